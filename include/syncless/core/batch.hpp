@@ -1,0 +1,174 @@
+// What a statistic sees of an update: formulas for its inputs, and sinks for its terms. Weights, masks,
+// ignored labels and NaN strategies are applied here, the same way for every statistic.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/statistic.hpp"
+#include "syncless/engine/program_builder.hpp"
+#include "syncless/formula/number.hpp"
+
+namespace syncless::detail {
+
+/// What is known of the row of scores at a position. See `RowReader`.
+struct Row {
+  Number top_score{leaf(Op::top_score)};
+  Number top_class{leaf(Op::top_class)};
+  Number exp_sum{leaf(Op::exp_sum)};
+  Number label_score{leaf(Op::label_score)};
+  Number label_rank{leaf(Op::label_rank)};
+  Number class_count{leaf(Op::class_count)};
+};
+
+/// Statistics that read a batch in the same way share one pass over it.
+struct Reading {
+  std::optional<int64_t> class_dim;
+  std::optional<double> nan_replacement;
+  int part = 0;  // for calls with more inputs than one kernel should take
+
+  bool operator==(const Reading&) const = default;
+};
+
+class Batch {
+ public:
+  Batch(const Statistic& statistic, Inputs inputs) : statistic_(statistic), inputs_(inputs) {}
+
+  const Input& input(int index) const { return *inputs_[index]; }
+  const Reading& reading() const { return reading_; }
+  bool is_empty() const { return sinks_.empty(); }
+
+  void use_part(int part) { reading_.part = part; }
+
+  Number value(int index) {
+    is_wide_ |= needs_float64(input(index).dtype());
+    return replace_nan(index, read(index));
+  }
+
+  /// An input of whole numbers. No number replaces a NaN label: that would invent a class.
+  Number label(int index) {
+    is_wide_ |= input(index).dtype() == at::kDouble && input(index).is_tensor();
+    return read(index);
+  }
+
+  /// Reads `preds` as rows of scores, with `target` as their labels.
+  Row scores(int64_t class_dim) {
+    const at::ScalarType dtype = input(kPreds).dtype();
+    is_wide_ |= needs_float64(dtype);
+    reading_.class_dim = class_dim < 0 ? class_dim + input(kPreds).dim() : class_dim;
+    reading_.nan_replacement = statistic_.nan_strategy().replacement();
+    if (looks_for_nan(kPreds)) has_nan_ = has_nan_ || Mask(leaf(Op::row_has_nan));
+    return {};
+  }
+
+  void ignore(const Number& label, std::optional<int64_t> ignore_index) {
+    if (!ignore_index) return;
+    is_wide_ |= *ignore_index >= kMaxClasses || *ignore_index <= -kMaxClasses;
+    is_present_ = is_present_ && label != *ignore_index;
+  }
+
+  void flag(ProblemId problem, const Mask& is_bad) { flags_.emplace_back(problem, is_bad); }
+
+  /// Adds the weight where the mask holds.
+  void count(FieldId field, const Mask& mask = Mask(true)) { sinks_.push_back({field, mask, {1, 0, 0}}); }
+  /// Merges the term into a sum, times the weight, or into a minimum or maximum.
+  void add(FieldId field, const Number& term) { sinks_.push_back({field, Mask(true), {term, 0, 0}}); }
+  void add_moments(FieldId field, const Number& x, const Number& y) {
+    sinks_.push_back({field, Mask(true), {x, y, 0}});
+  }
+  /// Adds the amount, times the weight, to a cell of a table.
+  void add_to_cell(FieldId table, const Number& row, const Number& column, const Number& amount = 1) {
+    sinks_.push_back({table, Mask(true), {row, column, amount}});
+  }
+
+  /// `slots` says where the statistic's fields lie in the state.
+  void emit(ProgramBuilder& program, std::span<const int64_t> slots) {
+    const Number weight = read_weight();
+    if (is_wide_) program.widen();
+    if (reading_.class_dim) program.read_rows(kPreds, kTarget, *reading_.class_dim, reading_.nan_replacement);
+    for (const int index : inputs_read_) program.read(index);
+
+    const auto add_flag = [&](ProblemId id, const Mask& mask) {
+      const Problem& problem = statistic_.problems()[id.index];
+      program.add_flag(slots[problem.count.index], slots[problem.first_update.index], is_present_ && mask);
+    };
+    const NanStrategy::Mode mode = statistic_.nan_strategy().mode();
+    if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan_);
+    for (const auto& [problem, is_bad] : flags_) add_flag(problem, !has_nan_ && is_bad);
+
+    const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
+    const Mask is_kept = drops_nan ? is_present_ && !has_nan_ : is_present_;
+    for (const Sink& sink : sinks_) emit_sink(program, sink, slots[sink.field.index], is_kept && sink.mask, weight);
+  }
+
+ private:
+  struct Sink {
+    FieldId field;
+    Mask mask;
+    std::array<Number, 3> terms;
+  };
+
+  bool looks_for_nan(int index) const {
+    return is_floating(input(index).dtype()) && statistic_.nan_strategy().mode() != NanStrategy::disable;
+  }
+
+  Number read(int index) {
+    inputs_read_.push_back(index);
+    Number x(leaf(Op::input, index));
+    if (looks_for_nan(index)) has_nan_ = has_nan_ || isnan(x);
+    return x;
+  }
+
+  Number replace_nan(int index, const Number& x) const {
+    const std::optional<double> replacement = statistic_.nan_strategy().replacement();
+    return replacement && is_floating(input(index).dtype()) ? select(isnan(x), *replacement, x) : x;
+  }
+
+  Number read_weight() {
+    const int index = static_cast<int>(inputs_.size()) - 1;
+    const Input& given = input(index);
+    if (given.is_absent()) return 1;
+    // Beside scores a weight takes their precision: an int64 attention mask must not slow the rows.
+    if (!reading_.class_dim)
+      is_wide_ |= given.is_number() ? !fits_float32(given.number()) : needs_float64(given.dtype());
+    const Number weight = replace_nan(index, read(index));
+    is_present_ = is_present_ && weight != 0;
+    if (given.dtype() == at::kBool) return 1;
+    flag(kBadWeight, weight < 0 || (is_floating(given.dtype()) ? weight == kInfinity : Mask(false)));
+    return weight;
+  }
+
+  // Terms are selected, never multiplied by 0: what is left out may be NaN.
+  void emit_sink(ProgramBuilder& program, const Sink& sink, int64_t slot, const Mask& is_kept,
+                 const Number& weight) const {
+    const Field& field = statistic_.fields()[sink.field.index];
+    const auto& [x, y, amount] = sink.terms;
+    const auto kept = [&](const Number& term, double otherwise) { return select(is_kept, term, otherwise); };
+    if (field.is_table) {
+      program.add_bins(slot, field.shape[0], field.shape[1], kept(x, -1), y, weight * amount);
+    } else if (field.merge == Merge::sum) {
+      program.add_sum(slot, kept(weight * x, 0));
+    } else if (field.merge == Merge::moments) {
+      program.add_total(Total::Kind::moments, {kept(x, 0).node, kept(y, 0).node, kept(weight, 0).node}, slot);
+    } else {
+      const Total::Kind kind = field.merge == Merge::min ? Total::Kind::min : Total::Kind::max;
+      program.add_total(kind, {kept(x, empty_value(field.merge)).node}, slot);
+    }
+  }
+
+  const Statistic& statistic_;
+  Inputs inputs_;
+  Reading reading_;
+  std::vector<int> inputs_read_;
+  bool is_wide_ = false;
+  Mask is_present_{true};
+  Mask has_nan_{false};
+  std::vector<std::pair<ProblemId, Mask>> flags_;
+  std::vector<Sink> sinks_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,53 @@
+// A metric is a statistic and a pure function of it.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/where.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/results.hpp"
+#include "syncless/core/statistic.hpp"
+
+namespace syncless::detail {
+
+/// The named tensors of one result. A result of one tensor has the empty name.
+using Parts = std::vector<Results::Entry>;
+
+struct Definition {
+  std::string class_name;
+  std::shared_ptr<const Statistic> statistic;
+  std::function<Parts(const Fields&)> result;
+};
+
+/// `result` takes what the statistic's `read` gives and returns a tensor or `Parts`. It uses only
+/// operations that never wait, so that it can serve any device.
+template <class Concrete, class Function>
+Definition define(std::string_view class_name, Concrete statistic, Function result) {
+  auto shared = std::make_shared<const Concrete>(std::move(statistic));
+  return {std::string(class_name), shared, [shared, result](const Fields& fields) -> Parts {
+            auto value = result(shared->read(fields));
+            if constexpr (std::is_same_v<decltype(value), Parts>) {
+              return value;
+            } else {
+              return {{"", std::move(value)}};
+            }
+          }};
+}
+
+inline at::Tensor divide_or(const at::Tensor& numerator, const at::Tensor& denominator, double if_zero) {
+  return at::where(denominator.eq(0), if_zero, numerator / denominator);
+}
+
+inline at::Tensor nan_unless(const at::Tensor& is_defined, const at::Tensor& value) {
+  return at::where(is_defined, value, kNan);
+}
+
+}  // namespace syncless::detail

@@ -1,0 +1,47 @@
+// Lays out text and numbers in aligned columns.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "syncless/engine/input.hpp"
+
+namespace syncless::detail {
+
+/// Whole numbers in full, others to six digits, in any locale.
+inline std::string format_number(double x) {
+  if (is_nan(x)) return "nan";
+  if (is_finite(x) && std::abs(x) <= 0x1p53 && x == std::floor(x)) return std::to_string(static_cast<int64_t>(x));
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, std::chars_format::general, 6).ptr};
+}
+
+using TextRow = std::vector<std::string>;
+
+/// The first column is aligned left, the others right.
+inline void print_table(std::ostream& out, const std::vector<TextRow>& rows) {
+  const auto width = [](const std::string& utf8) -> size_t {
+    return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+  };
+  std::vector<size_t> widths;
+  for (const TextRow& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+  }
+  for (const TextRow& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - width(row[i]), ' ');
+      line += i == 0 ? row[i] + padding : "  " + padding + row[i];
+    }
+    out << line << '\n';
+  }
+}
+
+}  // namespace syncless::detail

@@ -1,0 +1,120 @@
+// Computes a program's steps as whole tensors, with ATen operations that never wait.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/where.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "syncless/engine/input.hpp"
+#include "syncless/engine/program.hpp"
+
+namespace syncless::detail::aten {
+
+inline at::Tensor is_index(const at::Tensor& x, const at::Tensor& count) {
+  return x.ge(0).logical_and(x.lt(count)).logical_and(x.floor().eq(x));
+}
+
+class Evaluation {
+ public:
+  Evaluation(const Program& program, Inputs inputs, at::Device device)
+      : program_(program), real_(at::TensorOptions(device).dtype(program.wide ? at::kDouble : at::kFloat)) {
+    for (const Source& source : program.sources) {
+      const Input& input = *inputs[source.input];
+      sources_.push_back(input.is_number() ? constant(input.number()) : input.tensor().detach().to(real_));
+      if (source.form == Source::Form::positions && input.dim() > static_cast<int64_t>(shape_.size())) {
+        shape_ = input.sizes();
+      }
+    }
+    if (program.rows && program.rows->nan_replacement) {
+      at::Tensor& scores = sources_[program.rows->scores];
+      scores = at::where(scores.isnan(), constant(*program.rows->nan_replacement), scores);
+    }
+    if (positions() == 0) return;
+    const std::vector<int> last_readers = program.last_readers();
+    for (const Step& step : program.steps) {
+      const int index = static_cast<int>(values_.size());
+      values_.push_back(is_row_fact(step.op) ? row_fact(step.op) : compute(step));
+      for (const int operand : step.operands) {
+        if (operand != kNone && last_readers[operand] == index) values_[operand].reset();
+      }
+    }
+  }
+
+  int64_t positions() const { return c10::multiply_integers(shape_); }
+
+  /// The value of a step that a sink reads, as one float64 per position.
+  at::Tensor term(int step) const { return values_[step].to(at::kDouble).expand(shape_).reshape(-1); }
+
+ private:
+  at::Tensor constant(double value) const {
+    return at::scalar_tensor(program_.wide ? value : static_cast<float>(value), real_);
+  }
+
+  at::Tensor row_fact(Op op) const {
+    const int64_t dim = program_.rows->class_dim;
+    const at::Tensor& scores = sources_[program_.rows->scores];
+    if (op == Op::top_score) return scores.amax(dim);
+    if (op == Op::top_class) return scores.argmax(dim).to(real_);
+    if (op == Op::row_has_nan) return scores.isnan().any(dim);
+    if (op == Op::exp_sum) return (scores - scores.amax(dim, true)).exp_().sum(dim, false, at::kDouble).to(real_);
+
+    const int64_t classes = scores.size(dim);
+    if (op == Op::class_count) return constant(static_cast<double>(classes));
+    const at::Tensor& labels = sources_[program_.rows->labels];
+    const at::Tensor valid = is_index(labels, constant(static_cast<double>(classes)));
+    const at::Tensor label = at::where(valid, labels, 0).to(at::kLong).unsqueeze(dim);
+    const at::Tensor score = scores.gather(dim, label);
+    if (op == Op::label_score) return score.squeeze(dim);
+    std::vector<int64_t> along_classes(scores.dim(), 1);
+    along_classes[dim] = classes;
+    const at::Tensor earlier = at::arange(classes, label.options()).view(along_classes).lt(label);
+    return at::where(earlier, scores.ge(score), scores.gt(score)).sum(dim).to(real_);
+  }
+
+  at::Tensor compute(const Step& step) const {
+    const auto operand = [&](int i) { return step.operands[i] == kNone ? at::Tensor() : values_[step.operands[i]]; };
+    const at::Tensor a = operand(0);
+    const at::Tensor b = operand(1);
+    switch (step.op) {
+      case Op::constant: return constant(step.value);
+      case Op::always:
+      case Op::never: return at::scalar_tensor(step.op == Op::always, real_.dtype(at::kBool));
+      case Op::input: return sources_[static_cast<size_t>(step.value)];
+      case Op::negate: return a.neg();
+      case Op::abs: return a.abs();
+      case Op::sqrt: return a.sqrt();
+      case Op::exp: return a.exp();
+      case Op::log: return a.log();
+      case Op::floor: return a.floor();
+      case Op::add: return a.add(b);
+      case Op::subtract: return a.sub(b);
+      case Op::multiply: return a.mul(b);
+      case Op::divide: return a.div(b);
+      case Op::pow: return a.pow(b);
+      case Op::minimum: return a.minimum(b);
+      case Op::maximum: return a.maximum(b);
+      case Op::select: return at::where(a, b, operand(2));
+      case Op::less: return a.lt(b);
+      case Op::less_equal: return a.le(b);
+      case Op::equal: return a.eq(b);
+      case Op::either_nan: return a.isnan().logical_or(b.isnan());
+      case Op::is_index: return is_index(a, b);
+      case Op::both: return a.logical_and(b);
+      case Op::either: return a.logical_or(b);
+      default: return a.logical_not();
+    }
+  }
+
+  const Program& program_;
+  at::TensorOptions real_;
+  at::IntArrayRef shape_;
+  std::vector<at::Tensor> sources_;
+  std::vector<at::Tensor> values_;
+};
+
+}  // namespace syncless::detail::aten

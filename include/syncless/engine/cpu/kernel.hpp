@@ -1,0 +1,139 @@
+// Splits a batch among threads and merges what they find. The split depends on the batch alone and the
+// merge is in order, so totals have the same bits for any number of threads.
+#pragma once
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "syncless/engine/cpu/job.hpp"
+#include "syncless/engine/cpu/threads.hpp"
+#include "syncless/engine/kernel.hpp"
+
+namespace syncless::detail::cpu {
+
+class CpuKernel : public Kernel {
+ public:
+  CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), schedule_(program()), sweep_(sweep) {
+    for (const Total& total : program().totals) {
+      empty_.insert(empty_.end(), slot_count(total.merge()), empty_value(total.merge()));
+    }
+  }
+
+  void bind(Inputs inputs, at::Device /*device*/) override {
+    layout_.bind(program(), inputs);
+    chunk_size_ = layout_.positions;
+    chunks_ = threads_ = 1;
+    if (layout_.positions * layout_.classes > kChunkElements) split();
+    partials_.resize(chunks_ * empty_.size());
+    while (static_cast<int64_t>(workspaces_.size()) < threads_) workspaces_.emplace_back(program(), schedule_);
+    for (int64_t thread = 0; threads_ > 1 && thread < threads_; ++thread) {
+      for (size_t i = 0; i < program().bins.size(); ++i) {
+        if (is_private(program().bins[i])) workspaces_[thread].private_cells[i].resize(program().bins[i].size());
+      }
+    }
+  }
+
+  void run(Inputs /*inputs*/, const State& state) override {
+    auto* const values = static_cast<double*>(state.values().mutable_data_ptr());
+    if (threads_ == 1) {
+      aim_tables(workspaces_[0], values);
+      for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
+    } else {
+      sweep_in_parallel(values);
+    }
+    for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
+      for (const Total& total : program().totals) {
+        merge_slots(total.merge(), &partials_[total.partial], &partials_[chunk * empty_.size() + total.partial]);
+      }
+    }
+    const double update = values[kUpdatesSlot] + 1;
+    for (const Commit& commit : program().commits) {
+      const double* total = &partials_[commit.partial];
+      if (!commit.stamps_update) {
+        merge_slots(commit.merge, values + commit.slot, total);
+      } else if (*total > 0) {
+        values[commit.slot] = std::min(values[commit.slot], update);
+      }
+    }
+    if (program().counts_update) values[kUpdatesSlot] = update;
+  }
+
+ private:
+  static constexpr int64_t kChunkElements = 32768;  // about 10 us of work: enough to be worth a thread
+  static constexpr int64_t kMaxChunks = 4 * kMaxThreads;
+
+  static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+  void split() {
+    chunk_size_ = std::max(divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks));
+    if (!reads_along_rows(program(), layout_)) chunk_size_ = divide_up(chunk_size_, kTile) * kTile;
+    chunks_ = divide_up(layout_.positions, chunk_size_);
+    threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
+  }
+
+  /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
+  bool is_private(const Bins& bins) const { return threads_ > 1 && bins.size() * threads_ <= layout_.positions; }
+
+  void aim_tables(Workspace& workspace, double* values) const {
+    for (size_t i = 0; i < program().bins.size(); ++i) {
+      const Bins& bins = program().bins[i];
+      workspace.tables[i] =
+          is_private(bins) ? Table{workspace.private_cells[i].data(), false} : Table{values + bins.slot, threads_ > 1};
+    }
+  }
+
+  void sweep_chunk(Workspace& workspace, int64_t chunk) {
+    double* const partials = partials_.data() + chunk * empty_.size();
+    std::copy(empty_.begin(), empty_.end(), partials);
+    const int64_t begin = chunk * chunk_size_;
+    sweep_({program(), schedule_, layout_, workspace}, begin, std::min(begin + chunk_size_, layout_.positions),
+           partials);
+  }
+
+  void sweep_in_parallel(double* values) {
+    std::atomic<int64_t> next_thread = 0;
+    std::atomic<int64_t> next_chunk = 0;
+    // Neighbouring chunks go to one thread, which keeps its prefetches useful.
+    const int64_t handful = divide_up(chunks_, 4 * threads_);
+    on_threads(threads_, [&] {
+      const int64_t thread = next_thread++;
+      if (thread >= threads_) return;
+      aim_tables(workspaces_[thread], values);
+      for (int64_t first = 0; (first = next_chunk.fetch_add(handful)) < chunks_;) {
+        for (int64_t chunk = first; chunk < std::min(first + handful, chunks_); ++chunk) {
+          sweep_chunk(workspaces_[thread], chunk);
+        }
+      }
+    });
+    for (size_t i = 0; i < program().bins.size(); ++i) {
+      const Bins& bins = program().bins[i];
+      for (int64_t thread = 0; is_private(bins) && thread < threads_; ++thread) {
+        std::vector<double>& cells = workspaces_[thread].private_cells[i];
+        for (int64_t cell = 0; cell < bins.size(); ++cell) values[bins.slot + cell] += std::exchange(cells[cell], 0);
+      }
+    }
+  }
+
+  Schedule schedule_;
+  Sweep sweep_;
+  std::vector<double> empty_;  // partial results before any data
+  Layout layout_;
+  int64_t chunk_size_ = 0;
+  int64_t chunks_ = 0;
+  int64_t threads_ = 0;
+  std::vector<double> partials_;  // by chunk
+  std::vector<Workspace> workspaces_;
+};
+
+template <Sweep kNarrow, Sweep kWide>
+std::unique_ptr<Kernel> make_cpu_kernel(Program program) {
+  const Sweep sweep = program.wide ? kWide : kNarrow;
+  return std::make_unique<CpuKernel>(std::move(program), sweep);
+}
+
+}  // namespace syncless::detail::cpu

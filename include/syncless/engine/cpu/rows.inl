@@ -1,0 +1,225 @@
+// Finds the row facts for a tile of positions. Each score comes from memory once.
+
+template <class T>
+struct RowTile {
+  const Job& job;
+  T* buffers;
+  int64_t first;
+  int64_t count;
+  const T* labels;
+
+  T* fact(Op op) const { return buffers + buffer_of(op) * kBufferPitch; }
+  T* scratch() const { return buffers + kScoreBuffer * kBufferPitch; }
+  const RowReader& reader() const { return *job.program.rows; }
+  const Operand& scores() const { return job.layout.operands[reader().scores]; }
+  c10::ScalarType dtype() const { return job.program.sources[reader().scores].dtype; }
+};
+
+/// A bad label reads as class 0. The formula reports it or leaves it out.
+template <class T>
+SYNCLESS_INLINE int64_t label_at(const RowTile<T>& tile, int64_t i) {
+  const auto bits = as<std::make_unsigned_t<Integer<T>>>(tile.labels[i]);
+  const bool valid = bits < as<std::make_unsigned_t<Integer<T>>>(T(tile.job.layout.classes));
+  return valid ? static_cast<int64_t>(tile.labels[i]) : 0;
+}
+
+template <class T>
+SYNCLESS_INLINE const T* replace_nan(const RowTile<T>& tile, const T* x, int64_t count, T* out) {
+  if (!tile.reader().nan_replacement) return x;
+  const Vector<T> replacement = splat(T(*tile.reader().nan_replacement));
+  for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, is_nan<T>(load(x + i)) ? replacement : load(x + i));
+  return out;
+}
+
+template <class T>
+SYNCLESS_INLINE Bits<T> larger_bits(Bits<T> a, Bits<T> b) {
+  return a > b ? a : b;
+}
+
+/// The largest of at least two vectors of scores. Raises `sizes` to their magnitudes, which reveals NaN.
+template <class T>
+SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes) {
+  const int64_t last = count - 2 * kLanes<T>;
+  Vector<T> even = load(x + last);
+  Vector<T> odd = load(x + last + kLanes<T>);
+  sizes = larger_bits<T>(sizes, larger_bits<T>(magnitude<T>(even), magnitude<T>(odd)));
+  for (int64_t i = 0; i < last; i += 2 * kLanes<T>) {
+    const Vector<T> a = load(x + i);
+    const Vector<T> b = load(x + i + kLanes<T>);
+    even = larger(a, even);
+    odd = larger(b, odd);
+    sizes = larger_bits<T>(sizes, larger_bits<T>(magnitude<T>(a), magnitude<T>(b)));
+  }
+  return fold_lanes<Fold::max, T>(larger(even, odd));
+}
+
+/// The first index that holds `value`, or 0.
+template <class T>
+SYNCLESS_INLINE int64_t find(const T* x, int64_t count, T value) {
+  const int64_t last = count - kLanes<T>;
+  for (int64_t i = 0; i < last; i += kLanes<T>) {
+    if (const unsigned found = lane_bits<T>(load(x + i) == value)) return i + __builtin_ctz(found);
+  }
+  const unsigned found = lane_bits<T>(load(x + last) == value);
+  return found != 0 ? last + __builtin_ctz(found) : 0;
+}
+
+/// How many scores outrank `score`, given that those before index `label` win ties.
+template <class T>
+SYNCLESS_INLINE int64_t count_ahead(const T* x, int64_t count, T score, int64_t label) {
+  const int64_t last = count - kLanes<T>;
+  Bits<T> ahead{};
+  int64_t i = 0;
+  for (const int64_t ties_end = std::min(label - kLanes<T>, last); i < ties_end; i += kLanes<T>) {
+    ahead -= load(x + i) >= score;
+  }
+  if (i < last) {
+    ahead -= (load(x + i) > score) | ((load(x + i) == score) & first_lanes<T>(label - i));
+    i += kLanes<T>;
+  }
+  for (; i < last; i += kLanes<T>) ahead -= load(x + i) > score;
+  const Bits<T> in_last = (load(x + last) > score) | ((load(x + last) == score) & first_lanes<T>(label - last));
+  return fold_lanes<Fold::sum, Integer<T>>(ahead - (in_last & ~first_lanes<T>(i - last)));
+}
+
+/// The sum of exp(x - top). This loop is bound by arithmetic, so it also fetches the scores read next.
+template <class T>
+SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming, int64_t element_size) {
+  const int64_t last = count - kLanes<T>;
+  Vector<T> sum{};
+  int64_t i = 0;
+  for (; i < last; i += kLanes<T>) {
+    prefetch(upcoming, i * element_size);
+    sum += exp_of_nonpositive<T>(load(x + i) - top);
+  }
+  return fold_lanes<Fold::sum, T>(sum +
+                                  keep<T>(~first_lanes<T>(i - last), exp_of_nonpositive<T>(load(x + last) - top)));
+}
+
+template <class T>
+void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
+  const Schedule& wants = tile.job.schedule;
+  const int64_t classes = tile.job.layout.classes;
+  const int64_t stride = tile.job.layout.class_stride;
+  const int64_t step = stride * tile.scores().element_size;
+  const int64_t label = wants.finds_label_score ? label_at(tile, i) : 0;
+  T top = -std::numeric_limits<T>::infinity();
+  int64_t top_class = 0;
+  int64_t rank = 0;
+  double exp_sum = 0;
+  Bits<T> sizes{};
+  for (int64_t begin = 0, count = 0; begin < classes; begin += count) {
+    count = classes - begin < kRowPiece + 2 * kLanes<T> ? classes - begin : kRowPiece;
+    const char* address = row + begin * step;
+    const T* x = reinterpret_cast<const T*>(address);
+    if (tile.reader().nan_replacement || !can_borrow<T>(tile.dtype(), address, stride)) {
+      read_run(tile.dtype(), address, stride, count, tile.scratch());
+      x = replace_nan(tile, tile.scratch(), count, tile.scratch());
+    }
+    const T high = largest(x, count, sizes);
+    if (high > top) {
+      if (exp_sum != 0) exp_sum *= std::exp(static_cast<double>(top) - high);
+      if (wants.finds_top_class) top_class = begin + find(x, count, high);
+      top = high;
+    }
+    if (wants.finds_rank) rank += count_ahead(x, count, tile.fact(Op::label_score)[i], label - begin);
+    if (wants.finds_exp_sum) {
+      // The bound keeps a run of -inf from becoming inf - inf.
+      const T shift = std::max(top, std::numeric_limits<T>::lowest());
+      exp_sum += sum_exp(x, count, shift, address + count * step, step);
+    }
+  }
+  tile.fact(Op::top_score)[i] = top;
+  tile.fact(Op::top_class)[i] = T(top_class);
+  tile.fact(Op::exp_sum)[i] = T(exp_sum);
+  tile.fact(Op::label_rank)[i] = T(rank);
+  store(tile.fact(Op::row_has_nan) + i, Integer<T>{lane_bits<T>(sizes > kInfinityBits<T>) != 0 ? -1 : 0});
+}
+
+template <class T>
+SYNCLESS_INLINE const T* read_class(const RowTile<T>& tile, int64_t index) {
+  const int64_t shift = index * tile.job.layout.class_stride;
+  const T* x = read_tile(tile.job, tile.reader().scores, tile.first, tile.count, shift, tile.scratch());
+  return replace_nan(tile, x, tile.count, tile.scratch());
+}
+
+template <class T>
+void find_exp_sums_by_class(const RowTile<T>& tile) {
+  constexpr int64_t kClassesPerSum = 32;  // longer sums continue in float64
+  const int64_t classes = tile.job.layout.classes;
+  const int64_t count = tile.count;
+  const T* const top = tile.fact(Op::top_score);
+  T* const sum = tile.fact(Op::exp_sum);
+  std::array<double, kTile> total;
+  std::fill_n(total.begin(), count, 0);
+  for (int64_t begin = 0; begin < classes; begin += kClassesPerSum) {
+    fill(sum, Vector<T>{}, count);
+    for (int64_t c = begin; c < std::min(begin + kClassesPerSum, classes); ++c) {
+      const T* x = read_class(tile, c);
+      for (int64_t i = 0; i < count; i += kLanes<T>) {
+        store(sum + i, load(sum + i) + exp_of_nonpositive<T>(load(x + i) - load(top + i)));
+      }
+    }
+    if (classes <= kClassesPerSum) return;
+    for (int64_t i = 0; i < count; ++i) total[i] += sum[i];
+  }
+  for (int64_t i = 0; i < count; ++i) sum[i] = T(total[i]);
+}
+
+/// For short or strided rows: lanes are positions, and the classes are read one after another.
+template <class T>
+void scan_by_class(const RowTile<T>& tile) {
+  const int64_t count = tile.count;
+  T* const top = tile.fact(Op::top_score);
+  T* const top_class = tile.fact(Op::top_class);
+  T* const rank = tile.fact(Op::label_rank);
+  T* const has_nan = tile.fact(Op::row_has_nan);
+  const T* const label_score = tile.fact(Op::label_score);
+  const T* const labels = tile.labels;
+  fill(top, splat(-std::numeric_limits<T>::infinity()), count);
+  for (T* const zeroed : {top_class, rank, has_nan}) fill(zeroed, Vector<T>{}, count);
+
+  const Operand& scores = tile.scores();
+  const char* const start = scores.data + tile.job.layout.offset(scores, tile.first) * scores.element_size;
+  const int64_t step = scores.strides[0] * scores.element_size;
+  for (int64_t c = 0; c < tile.job.layout.classes; ++c) {
+    const T* const x = read_class(tile, c);
+    const Vector<T> index = splat(T(c));
+    const int64_t next_tile = c * tile.job.layout.class_stride * scores.element_size + count * step;
+    for (int64_t i = 0; i < count; i += kLanes<T>) {
+      prefetch(start, next_tile + i * step);
+      const Vector<T> score = load(x + i);
+      const Vector<T> best = load(top + i);
+      store(top_class + i, larger(keep<T>(score > best, index), load(top_class + i)));
+      store(top + i, larger(score, best));
+      store(has_nan + i, load_bits(has_nan + i) | is_nan<T>(score));
+    }
+    for (int64_t i = 0; tile.job.schedule.finds_rank && i < count; i += kLanes<T>) {
+      const Vector<T> score = load(x + i);
+      const Vector<T> rival = load(label_score + i);
+      const Bits<T> ahead = (score > rival) | ((score == rival) & (index < load(labels + i)));
+      store(rank + i, load(rank + i) + keep<T>(ahead, splat(T(1))));
+    }
+  }
+  if (tile.job.schedule.finds_exp_sum) find_exp_sums_by_class(tile);
+}
+
+template <class T>
+void read_rows(const Job& job, T* buffers, int64_t first, int64_t count) {
+  RowTile<T> tile{job, buffers, first, count, nullptr};
+  const Operand& scores = tile.scores();
+  fill(tile.fact(Op::class_count), splat(T(job.layout.classes)), count);
+  if (job.schedule.finds_label_score) {
+    tile.labels = read_source(job, tile.reader().labels, first, count, buffers + kLabelBuffer * kBufferPitch);
+    T* const label_score = tile.fact(Op::label_score);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t offset = job.layout.offset(scores, first + i) + label_at(tile, i) * job.layout.class_stride;
+      label_score[i] = read_element<T>(tile.dtype(), scores.data + offset * scores.element_size);
+    }
+    replace_nan(tile, label_score, count, label_score);
+  }
+  if (!reads_along_rows(job.program, job.layout)) return scan_by_class(tile);
+  for (int64_t i = 0; i < count; ++i) {
+    scan_row(tile, i, scores.data + job.layout.offset(scores, first + i) * scores.element_size);
+  }
+}

@@ -1,0 +1,119 @@
+// Reduces the terms of a tile into totals and bins.
+
+template <class T>
+SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
+  return load_converted<double>(address);
+}
+
+template <class T>
+SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
+  if (count == 1) return load_as<Integer<T>>(mask) != 0 ? 1 : 0;
+  Bits<T> found{};
+  int64_t i = 0;
+  for (; i + kLanes<T> < count; i += kLanes<T>) found -= load_bits(mask + i);
+  return static_cast<double>(
+      fold_lanes<Fold::sum, Integer<T>>(found - (load_bits(mask + i) & first_lanes<T>(count - i))));
+}
+
+template <class T>
+SYNCLESS_INLINE double sum(const T* x, int64_t count) {
+  constexpr int64_t kStep = kLanes<double>;
+  if (count == 1) return *x;
+  Vector<double> a{};
+  Vector<double> b{};
+  Vector<double> c{};
+  Vector<double> d{};
+  int64_t i = 0;
+  for (; i + 4 * kStep <= count; i += 4 * kStep) {
+    a += load_wide(x + i);
+    b += load_wide(x + i + kStep);
+    c += load_wide(x + i + 2 * kStep);
+    d += load_wide(x + i + 3 * kStep);
+  }
+  for (; i < count; i += kStep) a += keep<double>(first_lanes<double>(count - i), load_wide(x + i));
+  return fold_lanes<Fold::sum, double>((a + b) + (c + d));
+}
+
+/// The largest of `sign * x`, skipping NaN.
+template <class T>
+SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign) {
+  const Vector<T> lowest = splat(-std::numeric_limits<T>::infinity());
+  Vector<T> best = lowest;
+  int64_t i = 0;
+  for (; i + kLanes<T> < count; i += kLanes<T>) best = larger(load(x + i) * sign, best);
+  return fold_lanes<Fold::max, T>(larger(first_lanes<T>(count - i) ? load(x + i) * sign : lowest, best));
+}
+
+/// Two passes: the means, then the products of the deviations from them. The means are measured from
+/// one of the values, so that of a constant is exact.
+template <class T>
+std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight, int64_t count) {
+  int64_t pivot = 0;
+  while (pivot < count && weight[pivot] == 0) ++pivot;
+  if (pivot == count) return {};
+  double mean_x = x[pivot];
+  double mean_y = y[pivot];
+  Vector<double> sum_x{};
+  Vector<double> sum_y{};
+  for (int64_t i = 0; i < count; i += kLanes<double>) {
+    const Bits<double> inside = first_lanes<double>(count - i);
+    sum_x += keep<double>(inside, load_wide(weight + i) * (load_wide(x + i) - mean_x));
+    sum_y += keep<double>(inside, load_wide(weight + i) * (load_wide(y + i) - mean_y));
+  }
+  const double total = sum(weight, count);
+  mean_x += fold_lanes<Fold::sum, double>(sum_x) / total;
+  mean_y += fold_lanes<Fold::sum, double>(sum_y) / total;
+  Vector<double> products{};
+  for (int64_t i = 0; i < count; i += kLanes<double>) {
+    const Vector<double> product = load_wide(weight + i) * (load_wide(x + i) - mean_x) * (load_wide(y + i) - mean_y);
+    products += keep<double>(first_lanes<double>(count - i), product);
+  }
+  return {total, mean_x, mean_y, fold_lanes<Fold::sum, double>(products)};
+}
+
+template <class T>
+SYNCLESS_INLINE const T* value_of(const Job& job, int step) {
+  return static_cast<const T*>(job.workspace.values[step]);
+}
+
+template <class T>
+SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial) {
+  const T* x = value_of<T>(job, total.terms[0]);
+  switch (total.kind) {
+    case Total::Kind::count:
+      *partial += job.program.steps[total.terms[0]].op == Op::always ? static_cast<double>(count) : count_set(x, count);
+      break;
+    case Total::Kind::sum: *partial += sum(x, count); break;
+    case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
+    case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
+    case Total::Kind::moments:
+      merge_slots(Merge::moments, partial,
+                  moments(x, value_of<T>(job, total.terms[1]), value_of<T>(job, total.terms[2]), count).data());
+  }
+}
+
+template <class T>
+void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count) {
+  using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;
+  const T* const rows = value_of<T>(job, bins.row);
+  const T* const columns = value_of<T>(job, bins.column);
+  const T* const weights = value_of<T>(job, bins.weight);
+  std::array<int32_t, kTile> cells;  // -1 outside the table
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
+    const Vector<T> row = load(rows + i);
+    const Vector<T> column = load(columns + i);
+    const Bits<T> inside = (row >= 0) & (magnitude<T>(row) < as<Integer<T>>(T(bins.rows))) & (column >= 0) &
+                           (magnitude<T>(column) < as<Integer<T>>(T(bins.columns)));
+    const Indices cell = __builtin_convertvector(keep<T>(inside, row), Indices) * static_cast<int32_t>(bins.columns) +
+                         __builtin_convertvector(keep<T>(inside, column), Indices);
+    store(&cells[i], cell | ~__builtin_convertvector(inside, Indices));
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    if (cells[i] < 0) continue;
+    if (table.is_shared) {
+      std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
+    } else {
+      table.cells[cells[i]] += weights[i];
+    }
+  }
+}

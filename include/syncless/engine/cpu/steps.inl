@@ -1,0 +1,84 @@
+// Runs one step of a formula over a tile. Whole vectors are computed; sinks ignore the spare lanes.
+
+/// Both masks and numbers come and go as bits.
+template <Op kOp, class T>
+SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third) {
+  using V = Vector<T>;
+  using B = Bits<T>;
+  const V a = load(first);
+  const V b = load(second);
+  if constexpr (kOp == Op::negate) return as<B>(-a);
+  if constexpr (kOp == Op::abs) return magnitude<T>(a);
+  if constexpr (kOp == Op::sqrt) return as<B>(square_root(a));
+  if constexpr (kOp == Op::exp) return as<B>(exponential<T>(a));
+  if constexpr (kOp == Op::log) return as<B>(logarithm<T>(a));
+  if constexpr (kOp == Op::floor) return as<B>(round_down(a));
+  if constexpr (kOp == Op::add) return as<B>(a + b);
+  if constexpr (kOp == Op::subtract) return as<B>(a - b);
+  if constexpr (kOp == Op::multiply) return as<B>(a * b);
+  if constexpr (kOp == Op::divide) return as<B>(a / b);
+  if constexpr (kOp == Op::select) return as<B>(a) < 0 ? as<B>(b) : load_bits(third);
+  if constexpr (kOp == Op::both) return as<B>(a) & as<B>(b);
+  if constexpr (kOp == Op::either) return as<B>(a) | as<B>(b);
+  if constexpr (kOp == Op::invert) return ~as<B>(a);
+
+  const B size_a = magnitude<T>(a);
+  const B size_b = magnitude<T>(b);
+  const B either_nan = (size_a > size_b ? size_a : size_b) > kInfinityBits<T>;
+  if constexpr (kOp == Op::either_nan) return either_nan;
+  if constexpr (kOp == Op::minimum) return as<B>(a < b ? a : b) | either_nan;
+  if constexpr (kOp == Op::maximum) return as<B>(larger(a, b)) | either_nan;
+
+#if __FINITE_MATH_ONLY__
+  const B ordered = ~either_nan;  // the compiler is free to get comparisons with NaN wrong
+#else
+  const B ordered = ~B{};
+#endif
+  if constexpr (kOp == Op::less) return (a < b) & ordered;
+  if constexpr (kOp == Op::less_equal) return (a <= b) & ordered;
+  if constexpr (kOp == Op::equal) return (a == b) & ordered;
+  return (a >= 0) & (a < b) & (round_down(a) == a) & ordered;
+}
+
+template <Op kOp, class T>
+SYNCLESS_INLINE void map(T* out, const T* a, const T* b, const T* c, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, compute<kOp>(a + i, b + i, c + i));
+}
+
+template <class T>
+SYNCLESS_INLINE void fill(T* out, Vector<T> value, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, value);
+}
+
+/// Operands that the step lacks may be any tile.
+template <class T>
+void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int64_t count) {
+  switch (step.op) {
+    case Op::constant: return fill(out, splat(T(step.value)), count);
+    case Op::always: return fill(out, as<Vector<T>>(~Bits<T>{}), count);
+    case Op::never: return fill(out, Vector<T>{}, count);
+    case Op::negate: return map<Op::negate>(out, a, b, c, count);
+    case Op::abs: return map<Op::abs>(out, a, b, c, count);
+    case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count);
+    case Op::exp: return map<Op::exp>(out, a, b, c, count);
+    case Op::log: return map<Op::log>(out, a, b, c, count);
+    case Op::floor: return map<Op::floor>(out, a, b, c, count);
+    case Op::add: return map<Op::add>(out, a, b, c, count);
+    case Op::subtract: return map<Op::subtract>(out, a, b, c, count);
+    case Op::multiply: return map<Op::multiply>(out, a, b, c, count);
+    case Op::divide: return map<Op::divide>(out, a, b, c, count);
+    case Op::minimum: return map<Op::minimum>(out, a, b, c, count);
+    case Op::maximum: return map<Op::maximum>(out, a, b, c, count);
+    case Op::select: return map<Op::select>(out, a, b, c, count);
+    case Op::less: return map<Op::less>(out, a, b, c, count);
+    case Op::less_equal: return map<Op::less_equal>(out, a, b, c, count);
+    case Op::equal: return map<Op::equal>(out, a, b, c, count);
+    case Op::either_nan: return map<Op::either_nan>(out, a, b, c, count);
+    case Op::is_index: return map<Op::is_index>(out, a, b, c, count);
+    case Op::both: return map<Op::both>(out, a, b, c, count);
+    case Op::either: return map<Op::either>(out, a, b, c, count);
+    case Op::invert: return map<Op::invert>(out, a, b, c, count);
+    default:
+      for (int64_t i = 0; i < count; ++i) out[i] = std::pow(a[i], b[i]);
+  }
+}

@@ -1,0 +1,106 @@
+// Vectors of `kVectorBytes` bytes. The header of each instruction set adds the few operations that the
+// compilers' vector extensions lack: square_root, round_down, larger (which gives its second operand if
+// either is NaN), lane_bits (one bit per lane of a mask) and load_widened.
+
+template <class T, int kBytes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kBytes)));  // NOLINT(modernize-use-using): g++ drops the attribute
+};
+
+template <class T>
+using Vector = typename VectorOf<T, kVectorBytes>::Type;
+
+template <class T>
+using Integer = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+
+/// The bits of a `Vector<T>`. A mask has all bits of a lane set, or none.
+template <class T>
+using Bits = Vector<Integer<T>>;
+
+template <class T>
+inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
+
+template <class T>
+inline constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
+template <class T>
+inline constexpr Integer<T> kExponentBias = std::numeric_limits<T>::max_exponent - 1;
+template <class T>
+inline constexpr Integer<T> kInfinityBits = (2 * kExponentBias<T> + 1) << kMantissaBits<T>;
+
+template <class To, class From>
+SYNCLESS_INLINE To as(From value) {
+  return __builtin_bit_cast(To, value);
+}
+
+template <class V>
+SYNCLESS_INLINE V load_as(const void* address) {
+  V value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+SYNCLESS_INLINE Vector<T> load(const T* address) {
+  return load_as<Vector<T>>(address);
+}
+
+template <class T>
+SYNCLESS_INLINE Bits<T> load_bits(const T* address) {
+  return load_as<Bits<T>>(address);
+}
+
+template <class V>
+SYNCLESS_INLINE void store(void* address, V value) {
+  std::memcpy(address, &value, sizeof value);
+}
+
+template <class T>
+SYNCLESS_INLINE Vector<T> splat(T value) {
+  return as<Vector<T>>(Bits<T>{} + as<Integer<T>>(value));
+}
+
+/// Holds in the first `count` lanes.
+template <class T>
+SYNCLESS_INLINE Bits<T> first_lanes(int64_t count) {
+  static constexpr std::array<Integer<T>, 16> kIndices{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load_as<Bits<T>>(kIndices.data()) < static_cast<Integer<T>>(count);
+}
+
+template <class T>
+SYNCLESS_INLINE Vector<T> keep(Bits<T> mask, Vector<T> x) {
+  return as<Vector<T>>(mask & as<Bits<T>>(x));
+}
+
+/// The bits of |x|, which order as |x| does, with NaN above infinity.
+template <class T>
+SYNCLESS_INLINE Bits<T> magnitude(Vector<T> x) {
+  return as<Bits<T>>(x) & std::numeric_limits<Integer<T>>::max();
+}
+
+/// Tests the bits, because a user's -ffast-math deletes `x != x`.
+template <class T>
+SYNCLESS_INLINE Bits<T> is_nan(Vector<T> x) {
+  return magnitude<T>(x) > kInfinityBits<T>;
+}
+
+enum class Fold : uint8_t { sum, max };
+
+template <Fold kFold, class T, int kBytes = kVectorBytes>
+SYNCLESS_INLINE T fold_lanes(typename VectorOf<T, kBytes>::Type x) {
+  if constexpr (kBytes == 2 * sizeof(T)) {
+    if constexpr (kFold == Fold::sum) return x[0] + x[1];
+    return x[0] > x[1] ? x[0] : x[1];
+  } else {
+    using Half = typename VectorOf<T, kBytes / 2>::Type;
+    const Half low = load_as<Half>(&x);
+    const Half high = load_as<Half>(reinterpret_cast<const char*>(&x) + sizeof(Half));
+    if constexpr (kFold == Fold::sum) return fold_lanes<kFold, T, kBytes / 2>(low + high);
+    return fold_lanes<kFold, T, kBytes / 2>(low > high ? low : high);
+  }
+}
+
+/// The address may be anything: a prefetch never faults.
+SYNCLESS_INLINE void prefetch(const void* base, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the tensor
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
+}

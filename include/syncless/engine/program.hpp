@@ -1,0 +1,121 @@
+// One pass over a batch, as the back ends see it: what to read, what to compute and where to put it.
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "syncless/engine/merge.hpp"
+#include "syncless/formula/steps.hpp"
+
+namespace syncless::detail {
+
+/// The slot of the state that counts updates.
+inline constexpr int64_t kUpdatesSlot = 0;
+
+struct Source {
+  enum class Form : uint8_t {
+    number,     // a host number
+    scalar,     // a 0-dim tensor
+    positions,  // one element per position
+    scores,     // one row per position
+  };
+
+  int input;  // its index in the call
+  Form form;
+  c10::ScalarType dtype;
+
+  bool is_uniform() const { return form == Form::number || form == Form::scalar; }
+};
+
+/// Reads a row of scores and a label at each position, and yields the row facts of `Op`. Among equal
+/// scores the lowest class ranks first. `exp_sum` is the sum of exp(score - top_score).
+struct RowReader {
+  int scores;  // indices of sources
+  int labels;
+  int64_t class_dim;
+  std::optional<double> nan_replacement;
+
+  bool operator==(const RowReader&) const = default;
+};
+
+/// Reduces terms over all positions into the partial results that start at index `partial`.
+struct Total {
+  enum class Kind : uint8_t {
+    count,    // of a mask
+    sum,      // in float64
+    min,      // skips NaN
+    max,      // skips NaN
+    moments,  // of (x, y, weight); x and y must be finite where the weight is 0
+  };
+
+  Kind kind;
+  std::array<int, 3> terms;
+  int partial;
+
+  Merge merge() const {
+    if (kind == Kind::min) return Merge::min;
+    if (kind == Kind::max) return Merge::max;
+    return kind == Kind::moments ? Merge::moments : Merge::sum;
+  }
+};
+
+/// Merges a total into the state.
+struct Commit {
+  Merge merge;
+  int partial;
+  int64_t slot;
+  /// Merge the number of this update instead, and only if the total is positive.
+  bool stamps_update;
+};
+
+/// Adds a weight to one cell of a table in the state. An index outside the table adds nothing.
+struct Bins {
+  int row;  // steps
+  int column;
+  int weight;
+  int64_t rows;
+  int64_t columns;
+  int64_t slot;
+
+  int64_t size() const { return rows * columns; }
+};
+
+struct Program {
+  bool wide = false;  // whether steps run in float64
+  bool counts_update = false;
+  std::vector<Source> sources;
+  std::optional<RowReader> rows;
+  std::vector<Step> steps;  // the value of an `Op::input` is an index into `sources`
+  std::vector<Total> totals;
+  std::vector<Commit> commits;
+  std::vector<Bins> bins;
+  int partials = 0;
+
+  bool uses(Op op) const {
+    return std::any_of(steps.begin(), steps.end(), [op](const Step& step) { return step.op == op; });
+  }
+
+  bool is_one(int step) const { return steps[step].op == Op::constant && steps[step].value == 1; }
+
+  /// For each step, the last step that reads it; `steps.size()` if a sink does.
+  std::vector<int> last_readers() const {
+    const int count = static_cast<int>(steps.size());
+    std::vector<int> last(steps.size(), kNone);
+    const auto note = [&](const std::array<int, 3>& operands, int reader) {
+      for (const int operand : operands) {
+        if (operand != kNone) last[operand] = reader;
+      }
+    };
+    for (int i = 0; i < count; ++i) note(steps[i].operands, i);
+    for (const Total& total : totals) note(total.terms, count);
+    for (const Bins& table : bins) note({table.row, table.column, table.weight}, count);
+    return last;
+  }
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,55 @@
+// Keeps work on a metric's state in order when the caller changes streams.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <c10/core/Event.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+#include <optional>
+
+#ifdef SYNCLESS_WITH_CUDA
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAStream.h>
+#endif
+
+namespace syncless::detail {
+
+inline bool has_streams(at::Device device) { return !device.is_cpu() && !device.is_meta(); }
+
+/// Whether the device's current stream is recording a CUDA graph.
+inline bool is_capturing([[maybe_unused]] at::Device device) {
+#ifdef SYNCLESS_WITH_CUDA
+  if (device.is_cuda()) {
+    cudaStreamCaptureStatus status{};
+    C10_CUDA_CHECK(cudaStreamIsCapturing(c10::cuda::getCurrentCUDAStream(device.index()), &status));
+    return status != cudaStreamCaptureStatusNone;
+  }
+#endif
+  return false;
+}
+
+class StreamOrder {
+ public:
+  /// Makes the current stream wait, on the device, for the stream that last used `memory`.
+  void enter(const at::Tensor& memory) {
+    const at::Device device = memory.device();
+    if (!has_streams(device)) return;
+    const c10::impl::VirtualGuardImpl runtime(device.type());
+    const c10::Stream current = runtime.getStream(device);
+    if (last_ == current) return;
+    // A capture may not depend on work outside it; whoever replays a graph orders it.
+    if (is_capturing(device)) return;
+    if (last_) {
+      c10::Event done(device.type());
+      done.record(*last_);
+      done.block(current);
+      runtime.recordDataPtrOnStream(memory.storage().data_ptr(), current);
+    }
+    last_ = current;
+  }
+
+ private:
+  std::optional<c10::Stream> last_;
+};
+
+}  // namespace syncless::detail

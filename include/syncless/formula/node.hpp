@@ -1,0 +1,100 @@
+// The tree that a formula builds when it runs. Back ends execute the tree, so a formula is written once.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace syncless::detail {
+
+enum class Op : uint8_t {
+  // Leaves. `Node::value` is the constant, or the input's index in the call.
+  constant,
+  always,
+  never,
+  input,
+  // What a reader finds in one row of scores.
+  top_score,
+  top_class,
+  exp_sum,
+  label_score,
+  label_rank,
+  class_count,
+  row_has_nan,
+  // Numbers.
+  negate,
+  abs,
+  sqrt,
+  exp,
+  log,
+  floor,
+  add,
+  subtract,
+  multiply,
+  divide,
+  pow,
+  minimum,
+  maximum,
+  select,
+  // Masks.
+  less,
+  less_equal,
+  equal,
+  either_nan,
+  is_index,
+  both,
+  either,
+  invert,
+};
+
+constexpr bool is_row_fact(Op op) { return op >= Op::top_score && op <= Op::row_has_nan; }
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Node {
+  Op op;
+  double value;
+  std::array<NodePtr, 3> operands;
+};
+
+inline NodePtr leaf(Op op, double value = 0) { return std::make_shared<const Node>(Node{op, value, {}}); }
+
+// Returns a simpler node with the same value, or null. Options reach formulas as constants, so this is
+// what removes unused weights and checks from a kernel.
+inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodePtr& c) {
+  const auto is_one = [](const NodePtr& node) { return node->op == Op::constant && node->value == 1; };
+  const auto is_nan_test = [](const NodePtr& node) {
+    return node->op == Op::either_nan && node->operands[0] == node->operands[1];
+  };
+  switch (op) {
+    case Op::multiply:
+      if (is_one(a)) return b;
+      return is_one(b) ? a : nullptr;
+    case Op::select:
+      if (a->op == Op::always) return b;
+      return a->op == Op::never ? c : nullptr;
+    case Op::both:
+      if (a->op == Op::always || b->op == Op::never) return b;
+      return b->op == Op::always || a->op == Op::never ? a : nullptr;
+    case Op::either:
+      if (is_nan_test(a) && is_nan_test(b)) {
+        return std::make_shared<const Node>(Node{Op::either_nan, 0, {a->operands[0], b->operands[0]}});
+      }
+      if (a->op == Op::never || b->op == Op::always) return b;
+      return b->op == Op::never || a->op == Op::always ? a : nullptr;
+    case Op::invert:
+      if (a->op == Op::always) return leaf(Op::never);
+      if (a->op == Op::never) return leaf(Op::always);
+      return a->op == Op::invert ? a->operands[0] : nullptr;
+    default: return nullptr;
+  }
+}
+
+inline NodePtr branch(Op op, NodePtr a, NodePtr b = nullptr, NodePtr c = nullptr) {
+  if (NodePtr simpler = simplified(op, a, b, c)) return simpler;
+  return std::make_shared<const Node>(Node{op, 0, {std::move(a), std::move(b), std::move(c)}});
+}
+
+}  // namespace syncless::detail

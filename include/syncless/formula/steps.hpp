@@ -1,0 +1,75 @@
+// Flattens formula trees into a list in which every distinct subexpression appears once.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "syncless/formula/node.hpp"
+
+namespace syncless::detail {
+
+inline constexpr int kNone = -1;
+
+struct Step {
+  Op op;
+  double value;
+  std::array<int, 3> operands;  // earlier steps, or kNone
+};
+
+class StepList {
+ public:
+  /// Returns the index of the step that holds the node's value.
+  int add(const NodePtr& node) {
+    if (!node) return kNone;
+    if (const auto found = by_node_.find(node); found != by_node_.end()) return found->second;
+    const Step step{node->op, node->value, {add(node->operands[0]), add(node->operands[1]), add(node->operands[2])}};
+    const auto [entry, is_new] = by_content_.try_emplace(content(step), static_cast<int>(steps_.size()));
+    if (is_new) steps_.push_back(step);
+    return by_node_[node] = entry->second;
+  }
+
+  const std::vector<Step>& steps() const { return steps_; }
+
+  /// Equal for two lists exactly when they compute the same thing in the same way.
+  std::string fingerprint() const {
+    std::string text;
+    for (const Step& step : steps_) {
+      for (const int64_t word : content(step)) text += std::to_string(word) + ' ';
+    }
+    return text;
+  }
+
+ private:
+  using Content = std::array<int64_t, 5>;
+
+  static Content content(const Step& step) {
+    const auto [a, b, c] = step.operands;
+    return {static_cast<int64_t>(step.op), std::bit_cast<int64_t>(step.value), a, b, c};
+  }
+
+  std::vector<Step> steps_;
+  std::map<NodePtr, int> by_node_;
+  std::map<Content, int> by_content_;
+};
+
+/// Rebuilds the last step's tree with `inputs[i]` in place of input i.
+inline NodePtr substitute(std::span<const Step> steps, std::span<const NodePtr> inputs) {
+  std::vector<NodePtr> nodes;
+  const auto node = [&](int step) { return step == kNone ? nullptr : nodes[step]; };
+  for (const Step& step : steps) {
+    const auto [a, b, c] = step.operands;
+    if (step.op == Op::input) {
+      nodes.push_back(inputs[static_cast<size_t>(step.value)]);
+    } else {
+      nodes.push_back(a == kNone ? leaf(step.op, step.value) : branch(step.op, node(a), node(b), node(c)));
+    }
+  }
+  return nodes.back();
+}
+
+}  // namespace syncless::detail

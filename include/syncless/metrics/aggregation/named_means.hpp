@@ -1,0 +1,114 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "syncless/core/metric_set.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless {
+
+struct NamedMeansOptions {
+  std::vector<std::string> names = {};
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+struct NamedValue {
+  std::string_view name;
+  Input value;
+};
+
+namespace detail {
+
+/// The sum of one of the many scalars of a call, any of which may be absent.
+class NamedSum : public SumStatistic {
+ public:
+  NamedSum(const NamedMeansOptions& options, int index)
+      : SumStatistic("NamedMeans", options.nan_strategy, "NamedSum", options.names[index]), index_(index) {}
+
+  void check(const Call& call) const override {
+    for (const int input : {index_, static_cast<int>(call.inputs.size()) - 1}) {
+      TORCH_CHECK_VALUE(!call[input].is_tensor() || call[input].tensor().numel() == 1,
+                        "NamedMeans: ", call.arguments[input], " must have one element, got the shape ",
+                        call[input].sizes());
+    }
+  }
+
+  void accumulate(Batch& batch) const override {
+    constexpr int kNamesPerKernel = 32;  // their partial results fit a GPU thread's registers
+    if (batch.input(index_).is_absent()) return;
+    batch.use_part(index_ / kNamesPerKernel);
+    add_term(batch, batch.value(index_));
+  }
+
+ private:
+  int index_;
+};
+
+}  // namespace detail
+
+/// The means of several scalars, such as a loss and a gradient norm: one launch for every 32 of them.
+class NamedMeans : private detail::MetricSet {
+ public:
+  using Options = NamedMeansOptions;
+  static constexpr size_t kMaxNames = 4096;
+
+  explicit NamedMeans(const Options& options) : MetricSet("NamedMeans", options.names, members_for(options)) {}
+
+  /// Takes any of the names, in any order: `update({{"loss", loss}, {"grad_norm", norm}})`.
+  void update(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
+    accumulator().update(arrange(values, weight));
+  }
+
+  void prepare(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
+    accumulator().prepare(arrange(values, weight));
+  }
+
+  void merge(const NamedMeans& other) { MetricSet::merge(other); }
+
+  /// Waits once. A name that was never given has the mean NaN.
+  Results compute() const { return results(); }
+
+  using MetricSet::device;
+  using MetricSet::reset;
+  using MetricSet::results;
+  using MetricSet::to;
+
+ private:
+  static std::vector<Member> members_for(const Options& options) {
+    TORCH_CHECK_VALUE(!options.names.empty() && options.names.size() <= kMaxNames,
+                      "NamedMeans: names must have from 1 to ", kMaxNames, " entries, got ", options.names.size());
+    std::vector<Member> members;
+    members.reserve(options.names.size());
+    for (int i = 0; i < static_cast<int>(options.names.size()); ++i) {
+      members.push_back(
+          {options.names[i], detail::define("NamedMeans", detail::NamedSum(options, i), detail::mean_result)});
+    }
+    return members;
+  }
+
+  detail::Inputs arrange(c10::ArrayRef<NamedValue> values, const Weight& weight) {
+    static const Input absent;
+    const std::vector<std::string>& arguments = accumulator().arguments();
+    const auto names = c10::ArrayRef<std::string>(arguments).slice(0, arguments.size() - 1);
+    inputs_.assign(names.size(), &absent);
+    size_t index = 0;
+    for (const NamedValue& given : values) {
+      if (index == names.size() || names[index] != given.name)
+        index = std::find(names.begin(), names.end(), given.name) - names.begin();
+      TORCH_CHECK_VALUE(index < names.size(), "NamedMeans: name must be one of ", names, ", got \"", given.name, "\"");
+      TORCH_CHECK_VALUE(inputs_[index] == &absent, "NamedMeans: each name must be given once, got \"", given.name,
+                        "\" twice");
+      inputs_[index++] = &given.value;
+    }
+    inputs_.push_back(&weight);
+    return inputs_;
+  }
+
+  std::vector<const Input*> inputs_;  // kept so that updates allocate nothing
+};
+
+}  // namespace syncless

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless::detail {
+
+/// Sums -log softmax(preds)[target].
+class LogLoss : public SumStatistic {
+ public:
+  template <class Options>
+  LogLoss(std::string_view metric, const Options& options)
+      : SumStatistic(metric, options.nan_strategy, "LogLoss", options.ignore_index, options.class_dim),
+        ignore_index_(options.ignore_index),
+        class_dim_(options.class_dim) {}
+
+  void check(const Call& call) const override { call.expect_scores(class_dim_, std::nullopt); }
+
+  void accumulate(Batch& batch) const override {
+    const Row row = batch.scores(class_dim_);
+    const Number target = batch.label(kTarget);
+    batch.ignore(target, ignore_index_);
+    batch.flag(bad_target_, !is_index(target, row.class_count));
+    add_term(batch, select(isfinite(row.top_score), (row.top_score - row.label_score) + log(row.exp_sum), kNan));
+  }
+
+ private:
+  std::optional<int64_t> ignore_index_;
+  int64_t class_dim_;
+  ProblemId bad_target_ =
+      problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+
+namespace syncless::detail {
+
+/// The weights of true and false positives and negatives: for each class or label, or in total.
+struct Outcomes {
+  at::Tensor tp;
+  at::Tensor fp;
+  at::Tensor tn;
+  at::Tensor fn;
+
+  at::Tensor support() const { return tp + fn; }
+  at::Tensor total() const { return (tp + fn) + (fp + tn); }
+};
+
+}  // namespace syncless::detail
