@@ -57,6 +57,10 @@ struct StateLayout {
     return values.slice(0, i == 0 ? 0 : ends[i - 1], ends[i]);
   }
 
+  /// A GPU kernel's working memory: counters that it leaves at zero, then every block's partial results.
+  int64_t scratch_counters() const { return 1; }
+  int64_t scratch_size() const { return scratch_counters() + kMaxBlocks * total_slots; }
+
   std::vector<int64_t> slots;  // where each field starts
   std::array<int64_t, kMerges.size()> ends{};
   int64_t size = kUpdatesSlot + 1;
@@ -105,7 +109,7 @@ class State {
     return values_;
   }
 
-  /// A counter that kernels leave at zero, then room for every block's partial results. GPUs only.
+  /// Only a state on a GPU has it.
   double* scratch() const { return values_.mutable_data_ptr<double>() + layout_.size; }
 
   void allocate_on_host() {
@@ -165,9 +169,9 @@ class State {
                 "syncless: cannot allocate a metric's state while a CUDA graph is being captured; call "
                 "prepare() or to(device) before the capture");
     const PlainMode plain;
-    const int64_t scratch = device.is_cuda() ? 1 + kMaxBlocks * layout_.total_slots : 0;
+    const int64_t scratch = device.is_cuda() ? layout_.scratch_size() : 0;
     const at::Tensor memory = at::empty({layout_.size + scratch}, at::TensorOptions(device).dtype(at::kDouble));
-    if (scratch > 0) memory[layout_.size].zero_();
+    if (scratch > 0) memory.narrow(0, layout_.size, layout_.scratch_counters()).zero_();
     State copy(layout_);
     copy.has_device_ = fixes_device;
     copy.values_ = memory.slice(0, 0, layout_.size);

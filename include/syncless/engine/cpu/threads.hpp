@@ -17,7 +17,7 @@ inline void on_threads(int64_t threads, c10::function_ref<void()> work) {
   static thread_local at::TensorIterator range = [] {
     const PlainMode plain;
     const at::Tensor items = at::empty({kMaxThreads * kMaxThreads}, at::kByte);
-    return at::TensorIteratorConfig().check_all_same_dtype(false).add_owned_output(items).build();
+    return at::TensorIteratorConfig().add_owned_const_input(items).build();
   }();
   const int64_t grain = (range.numel() + threads - 1) / threads;
   range.for_each([&](char** /*data*/, const int64_t* /*strides*/, int64_t /*inner*/, int64_t /*outer*/) { work(); },

@@ -72,6 +72,8 @@ struct Launch {
 
     words.assign({0, 0, layout.positions, packed, layout.classes, layout.class_stride});
     append_padded(layout.sizes, shape.rank, 1);
+    first_source_ = words.size();
+    source_words_ = 1 + shape.rank;
     for (size_t s = 0; s < program.sources.size(); ++s) {
       const Operand& operand = layout.operands[s];
       const bool is_number = program.sources[s].form == Source::Form::number;
@@ -79,6 +81,9 @@ struct Launch {
       append_padded(operand.strides, shape.rank, 0);
     }
   }
+
+  /// The index of the word that holds a source's address or number.
+  size_t word_of_source(size_t source) const { return first_source_ + source * source_words_; }
 
   int64_t blocks = 0;
   std::vector<int64_t> words;
@@ -88,6 +93,9 @@ struct Launch {
     words.insert(words.end(), values.begin(), values.end());
     words.insert(words.end(), size - values.size(), padding);
   }
+
+  size_t first_source_ = 0;
+  size_t source_words_ = 0;
 };
 
 }  // namespace syncless::detail::cuda

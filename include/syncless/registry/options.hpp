@@ -1,0 +1,70 @@
+// Fills any metric's options from text.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/registry/parse.hpp"
+
+namespace syncless {
+
+/// Options by name, spelled as in Python: `{{"average", "macro"}, {"from_logits", "true"}}`.
+using OptionMap = std::map<std::string, std::string>;
+
+namespace detail {
+
+class OptionReader {
+ public:
+  OptionReader(std::string_view metric, const OptionMap& given) : metric_(metric), given_(given) {}
+
+  template <class T>
+  void read(const char* name, T& option) {
+    known_.emplace_back(name);
+    const auto found = given_.find(name);
+    if (found == given_.end()) return;
+    std::optional<T> value = Spelling<T>::parse(trimmed(found->second));
+    TORCH_CHECK_VALUE(value, metric_, ": ", name, " must be ", Spelling<T>::expected(), ", got \"", found->second,
+                      "\"");
+    option = *std::move(value);
+  }
+
+  void refuse_unknown() const {
+    for (const auto& option : given_) {
+      TORCH_CHECK_VALUE(std::find(known_.begin(), known_.end(), option.first) != known_.end(), metric_,
+                        ": an option must be one of ", c10::Join(", ", known_), ", got \"", option.first, "\"");
+    }
+  }
+
+ private:
+  std::string_view metric_;
+  const OptionMap& given_;
+  std::vector<std::string_view> known_;
+};
+
+template <class Options>
+Options read_options(std::string_view metric, const OptionMap& given) {
+  Options options;
+  OptionReader reader(metric, given);
+#define SYNCLESS_OPTION(name) \
+  if constexpr (requires { options.name; }) reader.read(#name, options.name)
+  SYNCLESS_OPTION(average);
+  SYNCLESS_OPTION(class_dim);
+  SYNCLESS_OPTION(correction);
+  SYNCLESS_OPTION(ignore_index);
+  SYNCLESS_OPTION(nan_strategy);
+  SYNCLESS_OPTION(normalize);
+  SYNCLESS_OPTION(num_classes);
+  SYNCLESS_OPTION(squared);
+  SYNCLESS_OPTION(top_k);
+  SYNCLESS_OPTION(zero_division);
+#undef SYNCLESS_OPTION
+  reader.refuse_unknown();
+  return options;
+}
+
+}  // namespace detail
+}  // namespace syncless

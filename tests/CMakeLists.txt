@@ -1,0 +1,43 @@
+find_path(DOCTEST_INCLUDE doctest/doctest.h REQUIRED)
+find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/requirements.txt")
+set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
+
+add_custom_target(test_programs)
+set(cases ${SYNCLESS_REFERENCE_CASES})
+if(NOT cases)
+  set(cases ${CMAKE_CURRENT_BINARY_DIR}/reference_cases.json)
+  file(GLOB generators CONFIGURE_DEPENDS reference/*.py)
+  add_custom_command(OUTPUT ${cases} DEPENDS ${generators}
+                     COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/reference/generate.py ${cases})
+  add_custom_target(reference_cases DEPENDS ${cases})
+  add_dependencies(test_programs reference_cases)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+syncless_program(syncless_tests ${sources})
+target_include_directories(syncless_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE} ${JSON_INCLUDE})
+target_include_directories(syncless_tests PRIVATE .)
+target_precompile_headers(syncless_tests PRIVATE support/third_party.hpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
+                           KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}")
+add_dependencies(test_programs syncless_tests quick_start fashion_mnist)
+
+foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large api syncs gpu gpu_kernels)
+  add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
+  set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+
+# Users' flags reach a header-only library.
+foreach(flag O0 ffast-math)
+  syncless_program(flags_${flag} flags.cpp)
+  target_compile_options(flags_${flag} PRIVATE -${flag})
+  add_dependencies(test_programs flags_${flag})
+  add_test(NAME flags_${flag} COMMAND flags_${flag})
+endforeach()
+# This one also shows that the include path is all that the CPU needs.
+target_compile_options(flags_O0 PRIVATE -USYNCLESS_WITH_CUDA)
+
+add_test(NAME quick_start COMMAND quick_start)
+add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)

@@ -1,0 +1,154 @@
+// Readers, sinks and vector arithmetic, at the sizes and values where they change course.
+#include <ATen/Parallel.h>
+#include <c10/util/ScopeExit.h>
+
+#include "support/workloads.hpp"
+
+TEST_SUITE_BEGIN("engine");
+
+TEST_CASE("back ends agree, in one tile and on many threads") {
+  on_each_target([](at::Device device) {
+    check_workloads(device, 1);
+    check_workloads(device, 37);
+  });
+}
+
+TEST_CASE("every length around a vector and a tile") {
+  on_each_target([](at::Device device) {
+    for (const int64_t start : {0, 495, 32750}) {
+      for (int64_t length = start + 1; length < start + 36; ++length) {
+        INFO(length);
+        const Tensor x = at::randint(-100, 100, {length}, at::kLong);
+        for (const at::ScalarType dtype :
+             {at::kFloat, at::kDouble, at::kHalf, at::kBFloat16, at::kChar, at::kShort, at::kInt, at::kLong}) {
+          sl::MetricCollection metrics;
+          metrics.add("sum", sl::SumMetric()).add("min", sl::MinMetric()).add("max", sl::MaxMetric());
+          metrics.update(x.to(device, dtype));
+          CHECK_CLOSE(metrics.compute(), sl::Results({{"sum", x.sum()}, {"min", x.min()}, {"max", x.max()}}), 0);
+        }
+      }
+    }
+  });
+}
+
+TEST_CASE("unsigned and bool inputs, and int64 weights of any size") {
+  on_each_target([](at::Device device) {
+    for (const at::ScalarType dtype : {at::kBool, at::kByte, at::kUInt16, at::kUInt32, at::kUInt64}) {
+      sl::SumMetric sum;
+      sum.update(at::full({50}, 200).to(dtype).to(device));
+      CHECK_CLOSE(sum.compute(), dtype == at::kBool ? 50 : 10000, 0);
+    }
+    sl::MulticlassConfusionMatrix matrix({.num_classes = 2});
+    const Tensor weight = at::full({40}, int64_t{3} << 31, at::kLong).to(device);
+    matrix.update(at::zeros({40, 2}, device), at::zeros_like(weight), weight);
+    CHECK_CLOSE(matrix.compute()[0][0], 120 * 0x1p31, 0);
+  });
+}
+
+TEST_CASE("among equal scores the lowest class wins, for every k and row length") {
+  on_each_target([](at::Device device) {
+    for (const int64_t classes : {5, 31, 32, 33, 47, 100, 2079, 2080, 4200}) {
+      const Tensor labels = at::arange(classes, at::kLong).to(device);
+      for (const Tensor& scores : {at::ones({1, classes}, device).expand({classes, classes}),
+                                   at::ones({classes, 1}, device).expand({classes, classes})}) {
+        for (const int64_t k : {int64_t{1}, int64_t{2}, classes - 1}) {
+          sl::MulticlassRecall recall({.num_classes = classes, .top_k = k, .average = sl::Average::none});
+          recall.update(scores, labels);
+          CHECK_CLOSE(recall.compute(), labels.lt(k), 0);
+        }
+      }
+    }
+  });
+}
+
+TEST_CASE("cross-entropy with huge and infinite logits") {
+  on_each_target([](at::Device device) {
+    for (const int64_t classes : {3, 64, 5000}) {
+      const auto loss = [&](double others, double last, int64_t label) {
+        Tensor logits = at::full({1, classes}, others);
+        logits[0][-1] = last;
+        sl::CrossEntropy metric;
+        metric.update(logits.to(device), longs({label}).to(device));
+        return metric.compute();
+      };
+      CHECK_CLOSE(loss(1e30, 1e30, 0), std::log(classes), 1e-6);
+      CHECK_CLOSE(loss(-1000, 1000, 0), 2000, 1e-6);
+      CHECK_CLOSE(loss(-kInfinity, 2, classes - 1), 0, 0);
+      CHECK_CLOSE(loss(-kInfinity, 2, 0), kInfinity, 0);
+      CHECK_CLOSE(loss(-kInfinity, -kInfinity, 0), kNan, 0);
+      CHECK_CLOSE(loss(0, kInfinity, 0), kNan, 0);
+    }
+  });
+}
+
+TEST_CASE("exp and log are within 4 units in the last place, at special values too") {
+  on_each_target([](at::Device device) {
+    const Tensor special =
+        doubles({0, -0.0, 1, -1, kInfinity, -kInfinity, 1e-40, 1e-30, 3e38, 88, 89, -87, 709, 710, -800, 1e-310});
+    const Tensor values =
+        at::cat({special, at::randn({150}, at::kDouble).mul(20).clamp_min(-87), at::rand({50}, at::kDouble) + 0.5});
+    for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {
+      const double tolerance = 4 * (dtype == at::kFloat ? 0x1p-23 : 0x1p-52);
+      auto exp = sl::sum_of([](auto x) { return sl::exp(x); });
+      auto log = sl::sum_of([](auto x) { return sl::log(x); });
+      auto log1p = sl::sum_of([](auto x) { return sl::log1p(x); });
+      for (const Tensor& x : values.to(dtype).split(1)) {
+        const auto exact = x.item<double>();
+        INFO(exact);
+        for (const auto& [metric, expected] :
+             {std::pair{&exp, std::exp(exact)}, {&log, std::log(exact)}, {&log1p, std::log1p(exact)}}) {
+          metric->reset();
+          metric->update(x.to(device));
+          CHECK_CLOSE(metric->compute(), doubles({expected})[0].to(dtype), tolerance, 0);
+        }
+      }
+    }
+  });
+}
+
+TEST_CASE("variance is exact for a constant, and accurate far from zero") {
+  on_each_target([](at::Device device) {
+    sl::Variance variance;
+    for (const int64_t length : {3, 1001, 70001}) variance.update(at::full({length}, 0.1, at::kDouble).to(device), 0.3);
+    CHECK_CLOSE(variance.compute(), 0, 0);
+    variance.reset();
+    const Tensor x = at::randint(64, {100000}, at::kDouble) / 8;
+    for (const Tensor& part : x.split(33333)) variance.update((part + 1e9).to(device));
+    CHECK_CLOSE(variance.compute(), x.var(), 1e-8);
+  });
+}
+
+TEST_CASE("totals have the same bits for any number of threads") {
+  const auto restore = c10::make_scope_exit([before = at::get_num_threads()] { at::set_num_threads(before); });
+  for (const Workload& workload : workloads()) {
+    if (!workload.name.ends_with("elements")) continue;
+    const auto run = [&](int threads) {
+      at::set_num_threads(threads);
+      at::manual_seed(2);
+      return workload.run(at::kCPU, 100);
+    };
+    const sl::Results alone = run(1);
+    for (const int threads : {2, 5}) CHECK_CLOSE(run(threads), alone, 0);
+  }
+}
+
+TEST_SUITE_END();
+
+TEST_CASE("more than 2^31 elements" * doctest::test_suite("large")) {
+  const int64_t count = (int64_t{1} << 31) + 1001;
+  for (const at::Device device : {at::Device(at::kCPU), at::Device(at::kCUDA)}) {
+    if (device.is_cuda() && !has_gpu()) continue;
+    const Tensor labels = at::ones({count}, at::TensorOptions(device).dtype(at::kByte));
+    labels[-1] = 0;
+    sl::SumMetric sum;
+    sum.update(labels);
+    CHECK_CLOSE(sum.compute(), static_cast<double>(count - 1), 0);
+    sl::MulticlassConfusionMatrix matrix({.num_classes = 2});
+    matrix.update(labels, labels);
+    CHECK_CLOSE(matrix.compute(), longs({1, 0, 0, count - 1}).view({2, 2}), 0);
+    // The last row starts past element 2^31.
+    sl::MulticlassAccuracy accuracy({.num_classes = 64});
+    accuracy.update(labels.as_strided({2, 64}, {count - 64, 1}), longs({0, 63}).to(device));
+    CHECK_CLOSE(accuracy.compute(), 0.5, 0);
+  }
+}

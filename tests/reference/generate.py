@@ -1,0 +1,41 @@
+"""Writes the cases of the shared test suite, with the results of TorchMetrics, scikit-learn, SciPy or NumPy."""
+
+import json
+import math
+import sys
+
+import aggregation
+import multiclass
+import regression
+import torch
+from cases import parts
+
+tensors = {}
+
+
+def index_of(tensor):
+    data = [x if math.isfinite(x) else str(x) for x in tensor.double().flatten().tolist()]
+    text = json.dumps({"dtype": str(tensor.dtype).removeprefix("torch."), "shape": tensor.shape, "data": data})
+    return tensors.setdefault(text, len(tensors))
+
+
+def describe(case):
+    return {
+        "metric": case.metric,
+        "options": {name: str(value) for name, value in case.options.items()},
+        "inputs": [index_of(x) for x in case.inputs],
+        "weight": None if case.weight is None else index_of(case.weight),
+        "expected": [index_of(x) for x in parts(case.expected)],
+        "weight_rank": case.weight_rank or case.inputs[-1].dim(),
+        "is_per_sample": case.is_per_sample,
+        "checks_kernel": case.checks_kernel,
+    }
+
+
+cases = []
+for module in (aggregation, multiclass, regression):
+    torch.manual_seed(0)
+    cases += map(describe, module.cases())
+with open(sys.argv[1], "w") as file:
+    file.write(f'{{"tensors": [{",".join(tensors)}], "cases": {json.dumps(cases)}}}')
+print(f"{len(cases)} reference cases")

@@ -1,0 +1,85 @@
+#include "support/cases.hpp"
+
+#include <array>
+#include <fstream>
+
+using nlohmann::json;
+
+Data Data::map(const std::function<Tensor(const Tensor&)>& change) const {
+  Data changed{{}, weight.defined() ? change(weight) : weight};
+  for (const Tensor& input : inputs) changed.inputs.push_back(change(input));
+  return changed;
+}
+
+void Data::feed(sl::Metric& metric) const {
+  std::array<Tensor, 4> arguments;
+  *std::copy(inputs.begin(), inputs.end(), arguments.begin()) = weight;
+  metric.update(arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
+sl::Results Case::results(const Data& given) const {
+  sl::Metric updated = fresh();
+  given.feed(updated);
+  return updated.results();
+}
+
+std::string Case::describe() const {
+  return c10::str(metric, json(options).dump(), " on ", data.inputs[0].sizes(),
+                  data.weight.defined() ? " with weights" : "");
+}
+
+namespace {
+
+void flatten(const json& data, std::vector<double>& values) {
+  if (!data.is_array())
+    return values.push_back(data.is_string() ? std::stod(data.get<std::string>()) : data.get<double>());
+  for (const json& item : data) flatten(item, values);
+}
+
+}  // namespace
+
+Tensor tensor_from(const json& description) {
+  static const std::map<std::string, at::ScalarType> dtypes{
+      {"float64", at::kDouble}, {"float32", at::kFloat}, {"float16", at::kHalf}, {"bfloat16", at::kBFloat16},
+      {"int64", at::kLong},     {"uint8", at::kByte},    {"bool", at::kBool}};
+  std::vector<int64_t> shape;
+  for (const json* level = &description["data"]; level->is_array(); level = &level->front()) {
+    shape.push_back(static_cast<int64_t>(level->size()));
+    if (level->empty()) break;
+  }
+  std::vector<double> values;
+  flatten(description["data"], values);
+  return doubles(values).view(description.value("shape", shape)).to(dtypes.at(description["dtype"]));
+}
+
+std::map<std::string, std::string> options_from(const json& arguments) {
+  std::map<std::string, std::string> options;
+  for (const auto& item : arguments.items()) {
+    options[item.key()] = item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
+  }
+  return options;
+}
+
+json read_json(const std::string& path) { return json::parse(std::ifstream(path)); }
+
+const std::vector<Case>& reference_cases() {
+  static const std::vector<Case> all = [] {
+    const json file = read_json(REFERENCE_CASES);
+    std::vector<Tensor> tensors;
+    for (const json& tensor : file["tensors"]) tensors.push_back(tensor_from(tensor));
+    const auto pick = [&](const json& indices) {
+      std::vector<Tensor> picked;
+      for (const size_t index : indices) picked.push_back(tensors[index]);
+      return picked;
+    };
+    std::vector<Case> cases;
+    for (const json& entry : file["cases"]) {
+      const Data data{pick(entry["inputs"]),
+                      entry["weight"].is_null() ? Tensor() : tensors[entry["weight"].get<size_t>()]};
+      cases.push_back({entry["metric"], options_from(entry["options"]), data, pick(entry["expected"]),
+                       entry["weight_rank"], entry["is_per_sample"], entry["checks_kernel"]});
+    }
+    return cases;
+  }();
+  return all;
+}

@@ -1,0 +1,46 @@
+// The cases that tests/reference/generate.py writes: a metric, its data, and the peers' result.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/support.hpp"
+
+/// The inputs of an update and perhaps a weight. Dimension 0 of each counts samples.
+struct Data {
+  std::vector<Tensor> inputs;
+  Tensor weight;
+
+  int64_t size() const { return inputs[0].size(0); }
+  /// Applies `change` to the inputs and the weight.
+  Data map(const std::function<Tensor(const Tensor&)>& change) const;
+  Data to(at::Device device) const {
+    return map([&](const Tensor& x) { return x.to(device); });
+  }
+  Data slice(int64_t begin, int64_t end) const {
+    return map([&](const Tensor& x) { return x.slice(0, begin, end); });
+  }
+  void feed(sl::Metric& metric) const;
+};
+
+struct Case {
+  std::string metric;
+  std::map<std::string, std::string> options;
+  Data data;
+  std::vector<Tensor> expected;
+  int64_t weight_rank;  // a weight has this many leading dimensions of the last input
+  bool is_per_sample;   // whether the result has an entry for each sample
+  bool checks_kernel;   // whether its CUDA source is compiled and run on the host
+
+  sl::Metric fresh() const { return make(metric, options); }
+  sl::Results results(const Data& given) const;
+  std::string describe() const;
+};
+
+const std::vector<Case>& reference_cases();
+
+/// Reads {"dtype", "data", "shape"}. Without a shape, the data are nested lists.
+Tensor tensor_from(const nlohmann::json& description);
+std::map<std::string, std::string> options_from(const nlohmann::json& arguments);
+nlohmann::json read_json(const std::string& path);

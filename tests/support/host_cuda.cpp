@@ -1,0 +1,114 @@
+#include "support/host_cuda.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <syncless/engine/cuda/kernel_source.hpp>
+
+namespace {
+
+using namespace sl::detail;
+
+void run_command(const std::string& command) { TORCH_CHECK(std::system(command.c_str()) == 0, "failed: ", command); }
+
+std::string read_file(const std::string& path) { return c10::str(std::ifstream(path).rdbuf()); }
+
+/// Returns the path of a program that runs the kernel. Programs are kept between test runs.
+std::string build(const std::string& kernel, const std::string& sanitizers) {
+  const auto without_pragma = [](const std::string& header) { return header.substr(header.find("#pragma once") + 12); };
+  const std::string source = without_pragma(read_file(TESTS_DIR "/cuda_host/cuda.hpp")) + "namespace kernel {\n" +
+                             kernel + "}\n" + without_pragma(read_file(TESTS_DIR "/cuda_host/launch.hpp"));
+  std::string program = KERNELS_DIR "/" + std::to_string(std::hash<std::string>()(source + sanitizers));
+  if (std::filesystem::exists(program)) return program;
+  std::filesystem::create_directories(KERNELS_DIR);
+  std::ofstream(program + ".cpp") << source;
+  run_command(c10::str(HOST_COMPILER " -std=c++20 -g1 -pthread -fno-sanitize-recover=all -fsanitize=", sanitizers, " '",
+                       program, ".cpp' -o '", program, "'"));
+  return program;
+}
+
+class SourceKernel : public Kernel {
+ public:
+  using Kernel::Kernel;
+
+  void bind(Inputs inputs, at::Device /*device*/) override {
+    layout_.bind(program(), inputs);
+    shape_ = cuda::shape_for(program(), layout_);
+    source_ = cuda::kernel_source(program(), shape_);
+  }
+
+  void run(Inputs /*inputs*/, const State& /*state*/) override { sources.insert(source_); }
+
+  static inline std::set<std::string> sources;
+
+ protected:
+  Layout layout_;
+  cuda::Shape shape_{};
+  std::string source_;
+};
+
+template <bool kFindsRaces>
+class HostKernel : public SourceKernel {
+ public:
+  using SourceKernel::SourceKernel;
+
+  void run(Inputs inputs, const State& state) override {
+    cuda::Launch launch;
+    launch.plan(program(), layout_, shape_, /*resident_blocks=*/3);
+    // Only the counters start at 0, and a kernel must leave them so.
+    if (!scratch_.defined()) scratch_ = at::full({state.layout().scratch_size()}, kNan, at::kDouble);
+    if (launches_++ == 0) scratch_.slice(0, 0, state.layout().scratch_counters()).zero_();
+    std::vector<std::pair<int64_t, Tensor>> buffers{{cuda::Launch::kState, state.values()},
+                                                    {cuda::Launch::kScratch, scratch_}};
+    for (size_t s = 0; s < program().sources.size(); ++s) {
+      const sl::Input& input = *inputs[program().sources[s].input];
+      if (input.is_tensor()) buffers.emplace_back(launch.word_of_source(s), input.tensor());
+    }
+
+    const std::string path = KERNELS_DIR "/launch" + std::to_string(getpid());
+    const std::string executable = build(source_, kFindsRaces ? "thread" : "address,undefined,float-cast-overflow");
+    std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary | std::ios::trunc);
+    const auto write = [&](const std::vector<int64_t>& numbers) {
+      file.write(reinterpret_cast<const char*>(numbers.data()), static_cast<std::streamsize>(numbers.size() * 8));
+    };
+    write({launch.blocks, static_cast<int64_t>(launch.words.size())});
+    write(launch.words);
+    write({static_cast<int64_t>(buffers.size())});
+    std::vector<std::streampos> places;
+    for (const auto& [word, tensor] : buffers) {
+      write({word, reinterpret_cast<int64_t>(tensor.const_data_ptr()) % 16, bytes_spanned(tensor)});
+      places.push_back(file.tellp());
+      file.write(static_cast<const char*>(tensor.const_data_ptr()), bytes_spanned(tensor));
+    }
+    file.flush();
+    // Older sanitizers cannot start under the address randomisation of newer Linux kernels.
+    run_command("ASAN_OPTIONS=detect_leaks=0 setarch -R '" + executable + "' '" + path + "'");
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      file.seekg(places[i]).read(static_cast<char*>(buffers[i].second.data_ptr()), bytes_spanned(buffers[i].second));
+    }
+    std::filesystem::remove(path);
+  }
+
+ private:
+  static int64_t bytes_spanned(const Tensor& tensor) {
+    return static_cast<int64_t>(
+        at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.element_size()));
+  }
+
+  Tensor scratch_;
+  int launches_ = 0;
+};
+
+}  // namespace
+
+const Backend kCudaUnderAsan{"cuda source under AddressSanitizer", make_kernel<HostKernel<false>>};
+const Backend kCudaUnderTsan{"cuda source under ThreadSanitizer", make_kernel<HostKernel<true>>};
+
+std::set<std::string> kernel_sources_of(const std::function<void()>& action) {
+  static const Backend recorder{"recorder", make_kernel<SourceKernel>};
+  const BackendOverride chosen(recorder);
+  action();
+  return std::exchange(SourceKernel::sources, {});
+}

@@ -1,0 +1,79 @@
+#include "support/support.hpp"
+
+#include <cstdlib>
+#include <syncless/registry.hpp>
+
+bool has_gpu() {
+#ifdef SYNCLESS_WITH_CUDA
+  return at::hasCUDA() || std::getenv("SYNCLESS_REQUIRE_GPU") != nullptr;
+#else
+  return false;
+#endif
+}
+
+void on_each_target(const std::function<void(at::Device)>& test) {
+  std::vector<Target> targets;
+  for (const sl::detail::Backend* backend : sl::detail::host_backends()) targets.push_back({backend, at::kCPU});
+  if (has_gpu()) {
+    const at::Device gpu(at::kCUDA, 0);
+    targets.push_back({&sl::detail::backend_for(gpu), gpu});
+    targets.push_back({kReference.backend, gpu});
+  }
+  for (const Target& target : targets) {
+    INFO(std::string(target.backend->name), " on ", target.device);
+    const sl::detail::BackendOverride chosen(*target.backend);
+    test(target.device);
+  }
+}
+
+sl::Metric make(const std::string& name, const std::map<std::string, std::string>& options) {
+  return sl::make_metric(name, options);
+}
+
+std::vector<std::string> registered_names() { return sl::metric_names(); }
+
+std::string difference(const Tensor& got, const Tensor& expected, double tolerance, double floor) {
+  if (got.scalar_type() != at::kDouble || !got.is_cpu()) return "not a float64 host tensor";
+  if (got.sizes() != expected.sizes()) return c10::str("shape ", got.sizes(), ", expected ", expected.sizes());
+  const Tensor a = got.contiguous();
+  const Tensor b = expected.to(at::kCPU, at::kDouble).contiguous();
+  for (int64_t i = 0; i < a.numel(); ++i) {
+    const double x = a.const_data_ptr<double>()[i];
+    const double y = b.const_data_ptr<double>()[i];
+    if (x == y || (std::isnan(x) && std::isnan(y))) continue;
+    if (std::isfinite(y) && std::abs(x - y) <= tolerance * (std::abs(y) + floor)) continue;
+    return c10::str(std::setprecision(17), "element ", i, " is ", x, ", expected ", y);
+  }
+  return "";
+}
+
+std::string difference(const sl::Results& got, const sl::Results& expected, double tolerance) {
+  if (got.names() != expected.names()) return c10::str("names ", got.names(), ", expected ", expected.names());
+  for (const auto& [name, tensor] : got) {
+    const std::string found = difference(tensor, expected[name], tolerance);
+    if (!found.empty()) return c10::str(name, ": ", found);
+  }
+  return "";
+}
+
+std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const c10::Error& error) {
+    return error.what_without_backtrace();
+  }
+  return "no error";
+}
+
+std::vector<std::function<Tensor(const Tensor&)>> other_layouts() {
+  const auto reversed = [](const Tensor& x) {
+    std::vector<int64_t> order(x.dim());
+    std::iota(order.rbegin(), order.rend(), 0);
+    return x.permute(order).contiguous().permute(order);
+  };
+  const auto with_gaps = [](const Tensor& x) { return at::stack({at::zeros_like(x), x}, -1).select(-1, 1); };
+  const auto unaligned = [](const Tensor& x) {
+    return at::empty({x.numel() + 1}, x.options()).slice(0, 1).view(x.sizes()).copy_(x);
+  };
+  return {reversed, with_gaps, unaligned};
+}

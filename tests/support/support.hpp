@@ -1,0 +1,64 @@
+// What all tests share.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <syncless/syncless.hpp>
+#include <vector>
+
+#include "support/third_party.hpp"
+
+namespace sl = syncless;
+using at::Tensor;
+using sl::detail::kInfinity;
+using sl::detail::kNan;
+
+/// A back end, and the device whose tensors it takes.
+struct Target {
+  const sl::detail::Backend* backend;
+  at::Device device;
+};
+
+inline const Target kReference{&sl::detail::aten::kBackend, at::kCPU};
+
+bool has_gpu();
+
+/// Runs `test` with each back end that this machine has.
+void on_each_target(const std::function<void(at::Device)>& test);
+
+/// The registry, compiled once.
+sl::Metric make(const std::string& name, const std::map<std::string, std::string>& options = {});
+std::vector<std::string> registered_names();
+
+/// Empty if the shapes are equal and |got - expected| <= tolerance (|expected| + floor), with NaN equal to NaN.
+std::string difference(const Tensor& got, const Tensor& expected, double tolerance, double floor = 1e-2);
+std::string difference(const sl::Results& got, const sl::Results& expected, double tolerance);
+inline std::string difference(const Tensor& got, double expected, double tolerance) {
+  return difference(got, at::scalar_tensor(expected, at::kDouble), tolerance, 0);
+}
+
+#define CHECK_CLOSE(...) CHECK(difference(__VA_ARGS__) == "")
+
+/// The message of the c10::Error that `action` throws, or "no error".
+std::string error_of(const std::function<void()>& action);
+
+#define CHECK_ERROR(expression, text) CHECK(error_of([&] { expression; }).c_str() == doctest::Contains(text))
+
+/// Collects libtorch's warnings in its scope.
+class Warnings : public c10::WarningHandler {
+ public:
+  void process(const c10::Warning& warning) override { text += warning.msg(); }
+
+  std::string text;
+
+ private:
+  c10::WarningUtils::WarningHandlerGuard guard_{this};
+};
+
+inline Tensor floats(at::ArrayRef<double> values) { return at::tensor(values, at::kDouble).to(at::kFloat); }
+inline Tensor doubles(at::ArrayRef<double> values) { return at::tensor(values, at::kDouble); }
+inline Tensor longs(at::ArrayRef<int64_t> values) { return at::tensor(values, at::kLong); }
+
+/// The same values, laid out in other ways: dimensions reversed, with gaps, and off any 16-byte boundary.
+std::vector<std::function<Tensor(const Tensor&)>> other_layouts();

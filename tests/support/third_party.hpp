@@ -1,0 +1,12 @@
+// Precompiled.
+#pragma once
+
+#include <ATen/ATen.h>
+#include <ATen/TensorIterator.h>
+#include <ATen/record_function.h>
+
+#include <nlohmann/json.hpp>
+
+// libtorch's logging defines CHECK too.
+#undef CHECK
+#include <doctest/doctest.h>

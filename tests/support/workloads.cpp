@@ -1,0 +1,126 @@
+#include "support/workloads.hpp"
+
+namespace {
+
+sl::MetricCollection value_metrics() {
+  const sl::NanStrategy ignore = sl::NanStrategy::ignore;
+  sl::MetricCollection metrics;
+  metrics.add("mean", sl::MeanMetric({ignore})).add("min", sl::MinMetric({ignore})).add("max", sl::MaxMetric({0.25}));
+  metrics.add("variance", sl::Variance({.nan_strategy = ignore}));
+  return metrics;
+}
+
+sl::MetricCollection class_metrics(int64_t classes, sl::NanStrategy nan) {
+  sl::MetricCollection metrics;
+  metrics.add("top1", sl::MulticlassAccuracy({.num_classes = classes, .ignore_index = -1, .nan_strategy = nan}));
+  metrics.add("top3",
+              sl::MulticlassAccuracy({.num_classes = classes, .top_k = 3, .ignore_index = -1, .nan_strategy = nan}));
+  metrics.add("f1",
+              sl::MulticlassF1Score(
+                  {.num_classes = classes, .average = sl::Average::none, .ignore_index = -1, .nan_strategy = nan}));
+  metrics.add("loss", sl::CrossEntropy({.ignore_index = -1, .nan_strategy = nan}));
+  return metrics;
+}
+
+Tensor with_nans(const Tensor& x) {
+  return x.masked_fill(at::rand(x.sizes()).lt(3.0 / static_cast<double>(x.numel())), kNan);
+}
+
+/// Scores on a coarse grid, so that ties are common.
+sl::Results classify(at::Device device, std::vector<int64_t> shape, at::ScalarType dtype, sl::NanStrategy nan,
+                     bool is_weighted) {
+  const int64_t classes = shape[1];
+  const Tensor scores = with_nans((at::randn(shape) * 3).round()).to(device, dtype);
+  shape.erase(shape.begin() + 1);
+  const Tensor best = scores.cpu().nan_to_num().argmax(1);
+  const Tensor labels = at::where(at::rand(shape).lt(0.5), best, at::randint(-1, classes, shape, at::kLong)).to(device);
+  const Tensor weight = is_weighted ? at::rand(shape).to(device) : Tensor();
+  sl::MetricCollection metrics = class_metrics(classes, nan);
+  metrics.update(scores, labels, weight);
+  metrics.update(scores.slice(0, 1), labels.slice(0, 1), is_weighted ? weight.slice(0, 1) : weight);
+  return metrics.compute();
+}
+
+sl::Results aggregate(at::Device device, int64_t scale) {
+  sl::MetricCollection metrics = value_metrics();
+  const Tensor values = with_nans(at::randn({9003 * scale}) + 100).to(device);
+  const Tensor weights = at::rand_like(values.cpu()).to(device);
+  for (const int64_t first : {int64_t{0}, values.numel() - 6, values.numel()}) {
+    metrics.update(values.slice(0, first), weights.slice(0, first));
+  }
+  return metrics.compute();
+}
+
+sl::Results aggregate_strided(at::Device device, int64_t scale) {
+  sl::MetricCollection metrics = value_metrics();
+  const Tensor values = at::randn({5 * scale, 7, 6, 16}).to(device, at::kHalf);
+  const Tensor mask = at::rand(values.sizes()).lt(0.7).to(device);
+  metrics.update(values.slice(1, 1).slice(2, 0, 6, 2), mask.slice(1, 0, 6).slice(2, 3));
+  metrics.update(values.slice(1, 1).slice(3, 3).transpose(0, 2), mask.slice(1, 1).slice(3, 3).transpose(0, 2));
+  return metrics.compute();
+}
+
+sl::Results every_operation(at::Device device, int64_t scale) {
+  auto metric = sl::mean_of([](auto a, auto b) {
+    const auto smooth =
+        sl::exp(-a) * sl::log1p(sl::abs(b)) + sl::sqrt(sl::abs(a)) / (2 + sl::sigmoid(b)) + sl::pow(sl::abs(a), 1.7);
+    const auto steps =
+        sl::floor(a) - sl::clamp(b, -1, 1) + (a <= b || sl::floor(b) == 0) + (sl::isfinite(a) && !(a < b));
+    return smooth + steps;
+  });
+  metric.update(at::randn({700 * scale}, at::kDouble).to(device),
+                at::randint(-3, 3, {700 * scale}, at::kShort).to(device));
+  return metric.results();
+}
+
+sl::Results scalars(at::Device device, int64_t /*scale*/) {
+  sl::NamedMeans means({.names = {"tensor", "number", "vector"}});
+  const Tensor values = at::randn({3}).to(device);
+  means.update({{"tensor", values[0]}, {"number", 0.1}, {"vector", values.slice(0, 2)}}, 3);
+  means.update({{"tensor", values[1]}, {"number", 0.7}, {"vector", values.slice(0, 1, 2)}}, 5);
+  return means.compute();
+}
+
+/// The result is the error's text, which has the count of bad values and the first update with one.
+sl::Results bad_labels(at::Device device, int64_t scale) {
+  sl::MulticlassConfusionMatrix matrix({.num_classes = 200});
+  const Tensor good = at::randint(200, {5000 * scale}, at::kLong).to(device);
+  for (const Tensor& target : {good, good * 1000003 - 7, good - 1}) matrix.update(good, target);
+  return sl::Results({{error_of([&] { matrix.compute(); }), doubles({0})}});
+}
+
+}  // namespace
+
+const std::vector<Workload>& workloads() {
+  const auto rows = [](const std::vector<int64_t>& shape, at::ScalarType dtype, sl::NanStrategy nan, bool is_weighted) {
+    return [=](at::Device device, int64_t scale) {
+      std::vector<int64_t> scaled = shape;
+      scaled[0] *= scale;
+      return classify(device, scaled, dtype, nan, is_weighted);
+    };
+  };
+  static const std::vector<Workload> all{
+      {"elements", aggregate},
+      {"strided elements with a mask", aggregate_strided},
+      {"every operation", every_operation},
+      {"scalars", scalars},
+      {"bad labels", bad_labels},
+      {"short rows", rows({1100, 7}, at::kFloat, 1.0, false)},
+      {"strided classes", rows({3, 37, 20, 24}, at::kBFloat16, sl::NanStrategy::ignore, true)},
+      {"rows for a warp", rows({19, 1003}, at::kFloat, sl::NanStrategy::ignore, true)},
+      {"rows for a block", rows({5, 9001}, at::kBFloat16, -2.0, false)},
+      {"float64 rows", rows({11, 67}, at::kDouble, sl::NanStrategy::ignore, false)},
+  };
+  return all;
+}
+
+void check_workloads(at::Device device, int64_t scale) {
+  for (const Workload& workload : workloads()) {
+    INFO(workload.name);
+    at::manual_seed(1);
+    const sl::Results got = workload.run(device, scale);
+    const sl::detail::BackendOverride chosen(*kReference.backend);
+    at::manual_seed(1);
+    CHECK_CLOSE(got, workload.run(at::kCPU, scale), 1e-6);
+  }
+}
