@@ -47,6 +47,7 @@ class MulticlassStatistic : public Statistic {
   }
 
   int64_t classes() const { return classes_; }
+  int64_t top_k() const { return top_k_; }
 
   Guess guess(Batch& batch) const {
     const Number target = batch.label(kTarget);
@@ -100,20 +101,24 @@ class ClassCounts : public MulticlassStatistic {
 
   void accumulate(Batch& batch) const override {
     const auto [target, first_choice, is_hit] = guess(batch);
+    if (counts_pairs_) return batch.add_to_cell(by_target_, first_choice, target);
     batch.add_to_cell(by_target_, is_hit, target);
     batch.add_to_cell(false_choices_, select(is_hit, -1, 0), first_choice);
   }
 
   Outcomes read(const Fields& fields) const {
     const at::Tensor by_target = fields[by_target_];
-    const at::Tensor false_choices = fields[false_choices_][0];
-    const at::Tensor others = by_target.sum() - by_target.sum(0);
-    return {by_target[1], false_choices, (others - false_choices).clamp_min(0), by_target[0]};
+    const at::Tensor support = by_target.sum(0);
+    const at::Tensor tp = counts_pairs_ ? by_target.diagonal() : by_target[1];
+    const at::Tensor fp = counts_pairs_ ? by_target.sum(1) - tp : fields[false_choices_][0];
+    return {tp, fp, (support.sum() - support - fp).clamp_min(0), support - tp};
   }
 
  private:
-  FieldId by_target_ = table(2, classes());  // misses, then hits
-  FieldId false_choices_ = table(1, classes());
+  // With few classes, one addition to a table of pairs is faster than two to tables of classes.
+  bool counts_pairs_ = top_k() == 1 && classes() <= 64;
+  FieldId by_target_ = table(counts_pairs_ ? classes() : 2, classes());  // rows: first choices, or miss and hit
+  FieldId false_choices_ = table(counts_pairs_ ? 0 : 1, classes());
 };
 
 /// Rows are true classes, columns predicted ones.

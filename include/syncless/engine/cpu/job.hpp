@@ -15,6 +15,9 @@ namespace syncless::detail::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
 
+/// A mask that holds nowhere. Checks that find nothing give this, so that nothing is stored or counted.
+alignas(kCacheLine) inline constexpr std::array<double, kTile> kNowhere{};
+
 /// Where a thread adds to one table of bins.
 struct Table {
   double* cells;

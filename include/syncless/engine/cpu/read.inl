@@ -86,7 +86,7 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
     }
     const char* address = run_start + into_run * stride * operand.element_size;
     const int64_t length = std::min(count - done, run - into_run);
-    if (length == count && count % kLanes<T> == 0 && can_borrow<T>(dtype, address, stride)) {
+    if (length == count && count % (kUnroll * kLanes<T>) == 0 && can_borrow<T>(dtype, address, stride)) {
       return reinterpret_cast<const T*>(address);
     }
     read_run(dtype, address, stride, length, buffer + done);

@@ -31,19 +31,16 @@ SYNCLESS_INLINE const T* replace_nan(const RowTile<T>& tile, const T* x, int64_t
   return out;
 }
 
-template <class T>
-SYNCLESS_INLINE Bits<T> larger_bits(Bits<T> a, Bits<T> b) {
-  return a > b ? a : b;
-}
-
 /// The largest of at least two vectors of scores. Raises `sizes` to their magnitudes, which reveals NaN.
 template <class T>
-SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes) {
+SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes, const char* upcoming, int64_t element_size) {
   const int64_t last = count - 2 * kLanes<T>;
   Vector<T> even = load(x + last);
   Vector<T> odd = load(x + last + kLanes<T>);
   sizes = larger_bits<T>(sizes, larger_bits<T>(magnitude<T>(even), magnitude<T>(odd)));
   for (int64_t i = 0; i < last; i += 2 * kLanes<T>) {
+    prefetch(upcoming, i * element_size);
+    prefetch(upcoming, (i + kLanes<T>)*element_size);
     const Vector<T> a = load(x + i);
     const Vector<T> b = load(x + i + kLanes<T>);
     even = larger(a, even);
@@ -82,7 +79,7 @@ SYNCLESS_INLINE int64_t count_ahead(const T* x, int64_t count, T score, int64_t 
   return fold_lanes<Fold::sum, Integer<T>>(ahead - (in_last & ~first_lanes<T>(i - last)));
 }
 
-/// The sum of exp(x - top). This loop is bound by arithmetic, so it also fetches the scores read next.
+/// The sum of exp(x - top).
 template <class T>
 SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming, int64_t element_size) {
   const int64_t last = count - kLanes<T>;
@@ -98,6 +95,7 @@ SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming
 
 template <class T>
 void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
+  constexpr int64_t kFetchAhead = 8192;  // bytes
   const Schedule& wants = tile.job.schedule;
   const int64_t classes = tile.job.layout.classes;
   const int64_t stride = tile.job.layout.class_stride;
@@ -116,7 +114,9 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
       read_run(tile.dtype(), address, stride, count, tile.scratch());
       x = replace_nan(tile, tile.scratch(), count, tile.scratch());
     }
-    const T high = largest(x, count, sizes);
+    // The slowest loop fetches what is read next.
+    const char* const upcoming = address + std::max(count * step, kFetchAhead);
+    const T high = largest(x, count, sizes, wants.finds_exp_sum ? address : upcoming, step);
     if (high > top) {
       if (exp_sum != 0) exp_sum *= std::exp(static_cast<double>(top) - high);
       if (wants.finds_top_class) top_class = begin + find(x, count, high);
@@ -126,7 +126,7 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
     if (wants.finds_exp_sum) {
       // The bound keeps a run of -inf from becoming inf - inf.
       const T shift = std::max(top, std::numeric_limits<T>::lowest());
-      exp_sum += sum_exp(x, count, shift, address + count * step, step);
+      exp_sum += sum_exp(x, count, shift, upcoming, step);
     }
   }
   tile.fact(Op::top_score)[i] = top;
@@ -137,10 +137,10 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
 }
 
 template <class T>
-SYNCLESS_INLINE const T* read_class(const RowTile<T>& tile, int64_t index) {
+SYNCLESS_INLINE const T* read_class(const RowTile<T>& tile, int64_t index, T* buffer) {
   const int64_t shift = index * tile.job.layout.class_stride;
-  const T* x = read_tile(tile.job, tile.reader().scores, tile.first, tile.count, shift, tile.scratch());
-  return replace_nan(tile, x, tile.count, tile.scratch());
+  const T* x = read_tile(tile.job, tile.reader().scores, tile.first, tile.count, shift, buffer);
+  return replace_nan(tile, x, tile.count, buffer);
 }
 
 template <class T>
@@ -155,7 +155,7 @@ void find_exp_sums_by_class(const RowTile<T>& tile) {
   for (int64_t begin = 0; begin < classes; begin += kClassesPerSum) {
     fill(sum, Vector<T>{}, count);
     for (int64_t c = begin; c < std::min(begin + kClassesPerSum, classes); ++c) {
-      const T* x = read_class(tile, c);
+      const T* x = read_class(tile, c, tile.scratch());
       for (int64_t i = 0; i < count; i += kLanes<T>) {
         store(sum + i, load(sum + i) + exp_of_nonpositive<T>(load(x + i) - load(top + i)));
       }
@@ -182,23 +182,40 @@ void scan_by_class(const RowTile<T>& tile) {
   const Operand& scores = tile.scores();
   const char* const start = scores.data + tile.job.layout.offset(scores, tile.first) * scores.element_size;
   const int64_t step = scores.strides[0] * scores.element_size;
-  for (int64_t c = 0; c < tile.job.layout.classes; ++c) {
-    const T* const x = read_class(tile, c);
-    const Vector<T> index = splat(T(c));
-    const int64_t next_tile = c * tile.job.layout.class_stride * scores.element_size + count * step;
-    for (int64_t i = 0; i < count; i += kLanes<T>) {
-      prefetch(start, next_tile + i * step);
-      const Vector<T> score = load(x + i);
-      const Vector<T> best = load(top + i);
-      store(top_class + i, larger(keep<T>(score > best, index), load(top_class + i)));
-      store(top + i, larger(score, best));
-      store(has_nan + i, load_bits(has_nan + i) | is_nan<T>(score));
+  const int64_t classes = tile.job.layout.classes;
+  for (int64_t first = 0; first < classes; first += kClassesAtOnce) {
+    // Past the end the last class is read again, which changes no maximum.
+    std::array<const T*, kClassesAtOnce> x;
+    std::array<int64_t, kClassesAtOnce> next_tile;
+    for (int k = 0; k < kClassesAtOnce; ++k) {
+      const int64_t c = std::min(first + k, classes - 1);
+      x[k] = c == first + k ? read_class(tile, c, tile.scratch() + k * kBufferPitch) : x[k - 1];
+      next_tile[k] = c * tile.job.layout.class_stride * scores.element_size + count * step;
     }
-    for (int64_t i = 0; tile.job.schedule.finds_rank && i < count; i += kLanes<T>) {
-      const Vector<T> score = load(x + i);
-      const Vector<T> rival = load(label_score + i);
-      const Bits<T> ahead = (score > rival) | ((score == rival) & (index < load(labels + i)));
-      store(rank + i, load(rank + i) + keep<T>(ahead, splat(T(1))));
+    for (int64_t i = 0; i < count; i += kLanes<T>) {
+      Vector<T> best = load(top + i);
+      Vector<T> best_class = load(top_class + i);
+      Bits<T> sizes{};
+#pragma GCC unroll 4
+      for (int k = 0; k < kClassesAtOnce; ++k) {
+        prefetch(start, next_tile[k] + i * step);
+        const Vector<T> score = load(x[k] + i);
+        best_class = score > best ? splat(T(first + k)) : best_class;
+        best = larger(score, best);
+        sizes = larger_bits<T>(sizes, magnitude<T>(score));
+      }
+      store(top + i, best);
+      store(top_class + i, best_class);
+      store(has_nan + i, load_bits(has_nan + i) | (sizes > kInfinityBits<T>));
+    }
+    for (int k = 0; tile.job.schedule.finds_rank && k < kClassesAtOnce && first + k < classes; ++k) {
+      const Vector<T> index = splat(T(first + k));
+      for (int64_t i = 0; i < count; i += kLanes<T>) {
+        const Vector<T> score = load(x[k] + i);
+        const Vector<T> rival = load(label_score + i);
+        const Bits<T> ahead = (score > rival) | ((score == rival) & (index < load(labels + i)));
+        store(rank + i, load(rank + i) + keep<T>(ahead, splat(T(1))));
+      }
     }
   }
   if (tile.job.schedule.finds_exp_sum) find_exp_sums_by_class(tile);

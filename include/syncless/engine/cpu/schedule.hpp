@@ -11,17 +11,20 @@
 namespace syncless::detail::cpu {
 
 /// Positions per tile.
-inline constexpr int64_t kTile = 512;
+inline constexpr int64_t kTile = 1024;
 /// The distance between buffers in elements. The padding keeps loads from seeming to depend on stores 4 KiB away.
 inline constexpr int64_t kBufferPitch = kTile + 16;
 /// Scores per piece of a long row.
-inline constexpr int64_t kRowPiece = 4 * kTile;
+inline constexpr int64_t kRowPiece = 2 * kTile;
+/// How many classes of short or strided rows are read together.
+inline constexpr int kClassesAtOnce = 4;
 
 /// The row reader owns the first buffers: one per row fact, in the order of `Op`, and then its own.
 constexpr int buffer_of(Op fact) { return static_cast<int>(fact) - static_cast<int>(Op::top_score); }
 inline constexpr int kLabelBuffer = buffer_of(Op::row_has_nan) + 1;
 inline constexpr int kScoreBuffer = kLabelBuffer + 1;
-inline constexpr int kRowBuffers = kScoreBuffer + kRowPiece / kTile + 1;
+inline constexpr int kRowBuffers = kScoreBuffer + kClassesAtOnce;
+static_assert(kRowPiece < kClassesAtOnce * kTile, "the same buffers hold a piece of a row");
 
 struct Schedule {
   explicit Schedule(const Program& program)

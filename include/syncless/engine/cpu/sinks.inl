@@ -7,6 +7,7 @@ SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
 
 template <class T>
 SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
+  if (static_cast<const void*>(mask) == kNowhere.data()) return 0;
   if (count == 1) return load_as<Integer<T>>(mask) != 0 ? 1 : 0;
   Bits<T> found{};
   int64_t i = 0;
@@ -16,7 +17,7 @@ SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
 }
 
 template <class T>
-SYNCLESS_INLINE double sum(const T* x, int64_t count) {
+SYNCLESS_INLINE double sum(const T* x, int64_t count, Fetch fetch = {}) {
   constexpr int64_t kStep = kLanes<double>;
   if (count == 1) return *x;
   Vector<double> a{};
@@ -25,6 +26,8 @@ SYNCLESS_INLINE double sum(const T* x, int64_t count) {
   Vector<double> d{};
   int64_t i = 0;
   for (; i + 4 * kStep <= count; i += 4 * kStep) {
+    fetch.at(i);
+    fetch.at(i + 2 * kStep);
     a += load_wide(x + i);
     b += load_wide(x + i + kStep);
     c += load_wide(x + i + 2 * kStep);
@@ -77,13 +80,14 @@ SYNCLESS_INLINE const T* value_of(const Job& job, int step) {
 }
 
 template <class T>
-SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial) {
+SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial,
+                                  Lookahead& ahead) {
   const T* x = value_of<T>(job, total.terms[0]);
   switch (total.kind) {
     case Total::Kind::count:
       *partial += job.program.steps[total.terms[0]].op == Op::always ? static_cast<double>(count) : count_set(x, count);
       break;
-    case Total::Kind::sum: *partial += sum(x, count); break;
+    case Total::Kind::sum: *partial += sum(x, count, ahead.share()); break;
     case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
     case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
     case Total::Kind::moments:
@@ -93,7 +97,7 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
 }
 
 template <class T>
-void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count) {
+void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, Fetch fetch) {
   using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;
   const T* const rows = value_of<T>(job, bins.row);
   const T* const columns = value_of<T>(job, bins.column);
@@ -109,6 +113,7 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count) {
     store(&cells[i], cell | ~__builtin_convertvector(inside, Indices));
   }
   for (int64_t i = 0; i < count; ++i) {
+    fetch.at(i);
     if (cells[i] < 0) continue;
     if (table.is_shared) {
       std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);

@@ -22,9 +22,7 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::either) return as<B>(a) | as<B>(b);
   if constexpr (kOp == Op::invert) return ~as<B>(a);
 
-  const B size_a = magnitude<T>(a);
-  const B size_b = magnitude<T>(b);
-  const B either_nan = (size_a > size_b ? size_a : size_b) > kInfinityBits<T>;
+  const B either_nan = larger_bits<T>(magnitude<T>(a), magnitude<T>(b)) > kInfinityBits<T>;
   if constexpr (kOp == Op::either_nan) return either_nan;
   if constexpr (kOp == Op::minimum) return as<B>(a < b ? a : b) | either_nan;
   if constexpr (kOp == Op::maximum) return as<B>(larger(a, b)) | either_nan;
@@ -41,8 +39,16 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
 }
 
 template <Op kOp, class T>
-SYNCLESS_INLINE void map(T* out, const T* a, const T* b, const T* c, int64_t count) {
-  for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, compute<kOp>(a + i, b + i, c + i));
+SYNCLESS_INLINE void map(T* out, const T* a, const T* b, const T* c, int64_t count, Fetch fetch) {
+  constexpr int64_t kVectors = kOp == Op::exp || kOp == Op::log ? 1 : kUnroll;
+  for (int64_t i = 0; i < count; i += kVectors * kLanes<T>) {
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < kVectors; ++v) {
+      const int64_t j = i + v * kLanes<T>;
+      if (v * kVectorBytes % kCacheLine == 0) fetch.at(j);
+      store(out + j, compute<kOp>(a + j, b + j, c + j));
+    }
+  }
 }
 
 template <class T>
@@ -50,34 +56,50 @@ SYNCLESS_INLINE void fill(T* out, Vector<T> value, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, value);
 }
 
+/// May also say yes for the spare lanes of the last vector.
+template <class T>
+SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
+  Bits<T> even{};
+  Bits<T> odd{};
+  int64_t i = 0;
+  for (; i + kLanes<T> < count; i += 2 * kLanes<T>) {
+    fetch.at(i);
+    fetch.at(i + kLanes<T>);
+    even = larger_bits<T>(even, magnitude<T>(load(x + i)));
+    odd = larger_bits<T>(odd, magnitude<T>(load(x + i + kLanes<T>)));
+  }
+  if (i < count) even = larger_bits<T>(even, magnitude<T>(load(x + i)));
+  return lane_bits<T>(larger_bits<T>(even, odd) > kInfinityBits<T>) != 0;
+}
+
 /// Operands that the step lacks may be any tile.
 template <class T>
-void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int64_t count) {
+void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int64_t count, Fetch fetch) {
   switch (step.op) {
     case Op::constant: return fill(out, splat(T(step.value)), count);
     case Op::always: return fill(out, as<Vector<T>>(~Bits<T>{}), count);
     case Op::never: return fill(out, Vector<T>{}, count);
-    case Op::negate: return map<Op::negate>(out, a, b, c, count);
-    case Op::abs: return map<Op::abs>(out, a, b, c, count);
-    case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count);
-    case Op::exp: return map<Op::exp>(out, a, b, c, count);
-    case Op::log: return map<Op::log>(out, a, b, c, count);
-    case Op::floor: return map<Op::floor>(out, a, b, c, count);
-    case Op::add: return map<Op::add>(out, a, b, c, count);
-    case Op::subtract: return map<Op::subtract>(out, a, b, c, count);
-    case Op::multiply: return map<Op::multiply>(out, a, b, c, count);
-    case Op::divide: return map<Op::divide>(out, a, b, c, count);
-    case Op::minimum: return map<Op::minimum>(out, a, b, c, count);
-    case Op::maximum: return map<Op::maximum>(out, a, b, c, count);
-    case Op::select: return map<Op::select>(out, a, b, c, count);
-    case Op::less: return map<Op::less>(out, a, b, c, count);
-    case Op::less_equal: return map<Op::less_equal>(out, a, b, c, count);
-    case Op::equal: return map<Op::equal>(out, a, b, c, count);
-    case Op::either_nan: return map<Op::either_nan>(out, a, b, c, count);
-    case Op::is_index: return map<Op::is_index>(out, a, b, c, count);
-    case Op::both: return map<Op::both>(out, a, b, c, count);
-    case Op::either: return map<Op::either>(out, a, b, c, count);
-    case Op::invert: return map<Op::invert>(out, a, b, c, count);
+    case Op::negate: return map<Op::negate>(out, a, b, c, count, fetch);
+    case Op::abs: return map<Op::abs>(out, a, b, c, count, fetch);
+    case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count, fetch);
+    case Op::exp: return map<Op::exp>(out, a, b, c, count, fetch);
+    case Op::log: return map<Op::log>(out, a, b, c, count, fetch);
+    case Op::floor: return map<Op::floor>(out, a, b, c, count, fetch);
+    case Op::add: return map<Op::add>(out, a, b, c, count, fetch);
+    case Op::subtract: return map<Op::subtract>(out, a, b, c, count, fetch);
+    case Op::multiply: return map<Op::multiply>(out, a, b, c, count, fetch);
+    case Op::divide: return map<Op::divide>(out, a, b, c, count, fetch);
+    case Op::minimum: return map<Op::minimum>(out, a, b, c, count, fetch);
+    case Op::maximum: return map<Op::maximum>(out, a, b, c, count, fetch);
+    case Op::select: return map<Op::select>(out, a, b, c, count, fetch);
+    case Op::less: return map<Op::less>(out, a, b, c, count, fetch);
+    case Op::less_equal: return map<Op::less_equal>(out, a, b, c, count, fetch);
+    case Op::equal: return map<Op::equal>(out, a, b, c, count, fetch);
+    case Op::either_nan: return map<Op::either_nan>(out, a, b, c, count, fetch);
+    case Op::is_index: return map<Op::is_index>(out, a, b, c, count, fetch);
+    case Op::both: return map<Op::both>(out, a, b, c, count, fetch);
+    case Op::either: return map<Op::either>(out, a, b, c, count, fetch);
+    case Op::invert: return map<Op::invert>(out, a, b, c, count, fetch);
     default:
       for (int64_t i = 0; i < count; ++i) out[i] = std::pow(a[i], b[i]);
   }

@@ -20,6 +20,9 @@ using Bits = Vector<Integer<T>>;
 template <class T>
 inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
+/// Vectors per turn of a light loop. Such loops may pass the end of a tile's positions by as much.
+inline constexpr int64_t kUnroll = 4;
+
 template <class T>
 inline constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
 template <class T>
@@ -77,10 +80,20 @@ SYNCLESS_INLINE Bits<T> magnitude(Vector<T> x) {
   return as<Bits<T>>(x) & std::numeric_limits<Integer<T>>::max();
 }
 
+template <class T>
+SYNCLESS_INLINE Bits<T> larger_bits(Bits<T> a, Bits<T> b) {
+  return a > b ? a : b;
+}
+
 /// Tests the bits, because a user's -ffast-math deletes `x != x`.
 template <class T>
 SYNCLESS_INLINE Bits<T> is_nan(Vector<T> x) {
   return magnitude<T>(x) > kInfinityBits<T>;
+}
+
+template <size_t kFirst, class V, size_t... kLane>
+SYNCLESS_INLINE auto lanes_from(V x, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(x, x, (kFirst + kLane)...);
 }
 
 enum class Fold : uint8_t { sum, max };
@@ -91,9 +104,9 @@ SYNCLESS_INLINE T fold_lanes(typename VectorOf<T, kBytes>::Type x) {
     if constexpr (kFold == Fold::sum) return x[0] + x[1];
     return x[0] > x[1] ? x[0] : x[1];
   } else {
-    using Half = typename VectorOf<T, kBytes / 2>::Type;
-    const Half low = load_as<Half>(&x);
-    const Half high = load_as<Half>(reinterpret_cast<const char*>(&x) + sizeof(Half));
+    constexpr size_t kHalf = kBytes / sizeof(T) / 2;
+    const auto low = lanes_from<0>(x, std::make_index_sequence<kHalf>());
+    const auto high = lanes_from<kHalf>(x, std::make_index_sequence<kHalf>());
     if constexpr (kFold == Fold::sum) return fold_lanes<kFold, T, kBytes / 2>(low + high);
     return fold_lanes<kFold, T, kBytes / 2>(low > high ? low : high);
   }
