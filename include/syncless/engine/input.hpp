@@ -7,7 +7,6 @@
 #include <optional>
 #include <span>
 #include <type_traits>
-#include <utility>
 
 #include "syncless/engine/dtype.hpp"
 
@@ -24,14 +23,16 @@ class Input {
   requires std::is_arithmetic_v<T> Input(T number) : kind_(Kind::number), number_(static_cast<double>(number)) {}
 
   /// An undefined tensor is absent, as elsewhere in libtorch.
-  Input(at::Tensor tensor) : kind_(tensor.defined() ? Kind::tensor : Kind::absent), tensor_(std::move(tensor)) {
-    if (kind_ == Kind::absent || !is_readable()) return;
+  Input(const at::Tensor& tensor) {
+    if (!tensor.defined()) return;
+    dtype_ = tensor.scalar_type();
+    is_readable_ =
+        tensor.layout() == at::kStrided && !tensor.is_nested() && tensor.has_storage() && detail::is_readable(dtype_);
     // The memory of these lazy tensors does not hold their values.
-    if (tensor_.is_neg() || tensor_._is_zerotensor()) tensor_ = tensor_.detach().clone();
-    // Like a number, a 0-dim CPU tensor travels as a kernel argument and goes with any device.
-    if (tensor_.dim() == 0 && tensor_.is_cpu()) {
-      kind_ = Kind::number;
-      number_ = detail::read_element<double>(tensor_.scalar_type(), tensor_.const_data_ptr());
+    if (is_readable_ && (tensor.is_neg() || tensor._is_zerotensor())) {
+      take(tensor.detach().clone());
+    } else {
+      take(tensor);
     }
   }
 
@@ -49,16 +50,26 @@ class Input {
   /// Numbers are 0-dim, and float64 unless they came in a tensor.
   at::IntArrayRef sizes() const { return is_tensor() ? tensor_.sizes() : at::IntArrayRef(); }
   int64_t dim() const { return is_tensor() ? tensor_.dim() : 0; }
-  at::ScalarType dtype() const { return tensor_.defined() ? tensor_.scalar_type() : at::kDouble; }
+  at::ScalarType dtype() const { return dtype_; }
 
-  /// Whether the tensor is dense and holds real numbers of a dtype that the engine reads.
-  bool is_readable() const {
-    return tensor_.layout() == at::kStrided && !tensor_.is_nested() && tensor_.has_storage() &&
-           detail::is_readable(tensor_.scalar_type());
-  }
+  /// False for a tensor that is not dense, or not of real numbers in a dtype that the engine reads.
+  bool is_readable() const { return is_readable_; }
 
  private:
+  void take(const at::Tensor& tensor) {
+    // Like a number, a 0-dim CPU tensor travels as a kernel argument and goes with any device.
+    if (is_readable_ && tensor.dim() == 0 && tensor.is_cpu()) {
+      kind_ = Kind::number;
+      number_ = detail::read_element<double>(dtype_, tensor.const_data_ptr());
+    } else {
+      kind_ = Kind::tensor;
+      tensor_ = tensor;
+    }
+  }
+
   Kind kind_ = Kind::absent;
+  at::ScalarType dtype_ = at::kDouble;
+  bool is_readable_ = true;
   double number_ = 0;
   at::Tensor tensor_;
 };
