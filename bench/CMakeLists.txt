@@ -1,6 +1,9 @@
 find_path(BENCHMARK_INCLUDE benchmark/benchmark.h REQUIRED)
 find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
+find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
 
-syncless_program(bench_headline headline.cpp)
-target_include_directories(bench_headline SYSTEM PRIVATE ${BENCHMARK_INCLUDE})
-target_link_libraries(bench_headline PRIVATE ${BENCHMARK_LIBRARY})
+foreach(name headline families)
+  syncless_program(bench_${name} ${name}.cpp)
+  target_include_directories(bench_${name} SYSTEM PRIVATE ${BENCHMARK_INCLUDE} ${JSON_INCLUDE})
+  target_link_libraries(bench_${name} PRIVATE ${BENCHMARK_LIBRARY})
+endforeach()

@@ -165,8 +165,21 @@ Case segmentation_case() {
           totals};
 }
 
-void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& run) {
-  benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
+Case auroc_case() {
+  constexpr int64_t kThresholds = 200;
+  const auto inputs = [](const Shape& shape, at::Device device) -> Tensors {
+    const Tensor scores = at::rand(shape, device);
+    return {scores, at::rand(shape, device).lt(scores).to(at::kLong)};
+  };
+  // This bins by arithmetic alone, so scores at a threshold may land on its wrong side.
+  const auto totals = [](const Tensors& in) {
+    const Tensor cells = (in[0] * (kThresholds - 1)).to(at::kLong).add_(in[1], kThresholds);
+    return Tensors{counts(cells, at::ones({1}, cells.options()).expand_as(cells), 2 * kThresholds)};
+  };
+  return {"auroc_200", {4096},
+          {10 << 20},  {16 << 20},
+          inputs,      [](const Tensors& in) { return updating(sl::BinaryAUROC({.thresholds = kThresholds}), in); },
+          totals};
 }
 
 void add_case(const Case& c, const std::string& size, const Shape& shape, const Place& place) {
@@ -205,7 +218,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an erro
   for (const Place& place : places()) {
     add_bandwidth(place);
     for (const Case& c : {mean_case(), named_means_case(), errors_case(), classification_case(), language_case(),
-                          segmentation_case()}) {
+                          segmentation_case(), auroc_case()}) {
       add_case(c, "small", c.small, place);
       if (!c.large_on_cpu.empty()) add_case(c, "large", place.device.is_cpu() ? c.large_on_cpu : c.large_on_gpu, place);
     }

@@ -26,6 +26,10 @@ inline std::vector<Place> places() {
   return all;
 }
 
+inline void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& run) {
+  benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
+}
+
 /// The time includes the device's work: the last iteration waits for it.
 inline void time_action(benchmark::State& state, const Place& place, const std::function<void()>& action,
                         int64_t bytes) {

@@ -24,7 +24,7 @@ target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOU
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 add_dependencies(test_programs syncless_tests quick_start fashion_mnist)
 
-foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large api syncs gpu gpu_kernels)
+foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()

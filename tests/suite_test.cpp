@@ -26,7 +26,9 @@ sl::Results reference_results(const Case& c, const Data& data) {
 
 /// Gives each sample's weight to all of its positions.
 Data weighted(const Case& c, Data data, const Tensor& by_sample) {
-  const at::IntArrayRef shape = data.inputs.back().sizes().slice(0, c.weight_rank);
+  const Tensor& last = data.inputs.back();
+  const std::vector<int64_t> shape =
+      c.weight_rank < 0 ? last.select(1, 0).sizes().vec() : last.sizes().slice(0, c.weight_rank).vec();
   std::vector<int64_t> column(shape.size(), 1);
   column[0] = -1;
   data.weight = by_sample.view(column).expand(shape);
@@ -64,7 +66,7 @@ TEST_CASE("uneven batches give the peers' result") {
     const Tensor* expected = c.expected.data();
     for (const auto& part : results) {
       INFO(part.first);
-      CHECK_CLOSE(part.second, *expected++, kFloat64);
+      CHECK_CLOSE(part.second, *expected++, c.tolerance);
     }
     CHECK_CLOSE(results, reference_results(c, data), kFloat64);
   });
@@ -188,20 +190,20 @@ TEST_CASE("each NaN strategy") {
   for_each_case([](const Case& c, const Data& given) {
     if (!given.inputs[0].is_floating_point()) return;
     const Data data = without_weight(given);
-    const auto last_sample_as = [&](double value) {
-      return with_first_input(data, data.inputs[0].index_fill(0, sample_indices(data).slice(0, -1), value));
+    const auto last_samples_as = [&](double value) {
+      return with_first_input(data, data.inputs[0].index_fill(0, sample_indices(data).slice(0, -5), value));
     };
     const auto results = [&](const char* strategy, const Data& fed) {
       Case variant = c;
       variant.options["nan_strategy"] = strategy;
       return variant.results(fed);
     };
-    const Data spoiled = last_sample_as(kNan);
+    const Data spoiled = last_samples_as(kNan);
     Warnings warnings;
     CHECK_CLOSE(results("disable", data), c.results(data), kFloat64);
-    CHECK_CLOSE(results("0.5", spoiled), c.results(last_sample_as(0.5)), kFloat64);
+    CHECK_CLOSE(results("0.5", spoiled), c.results(last_samples_as(0.5)), kFloat64);
     CHECK_ERROR(results("error", spoiled), "inputs must not be NaN");
-    const sl::Results masked = c.results(weighted(c, data, sample_indices(data).lt(data.size() - 1)));
+    const sl::Results masked = c.results(weighted(c, data, sample_indices(data).lt(data.size() - 5)));
     CHECK_CLOSE(results("ignore", spoiled), masked, kFloat64);
     CHECK(warnings.text.empty());
     CHECK_CLOSE(results("warn", spoiled), masked, kFloat64);

@@ -3,7 +3,29 @@ import torch
 from cases import Case, like_torchmetrics, weights_for
 
 
+def distribution_cases():
+    x, weight = torch.randn(300) * 3, weights_for(300)
+    x[:3] = torch.tensor([-2.0, 4.0, 1.0])
+    yield like_torchmetrics("CatMetric", {}, (x,), is_per_sample=True, checks_kernel=True)
+    yield Case("CatMetric", {}, (x.view(50, 3, 2),), x, is_per_sample=True)
+    for options, edges in (
+        ({"bins": 12, "min": -2, "max": 4}, np.linspace(-2, 4, 13)),
+        ({"edges": [-2, -0.1, 0, 1, 1.5, 4]}, np.array([-2, -0.1, 0, 1, 1.5, 4])),
+    ):
+        for given in (None, weight):
+            w = torch.ones(300) if given is None else given
+            expected = [np.histogram(x, edges, weights=w.numpy())[0], edges, w[x < -2].sum(), w[x > 4].sum()]
+            yield Case("Histogram", options, (x,), expected, given, checks_kernel=given is None)
+    q = [0, 0.011, 0.25, 0.5, 0.9, 0.99, 1]
+    for values in (x, x.mul(2).exp()):
+        expected = np.quantile(values, q, method="inverted_cdf")
+        yield Case("Quantile", {"q": q}, (values,), expected, tolerance=0.008, checks_kernel=values is x)
+    expected = np.quantile(x, [0.3], method="inverted_cdf", weights=weight.numpy())
+    yield Case("Quantile", {"q": 0.3}, (x,), expected, weight, tolerance=0.008)
+
+
 def cases():
+    yield from distribution_cases()
     for shape in ((90,), (40, 3, 5)):
         x = torch.randn(shape) * 3 + 1
         weight = weights_for(shape)

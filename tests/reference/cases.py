@@ -1,5 +1,6 @@
 """Describes test cases, and asks TorchMetrics for their results in float64."""
 
+import functools
 import itertools
 import warnings
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import torchmetrics
 # TorchMetrics casts to float32 in places, whatever it is given.
 torch.set_default_dtype(torch.float64)
 torch.Tensor.float = torch.Tensor.double
+# Its interpolation needs equal points to stay in order.
+torch.argsort = functools.partial(torch.argsort, stable=True)
 warnings.simplefilter("ignore")
 
 
@@ -21,9 +24,12 @@ class Case:
     inputs: tuple
     expected: object  # a number, a tensor, or a sequence of them with one entry per part of the result
     weight: torch.Tensor | None = None
-    weight_rank: int | None = None  # by default a weight has the shape of the last input
+    weight_rank: int | None = (
+        None  # how many dimensions of the last input a weight has: all, or -1 for all but the second
+    )
     is_per_sample: bool = False
     checks_kernel: bool = False
+    tolerance: float = 1e-9  # larger only for a metric that is an approximation
 
 
 def grid(**choices):
@@ -32,14 +38,22 @@ def grid(**choices):
 
 
 def torchmetrics_result(name, options, inputs):
-    module = next(m for m in (torchmetrics.classification, torchmetrics.text, torchmetrics) if hasattr(m, name))
-    metric = getattr(module, name)(**options)
+    """TorchMetrics guesses `from_logits`, rightly for our data."""
+    modules = (torchmetrics.classification, torchmetrics.regression, torchmetrics.text, torchmetrics)
+    module = next(m for m in modules if hasattr(m, name))
+    metric = getattr(module, name)(**{key: value for key, value in options.items() if key != "from_logits"})
     metric.update(*(x.clone() for x in inputs))
     return metric.compute()
 
 
 def like_torchmetrics(name, options, inputs, **flags):
     return Case(name, options, inputs, torchmetrics_result(name, options, inputs), **flags)
+
+
+def logits_and_labels(*shape):
+    """Binary or multilabel."""
+    target = torch.rand(shape).lt(0.4).long()
+    return torch.randn(shape) * 2 + 2 * target - 1, target
 
 
 def weights_for(shape):

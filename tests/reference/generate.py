@@ -5,8 +5,11 @@ import math
 import sys
 
 import aggregation
+import curves
+import decisions
 import multiclass
 import regression
+import scores
 import torch
 from cases import parts
 
@@ -29,11 +32,12 @@ def describe(case):
         "weight_rank": case.weight_rank or case.inputs[-1].dim(),
         "is_per_sample": case.is_per_sample,
         "checks_kernel": case.checks_kernel,
+        "tolerance": case.tolerance,
     }
 
 
 cases = []
-for module in (aggregation, multiclass, regression):
+for module in (aggregation, curves, decisions, multiclass, regression, scores):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
 with open(sys.argv[1], "w") as file:

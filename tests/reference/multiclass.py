@@ -14,6 +14,12 @@ PEERS = {
 }
 
 
+OTHERS = [
+    "Multiclass" + name
+    for name in ("Accuracy", "FBetaScore", "HammingDistance", "NegativePredictiveValue", "Specificity", "StatScores")
+]
+
+
 def scores_and_labels(shape, classes=CLASSES):
     """The last class is never a target nor the first choice, and the one before it is never a target."""
     target = torch.randint(classes - 2, shape)
@@ -26,16 +32,21 @@ def ratio_cases():
     scores, target = scores_and_labels((70,))
     padded = with_ignored(target, -1)
     images, masks = scores_and_labels((20, 3, 4))
-    for name in ("MulticlassAccuracy", *PEERS):
+    for name in (*PEERS, *OTHERS):
         for options in grid(num_classes=[CLASSES], average=AVERAGES):
+            options |= {"beta": 0.5} if name == "MulticlassFBetaScore" else {}
             is_f1 = name == "MulticlassF1Score" and options["average"] == "macro"
             yield like_torchmetrics(name, options, (scores.argmax(1), target), checks_kernel=is_f1)
             yield like_torchmetrics(name, options | {"ignore_index": -1}, (scores, padded))
             yield like_torchmetrics(name, options, (images, masks), checks_kernel=is_f1)
             if name != "MulticlassJaccardIndex":
-                yield top_k_case(name, options | {"top_k": 2}, (scores, target))
-            if name != "MulticlassAccuracy":
+                yield like_torchmetrics(name, options | {"top_k": 2}, (scores, target))
+                samplewise = options | {"multidim_average": "samplewise", "ignore_index": -1}
+                inputs = (images, with_ignored(masks, -1))
+                yield like_torchmetrics(name, samplewise, inputs, is_per_sample=True, checks_kernel=is_f1)
+            if name in PEERS:
                 yield like_torchmetrics(name, options | {"zero_division": 1}, (scores, target))
+    yield like_torchmetrics("MulticlassF1Score", {"num_classes": 70}, scores_and_labels((200,), classes=70))
     options = {"num_classes": CLASSES, "average": "macro"}
     expected = torchmetrics_result("MulticlassF1Score", options, (images, masks))
     yield Case("MulticlassF1Score", options | {"class_dim": -1}, (images.movedim(1, -1), masks), expected)
@@ -43,12 +54,41 @@ def ratio_cases():
         yield like_torchmetrics("MulticlassJaccardIndex", options, (scores, target))
 
 
-def top_k_case(name, options, inputs):
-    """The macro mean is over the classes that were a target, where TorchMetrics varies between metrics."""
-    if options["average"] != "macro":
-        return like_torchmetrics(name, options, inputs)
-    by_class = torchmetrics_result(name, options | {"average": "none"}, inputs)
-    return Case(name, options, inputs, by_class[inputs[1].unique()].mean())
+def agreement_cases():
+    scores, target = scores_and_labels((70,))
+    inputs, choice, weight = (scores, target), scores.argmax(1), weights_for(70)
+    options = {"num_classes": CLASSES}
+    for weights in (None, "linear", "quadratic"):
+        yield like_torchmetrics("MulticlassCohenKappa", options | {"weights": weights}, inputs)
+        expected = metrics.cohen_kappa_score(target, choice, weights=weights, sample_weight=weight)
+        yield Case("MulticlassCohenKappa", options | {"weights": weights}, inputs, expected, weight)
+    for name in ("MulticlassCohenKappa", "MulticlassMatthewsCorrCoef"):
+        yield like_torchmetrics(name, options | {"ignore_index": -1}, (scores, with_ignored(target, -1)))
+    expected = metrics.matthews_corrcoef(target, choice, sample_weight=weight)
+    yield Case("MulticlassMatthewsCorrCoef", options, inputs, expected, weight)
+    for adjusted in (False, True):
+        expected = metrics.balanced_accuracy_score(target, choice, sample_weight=weight, adjusted=adjusted)
+        yield Case("MulticlassBalancedAccuracy", options | {"adjusted": adjusted}, inputs, expected, weight)
+
+    def report(**arguments):
+        return metrics.precision_recall_fscore_support(target, choice, sample_weight=weight, **arguments)
+
+    accuracy = metrics.accuracy_score(target, choice, sample_weight=weight)
+    expected = [*report(labels=range(CLASSES)), accuracy, report(average="macro")[:3], report(average="weighted")[:3]]
+    yield Case("ClassificationReport", options | {"class_names": list("abcdef")}, inputs, expected, weight)
+
+
+def exact_match_cases():
+    for shape in ((40, 2), (40, 2, 2)):
+        scores, target = scores_and_labels(shape)
+        for options in grid(num_classes=[CLASSES], multidim_average=["global", "samplewise"], ignore_index=[None, -1]):
+            flags = {"weight_rank": 1, "is_per_sample": options["multidim_average"] == "samplewise"}
+            padded = with_ignored(target, options["ignore_index"])
+            checks_kernel = len(shape) == 2 and options["ignore_index"] == -1
+            yield like_torchmetrics(
+                "MulticlassExactMatch", options, (scores, padded), checks_kernel=checks_kernel, **flags
+            )
+            yield like_torchmetrics("MulticlassExactMatch", options, (scores.argmax(1), padded), **flags)
 
 
 def scikit_learn_cases():
@@ -77,6 +117,8 @@ def scikit_learn_cases():
 def cases():
     yield from ratio_cases()
     yield from scikit_learn_cases()
+    yield from agreement_cases()
+    yield from exact_match_cases()
     scores, target = scores_and_labels((30, 4))
     for options in grid(num_classes=[CLASSES], ignore_index=[None, -1], normalize=[None, "true", "pred", "all"]):
         inputs = (scores, with_ignored(target, options["ignore_index"]))

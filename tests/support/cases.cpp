@@ -77,7 +77,7 @@ const std::vector<Case>& reference_cases() {
       const Data data{pick(entry["inputs"]),
                       entry["weight"].is_null() ? Tensor() : tensors[entry["weight"].get<size_t>()]};
       cases.push_back({entry["metric"], options_from(entry["options"]), data, pick(entry["expected"]),
-                       entry["weight_rank"], entry["is_per_sample"], entry["checks_kernel"]});
+                       entry["weight_rank"], entry["is_per_sample"], entry["checks_kernel"], entry["tolerance"]});
     }
     return cases;
   }();

@@ -29,9 +29,10 @@ struct Case {
   std::map<std::string, std::string> options;
   Data data;
   std::vector<Tensor> expected;
-  int64_t weight_rank;  // a weight has this many leading dimensions of the last input
+  int64_t weight_rank;  // a weight has this many leading dimensions of the last input; -1 is all but the second
   bool is_per_sample;   // whether the result has an entry for each sample
   bool checks_kernel;   // whether its CUDA source is compiled and run on the host
+  double tolerance;
 
   sl::Metric fresh() const { return make(metric, options); }
   sl::Results results(const Data& given) const;

@@ -39,14 +39,25 @@ class SourceKernel : public Kernel {
     source_ = cuda::kernel_source(program(), shape_);
   }
 
-  void run(Inputs /*inputs*/, const State& /*state*/) override { sources.insert(source_); }
-
-  static inline std::set<std::string> sources;
-
  protected:
   Layout layout_;
   cuda::Shape shape_{};
   std::string source_;
+};
+
+/// Notes the source, and leaves the work to ATen.
+class RecordingKernel : public SourceKernel {
+ public:
+  using SourceKernel::SourceKernel;
+
+  void run(Inputs inputs, const State& state) override {
+    sources.insert(source_);
+    aten::AtenKernel worker(program());
+    worker.bind(inputs, at::kCPU);
+    worker.run(inputs, state);
+  }
+
+  static inline std::set<std::string> sources;
 };
 
 template <bool kFindsRaces>
@@ -57,6 +68,7 @@ class HostKernel : public SourceKernel {
   void run(Inputs inputs, const State& state) override {
     cuda::Launch launch;
     launch.plan(program(), layout_, shape_, /*resident_blocks=*/3);
+    launch.words[cuda::Launch::kCounters] = state.layout().scratch_counters();
     // Only the counters start at 0, and a kernel must leave them so.
     if (!scratch_.defined()) scratch_ = at::full({state.layout().scratch_size()}, kNan, at::kDouble);
     if (launches_++ == 0) scratch_.slice(0, 0, state.layout().scratch_counters()).zero_();
@@ -107,8 +119,8 @@ const Backend kCudaUnderAsan{"cuda source under AddressSanitizer", make_kernel<H
 const Backend kCudaUnderTsan{"cuda source under ThreadSanitizer", make_kernel<HostKernel<true>>};
 
 std::set<std::string> kernel_sources_of(const std::function<void()>& action) {
-  static const Backend recorder{"recorder", make_kernel<SourceKernel>};
+  static const Backend recorder{"recorder", make_kernel<RecordingKernel>};
   const BackendOverride chosen(recorder);
   action();
-  return std::exchange(SourceKernel::sources, {});
+  return std::exchange(RecordingKernel::sources, {});
 }

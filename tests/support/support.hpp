@@ -43,7 +43,8 @@ inline std::string difference(const Tensor& got, double expected, double toleran
 /// The message of the c10::Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
 
-#define CHECK_ERROR(expression, text) CHECK(error_of([&] { expression; }).c_str() == doctest::Contains(text))
+#define CHECK_ERROR(expression, text) \
+  CHECK(doctest::String(error_of([&] { expression; }).c_str()) == doctest::Contains(text))
 
 /// Collects libtorch's warnings in its scope.
 class Warnings : public c10::WarningHandler {

@@ -89,6 +89,49 @@ sl::Results bad_labels(at::Device device, int64_t scale) {
   return sl::Results({{error_of([&] { matrix.compute(); }), doubles({0})}});
 }
 
+/// Formulas over rows, with reductions that depend on each other, and sinks of elements and of rows.
+sl::Results row_formulas(at::Device device, int64_t rows, int64_t classes) {
+  const sl::NanStrategy ignore = sl::NanStrategy::ignore;
+  sl::MetricCollection metrics;
+  metrics.add("hinge", sl::MulticlassHingeLoss({.num_classes = classes, .from_logits = true, .nan_strategy = ignore}));
+  metrics.add("each",
+              sl::MulticlassHingeLoss(
+                  {.num_classes = classes, .multiclass_mode = sl::HingeMode::one_vs_all, .nan_strategy = ignore}));
+  metrics.add("binned", sl::MulticlassAUROC(
+                            {.num_classes = classes, .thresholds = 7, .from_logits = true, .nan_strategy = ignore}));
+  metrics.add("exact", sl::MulticlassAUROC({.num_classes = classes, .from_logits = true, .nan_strategy = ignore}));
+  const Tensor logits = with_nans(at::randn({rows, classes}, at::kDouble) * 3).to(device);
+  metrics.update(logits, at::randint(classes, {rows}, at::kLong).to(device), at::rand({rows}).to(device));
+  return metrics.compute();
+}
+
+sl::Results totals_by_column(at::Device device, int64_t rows, int64_t columns) {
+  const sl::NanStrategy ignore = sl::NanStrategy::ignore;
+  sl::MetricCollection metrics;
+  metrics.add("pearson", sl::PearsonCorrCoef({.num_outputs = columns, .nan_strategy = ignore}));
+  metrics.add("range",
+              sl::NormalizedRootMeanSquaredError(
+                  {.normalization = sl::Normalization::range, .num_outputs = columns, .nan_strategy = ignore}));
+  const Tensor target = at::randn({rows, columns}) + 10;
+  const Tensor preds = with_nans(target + at::randn_like(target));
+  for (int update = 0; update < 2; ++update) metrics.update(preds.to(device), target.to(device));
+  std::vector<sl::Results::Entry> found;
+  for (const auto& entry : metrics.compute()) found.push_back(entry);
+  metrics.update(preds.to(device), target.to(device), at::full({rows}, -1).to(device));
+  found.emplace_back(error_of([&] { metrics.compute(); }), doubles({0}));
+  return sl::Results(found);
+}
+
+/// Kept values land in logical order, whatever the layout and wherever the last update ended.
+sl::Results kept_samples(at::Device device, int64_t scale) {
+  sl::CatMetric all;
+  const Tensor values = at::randn({3 * scale, 40, 12}).to(device);
+  all.update(values[0][0].slice(0, 0, 3));
+  all.update(values.permute({2, 0, 1}), values.permute({2, 0, 1}).gt(-1));
+  all.update(values);
+  return all.results();
+}
+
 }  // namespace
 
 const std::vector<Workload>& workloads() {
@@ -109,6 +152,17 @@ const std::vector<Workload>& workloads() {
       {"strided classes", rows({3, 37, 20, 24}, at::kBFloat16, sl::NanStrategy::ignore, true)},
       {"rows for a warp", rows({19, 1003}, at::kFloat, sl::NanStrategy::ignore, true)},
       {"rows for a block", rows({5, 9001}, at::kBFloat16, -2.0, false)},
+      {"formulas over short rows",
+       [](at::Device device, int64_t scale) { return row_formulas(device, 600 * scale, 5); }},
+      {"formulas over rows for a warp",
+       [](at::Device device, int64_t scale) { return row_formulas(device, 21 * scale, 75); }},
+      {"formulas over rows for a block",
+       [](at::Device device, int64_t scale) { return row_formulas(device, 6 * scale, 4100); }},
+      {"totals of a few columns",
+       [](at::Device device, int64_t scale) { return totals_by_column(device, 2100 * scale, 2); }},
+      {"totals of many columns",
+       [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
+      {"kept samples", kept_samples},
       {"float64 rows", rows({11, 67}, at::kDouble, sl::NanStrategy::ignore, false)},
   };
   return all;

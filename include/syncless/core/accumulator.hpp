@@ -32,6 +32,7 @@ class Accumulator {
       entry_of_.push_back(found->second);
       if (!is_new) continue;
       entries_.push_back({statistic, metric, fields.size()});
+      has_extras_ |= statistic->has_extras();
       fields.insert(fields.end(), statistic->fields().begin(), statistic->fields().end());
     }
     state_ = State(StateLayout(fields));
@@ -43,23 +44,12 @@ class Accumulator {
   bool holds_data() const { return holds_data_; }
 
   void update(Inputs inputs) {
-    prepare(inputs).run(inputs, state_);
+    apply(inputs, /*counts=*/true);
     holds_data_ = true;
   }
 
-  /// Does all of an update that may throw, compile or allocate. The state's device changes last.
-  Plan& prepare(Inputs inputs) {
-    const std::optional<at::Device> given = check(inputs);
-    const at::Device device = given.value_or(state_.device());
-    Plan& plan = plan_for(inputs, backend_for(device));
-    plan.bind(inputs, device);
-    if (!given) {
-      state_.allocate_on_host();
-    } else if (!state_.has_device()) {
-      state_.move_to(device);
-    }
-    return plan;
-  }
+  void prepare(Inputs inputs) { apply(inputs, /*counts=*/false); }
+  void reserve(int64_t samples) { state_.reserve(samples); }
 
   void reset() {
     state_.reset();
@@ -81,10 +71,11 @@ class Accumulator {
     holds_data_ |= other.holds_data_;
   }
 
-  /// The part of `values`, the state or a copy of it, of a statistic given to the constructor.
-  Fields fields(size_t statistic, const at::Tensor& values) const {
+  /// The part of `values`, the state or a copy of it, of a statistic given to the constructor. `summaries`
+  /// has room for one of each such statistic.
+  Fields fields(size_t statistic, const at::Tensor& values, std::span<std::any> summaries) const {
     const Entry& entry = entries_[entry_of_[statistic]];
-    return {*entry.statistic, values, slots(entry)};
+    return {entry.statistic->fields(), slots(entry), state_, values, summaries[entry_of_[statistic]]};
   }
 
  private:
@@ -92,6 +83,7 @@ class Accumulator {
     std::shared_ptr<const Statistic> statistic;
     std::string metric;
     size_t first_field;
+    int first_extra = 0;  // in the latest call
   };
 
   std::span<const int64_t> slots(const Entry& entry) const {
@@ -123,13 +115,43 @@ class Accumulator {
     return first ? std::optional(inputs[*first]->tensor().device()) : std::nullopt;
   }
 
+  void apply(Inputs inputs, bool counts) {
+    const std::optional<at::Device> given = check(inputs);
+    if (!has_extras_) return run(inputs, given, counts);
+    const PlainMode plain;
+    std::vector<Input> extras;
+    for (Entry& entry : entries_) {
+      entry.first_extra = static_cast<int>(inputs.size() - 1 + extras.size());
+      entry.statistic->extend({entry.metric, arguments_, inputs},
+                              {state_, given.value_or(state_.device()), slots(entry), extras});
+    }
+    std::vector<const Input*> all(inputs.begin(), inputs.end() - 1);
+    for (const Input& extra : extras) all.push_back(&extra);
+    all.push_back(inputs.back());
+    run(all, given, counts);
+    if (counts) state_.commit_kept();
+  }
+
+  /// All that may throw or compile comes before the state takes its device and changes.
+  void run(Inputs inputs, std::optional<at::Device> given, bool counts) {
+    const at::Device device = given.value_or(state_.device());
+    Plan& plan = plan_for(inputs, backend_for(device));
+    plan.bind(inputs, device);
+    if (!given) {
+      state_.allocate_on_host();
+    } else if (!state_.has_device()) {
+      state_.move_to(device);
+    }
+    if (counts) plan.run(inputs, state_);
+  }
+
   Plan& plan_for(Inputs inputs, const Backend& backend) {
     for (Plan& plan : cache_.plans) {
       if (plan.serves(inputs, backend)) return plan;
     }
     std::vector<Plan::Traced> batches;
     for (const Entry& entry : entries_) {
-      Batch batch(*entry.statistic, inputs);
+      Batch batch(*entry.statistic, inputs, entry.first_extra);
       entry.statistic->accumulate(batch);
       if (!batch.is_empty()) batches.emplace_back(std::move(batch), slots(entry));
     }
@@ -141,6 +163,7 @@ class Accumulator {
   std::vector<size_t> entry_of_;
   State state_;
   PlanCache cache_;
+  bool has_extras_ = false;
   bool holds_data_ = false;
 };
 

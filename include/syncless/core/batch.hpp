@@ -11,7 +11,7 @@
 
 #include "syncless/core/statistic.hpp"
 #include "syncless/engine/program_builder.hpp"
-#include "syncless/formula/number.hpp"
+#include "syncless/formula/rows.hpp"
 
 namespace syncless::detail {
 
@@ -22,27 +22,58 @@ struct Row {
   Number exp_sum{leaf(Op::exp_sum)};
   Number label_score{leaf(Op::label_score)};
   Number label_rank{leaf(Op::label_rank)};
-  Number class_count{leaf(Op::class_count)};
 };
 
 /// Statistics that read a batch in the same way share one pass over it.
 struct Reading {
   std::optional<int64_t> class_dim;
+  int64_t rank = 0;  // of the inputs with rows
+  int64_t groups = 1;
+  bool finds_row_facts = false;
   std::optional<double> nan_replacement;
-  int part = 0;  // for calls with more inputs than one kernel should take
+  int part = 0;  // for inputs that cannot share a kernel
 
   bool operator==(const Reading&) const = default;
 };
 
+/// What a NaN among the elements of a row spoils.
+enum class Unit : uint8_t { element, row };
+
 class Batch {
  public:
-  Batch(const Statistic& statistic, Inputs inputs) : statistic_(statistic), inputs_(inputs) {}
+  Batch(const Statistic& statistic, Inputs inputs, int first_extra)
+      : statistic_(statistic), inputs_(inputs), first_extra_(first_extra) {
+    reading_.groups = statistic.groups();
+    if (reading_.groups > 1) use_rows(1, Unit::element);
+  }
 
   const Input& input(int index) const { return *inputs_[index]; }
+  const Input& weight() const { return *inputs_.back(); }
+  int extra(int nth) const { return first_extra_ + nth; }
   const Reading& reading() const { return reading_; }
   bool is_empty() const { return sinks_.empty(); }
 
   void use_part(int part) { reading_.part = part; }
+  void widen() { is_wide_ = true; }
+
+  /// Inputs of the rank of `like` have rows along `class_dim`, and formulas of them are about elements.
+  void use_rows(int64_t class_dim, Unit unit, int like = kPreds) {
+    reading_.rank = input(like).dim();
+    reading_.class_dim = class_dim < 0 ? class_dim + reading_.rank : class_dim;
+    unit_ = unit;
+    // Derived inputs have shapes of their own.
+    if (like != kPreds) reading_.part = like;
+  }
+
+  /// Reads `preds` as rows of scores, with `target` as their labels.
+  Row scores(int64_t class_dim) {
+    use_rows(class_dim, Unit::element);
+    is_wide_ |= needs_float64(input(kPreds).dtype());
+    reading_.finds_row_facts = true;
+    reading_.nan_replacement = statistic_.nan_strategy().replacement();
+    if (looks_for_nan(kPreds)) has_nan_ = has_nan_ || Mask(leaf(Op::row_has_nan));
+    return {};
+  }
 
   Number value(int index) {
     is_wide_ |= needs_float64(input(index).dtype());
@@ -55,41 +86,47 @@ class Batch {
     return read(index);
   }
 
-  /// Reads `preds` as rows of scores, with `target` as their labels.
-  Row scores(int64_t class_dim) {
-    const at::ScalarType dtype = input(kPreds).dtype();
-    is_wide_ |= needs_float64(dtype);
-    reading_.class_dim = class_dim < 0 ? class_dim + input(kPreds).dim() : class_dim;
-    reading_.nan_replacement = statistic_.nan_strategy().replacement();
-    if (looks_for_nan(kPreds)) has_nan_ = has_nan_ || Mask(leaf(Op::row_has_nan));
-    return {};
+  /// Leaves out what has the label `ignore_index`.
+  void ignore(const Number& label, std::optional<int64_t> ignore_index) {
+    is_present_ = is_present_ && differs(label, ignore_index);
   }
 
-  void ignore(const Number& label, std::optional<int64_t> ignore_index) {
-    if (!ignore_index) return;
-    is_wide_ |= *ignore_index >= kMaxClasses || *ignore_index <= -kMaxClasses;
-    is_present_ = is_present_ && label != *ignore_index;
+  /// Excuses such elements from all checks, but keeps their row. Returns which elements count.
+  Mask ignore_elements(const Number& label, std::optional<int64_t> ignore_index) {
+    return is_checked_ = differs(label, ignore_index);
   }
 
   void flag(ProblemId problem, const Mask& is_bad) { flags_.emplace_back(problem, is_bad); }
 
   /// Adds the weight where the mask holds.
-  void count(FieldId field, const Mask& mask = Mask(true)) { sinks_.push_back({field, mask, {1, 0, 0}}); }
+  void count(FieldId field, const Mask& mask = Mask(true)) { sinks_.push_back({field, {1, 0, 0}, mask}); }
   /// Merges the term into a sum, times the weight, or into a minimum or maximum.
-  void add(FieldId field, const Number& term) { sinks_.push_back({field, Mask(true), {term, 0, 0}}); }
-  void add_moments(FieldId field, const Number& x, const Number& y) {
-    sinks_.push_back({field, Mask(true), {x, y, 0}});
-  }
+  void add(FieldId field, const Number& term) { sinks_.push_back({field, {term, 0, 0}}); }
+  void add_moments(FieldId field, const Number& x, const Number& y) { sinks_.push_back({field, {x, y, 0}}); }
   /// Adds the amount, times the weight, to a cell of a table.
   void add_to_cell(FieldId table, const Number& row, const Number& column, const Number& amount = 1) {
-    sinks_.push_back({table, Mask(true), {row, column, amount}});
+    sinks_.push_back({table, {row, column, amount}});
+  }
+
+  /// Adds the weight to a column of a sample's row. `output` is zeroed room in the kept field.
+  void add_to_sample(FieldId kept, int output, const Number& sample, const Number& column) {
+    sinks_.push_back({kept, {sample, column, 1}, Mask(true), output, Output::cells});
+  }
+  /// Stores the term in `output`, which is room in the kept field.
+  void keep(FieldId kept, int output, const Number& term) {
+    sinks_.push_back({kept, {term, 0, 0}, Mask(true), output, Output::plain});
+  }
+  /// Stores the term times the weight, and 0 for what is left out.
+  void keep_weighted(FieldId kept, int output, const Number& term) {
+    sinks_.push_back({kept, {term, 0, 0}, Mask(true), output, Output::weighted});
   }
 
   /// `slots` says where the statistic's fields lie in the state.
   void emit(ProgramBuilder& program, std::span<const int64_t> slots) {
     const Number weight = read_weight();
     if (is_wide_) program.widen();
-    if (reading_.class_dim) program.read_rows(kPreds, kTarget, *reading_.class_dim, reading_.nan_replacement);
+    if (reading_.class_dim) program.use_rows(*reading_.class_dim, reading_.rank, reading_.groups);
+    if (reading_.finds_row_facts) program.find_row_facts(kPreds, kTarget, reading_.nan_replacement);
     for (const int index : inputs_read_) program.read(index);
 
     const auto add_flag = [&](ProblemId id, const Mask& mask) {
@@ -97,29 +134,42 @@ class Batch {
       program.add_flag(slots[problem.count.index], slots[problem.first_update.index], is_present_ && mask);
     };
     const NanStrategy::Mode mode = statistic_.nan_strategy().mode();
-    if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan_);
-    for (const auto& [problem, is_bad] : flags_) add_flag(problem, !has_nan_ && is_bad);
+    const Mask has_nan = has_nan_ || row_any(is_checked_ && element_has_nan_);
+    if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan);
+    for (const auto& [problem, is_bad] : flags_)
+      add_flag(problem, problem.index == kBadWeight.index ? is_bad : is_checked_ && !has_nan && is_bad);
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
-    const Mask is_kept = drops_nan ? is_present_ && !has_nan_ : is_present_;
+    const Mask is_kept = drops_nan ? is_present_ && !has_nan : is_present_;
     for (const Sink& sink : sinks_) emit_sink(program, sink, slots[sink.field.index], is_kept && sink.mask, weight);
   }
 
  private:
+  enum class Output : uint8_t { none, cells, plain, weighted };
+
   struct Sink {
     FieldId field;
-    Mask mask;
     std::array<Number, 3> terms;
+    Mask mask{true};
+    int output = kNone;
+    Output use = Output::none;
   };
 
   bool looks_for_nan(int index) const {
     return is_floating(input(index).dtype()) && statistic_.nan_strategy().mode() != NanStrategy::disable;
   }
 
+  Mask differs(const Number& label, std::optional<int64_t> ignore_index) {
+    if (!ignore_index) return Mask(true);
+    is_wide_ |= *ignore_index >= kMaxClasses || *ignore_index <= -kMaxClasses;
+    return label != *ignore_index;
+  }
+
   Number read(int index) {
     inputs_read_.push_back(index);
     Number x(leaf(Op::input, index));
-    if (looks_for_nan(index)) has_nan_ = has_nan_ || isnan(x);
+    Mask& has_nan = unit_ == Unit::row && input(index).dim() == reading_.rank ? element_has_nan_ : has_nan_;
+    if (looks_for_nan(index)) has_nan = has_nan || isnan(x);
     return x;
   }
 
@@ -133,9 +183,8 @@ class Batch {
     const Input& given = input(index);
     if (given.is_absent()) return 1;
     // Beside scores a weight takes their precision: an int64 attention mask must not slow the rows.
-    if (!reading_.class_dim)
-      is_wide_ |= given.is_number() ? !fits_float32(given.number()) : needs_float64(given.dtype());
-    const Number weight = replace_nan(index, read(index));
+    if (!reading_.finds_row_facts) is_wide_ |= dtype_for_weights(given) == at::kDouble;
+    Number weight = replace_nan(index, read(index));
     is_present_ = is_present_ && weight != 0;
     if (given.dtype() == at::kBool) return 1;
     flag(kBadWeight, weight < 0 || (is_floating(given.dtype()) ? weight == kInfinity : Mask(false)));
@@ -148,7 +197,11 @@ class Batch {
     const Field& field = statistic_.fields()[sink.field.index];
     const auto& [x, y, amount] = sink.terms;
     const auto kept = [&](const Number& term, double otherwise) { return select(is_kept, term, otherwise); };
-    if (field.is_table) {
+    if (sink.use == Output::cells) {
+      program.add_output_bins(sink.output, field.size(), kept(x, -1), y, weight);
+    } else if (sink.use != Output::none) {
+      program.add_keep(sink.output, sink.use == Output::plain ? x : kept(weight * x, 0));
+    } else if (field.kind == Field::Kind::table) {
       program.add_bins(slot, field.shape[0], field.shape[1], kept(x, -1), y, weight * amount);
     } else if (field.merge == Merge::sum) {
       program.add_sum(slot, kept(weight * x, 0));
@@ -162,11 +215,15 @@ class Batch {
 
   const Statistic& statistic_;
   Inputs inputs_;
+  int first_extra_;
   Reading reading_;
+  Unit unit_ = Unit::element;
   std::vector<int> inputs_read_;
   bool is_wide_ = false;
   Mask is_present_{true};
+  Mask is_checked_{true};
   Mask has_nan_{false};
+  Mask element_has_nan_{false};  // with `Unit::row`
   std::vector<std::pair<ProblemId, Mask>> flags_;
   std::vector<Sink> sinks_;
 };

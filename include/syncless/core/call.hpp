@@ -19,6 +19,26 @@ inline constexpr int64_t kMaxClasses = int64_t{1} << 24;
 inline constexpr int kPreds = 0;
 inline constexpr int kTarget = 1;
 
+inline void expect_count(std::string_view metric, const char* option, int64_t value, int64_t least, int64_t most) {
+  TORCH_CHECK_VALUE(value >= least && value <= most, metric, ": ", option, " must be from ", least, " to ", most,
+                    ", got ", value);
+}
+
+inline void expect_outputs(std::string_view metric, int64_t num_outputs) {
+  expect_count(metric, "num_outputs", num_outputs, 1, 1 << 20);
+}
+
+inline void expect_fraction(std::string_view metric, const char* option, double value) {
+  TORCH_CHECK_VALUE(!is_nan(value) && value >= 0 && value <= 1, metric, ": ", option, " must be from 0 to 1, got ",
+                    value);
+}
+
+/// Whether `shape` is `rows` without the dimension `dim`.
+inline bool is_without(at::IntArrayRef shape, at::IntArrayRef rows, int64_t dim) {
+  return rows.size() == shape.size() + 1 && dim >= 0 && dim < static_cast<int64_t>(rows.size()) &&
+         rows.slice(0, dim) == shape.slice(0, dim) && rows.slice(dim + 1) == shape.slice(dim);
+}
+
 struct Call {
   std::string_view metric;
   std::span<const std::string> arguments;  // one name per input
@@ -44,12 +64,57 @@ struct Call {
   }
 
   /// The inputs before the weight are all given and have one shape.
-  void expect_elements() const {
+  void expect_alike() const {
     for (int input = 0; input + 1 < static_cast<int>(inputs.size()); ++input) {
       expect_given(input);
       expect_same_shape(input, 0);
     }
+  }
+
+  void expect_elements() const {
+    expect_alike();
     expect_weight_like(0);
+  }
+
+  void expect_rank(int input, int64_t least, const char* layout) const {
+    TORCH_CHECK_VALUE(inputs[input]->dim() >= least, metric, ": ", arguments[input], " must have the shape ", layout,
+                      ", got ", inputs[input]->sizes());
+  }
+
+  /// The inputs have one shape, with rows along dimension 1 whose length is the option's value.
+  void expect_rows(int64_t length, const char* option) const {
+    expect_alike();
+    const at::IntArrayRef shape = inputs[0]->sizes();
+    TORCH_CHECK_VALUE(shape.size() >= 2 && shape[1] == length, metric, ": ", arguments[0], " must have size ", length,
+                      " (", option, ") in dimension 1, got the shape ", shape);
+  }
+
+  /// The weight is one number, or one for each row of the first input.
+  void expect_weight_by_row() const {
+    TORCH_CHECK_VALUE(weight().dim() == 0 || is_without(weight().sizes(), inputs[0]->sizes(), 1), metric,
+                      ": weight must have the shape of ", arguments[0], ", ", inputs[0]->sizes(),
+                      ", without dimension 1, got ", weight().sizes());
+  }
+
+  /// Rows, with a weight for each row or each element.
+  void expect_columns(int64_t length, const char* option) const {
+    expect_rows(length, option);
+    weight().dim() == inputs[0]->dim() ? expect_weight_like(0) : expect_weight_by_row();
+  }
+
+  /// Inputs are [samples], or [samples, outputs]. Several series are never mixed into one.
+  void expect_series(int64_t outputs) const {
+    expect_given(0);
+    outputs == 1 && inputs[0]->dim() <= 1 ? expect_elements() : expect_columns(outputs, "num_outputs");
+    TORCH_CHECK_VALUE(inputs[0]->dim() <= 2, metric, ": ", arguments[0],
+                      " must have the shape [samples] or [samples, num_outputs], got ", inputs[0]->sizes());
+  }
+
+  /// For results with an entry for each sample, where a weight has no meaning.
+  void expect_mask() const {
+    TORCH_CHECK_VALUE(weight().is_absent() || weight().dtype() == at::kBool, metric,
+                      ": weight must be a bool mask where the result has an entry for each sample, got ",
+                      weight().dtype());
   }
 
   /// `preds` holds a row of scores for each element of `target`.
@@ -60,9 +125,7 @@ struct Call {
     const at::IntArrayRef labels = inputs[kTarget]->sizes();
     const int64_t rank = inputs[kPreds]->dim();
     const int64_t dim = class_dim < 0 ? class_dim + rank : class_dim;
-    const bool fits = scores.size() == labels.size() + 1 && dim >= 0 && dim < rank &&
-                      scores.slice(0, dim) == labels.slice(0, dim) && scores.slice(dim + 1) == labels.slice(dim);
-    TORCH_CHECK_VALUE(fits, metric, ": preds must have the shape of target, ", labels,
+    TORCH_CHECK_VALUE(is_without(labels, scores, dim), metric, ": preds must have the shape of target, ", labels,
                       ", with the classes added as dimension ", class_dim, " (class_dim), got ", scores);
     TORCH_CHECK_VALUE(scores[dim] == classes.value_or(scores[dim]), metric, ": preds must have ", classes.value_or(0),
                       " scores (num_classes) in dimension ", class_dim, " (class_dim), got the shape ", scores);

@@ -5,6 +5,8 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/where.h>
 
+#include <algorithm>
+#include <any>
 #include <functional>
 #include <memory>
 #include <string>
@@ -25,6 +27,10 @@ struct Definition {
   std::string class_name;
   std::shared_ptr<const Statistic> statistic;
   std::function<Parts(const Fields&)> result;
+  /// The rest of a result of kept samples, for work that needs the host. It gets host tensors.
+  std::function<Parts(Parts)> finish = nullptr;
+  /// Whether a NaN input shows in its own entry of the result, so that the others can stay.
+  bool shows_nan_in_place = false;
 };
 
 /// `result` takes what the statistic's `read` gives and returns a tensor or `Parts`. It uses only
@@ -33,7 +39,9 @@ template <class Concrete, class Function>
 Definition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
   return {std::string(class_name), shared, [shared, result](const Fields& fields) -> Parts {
-            auto value = result(shared->read(fields));
+            using Summary = decltype(shared->read(fields));
+            if (!fields.summary.has_value()) fields.summary = shared->read(fields);
+            auto value = result(std::any_cast<const Summary&>(fields.summary));
             if constexpr (std::is_same_v<decltype(value), Parts>) {
               return value;
             } else {
@@ -41,6 +49,16 @@ Definition define(std::string_view class_name, Concrete statistic, Function resu
             }
           }};
 }
+
+/// A class name as a template argument. Most metrics are aliases of templates, so that a program compiles only
+/// those that it uses.
+template <size_t kSize>
+struct ClassName {
+  constexpr ClassName(const char (&name)[kSize]) { std::copy_n(name, kSize, text); }
+  constexpr operator std::string_view() const { return {text, kSize - 1}; }
+
+  char text[kSize]{};
+};
 
 inline at::Tensor divide_or(const at::Tensor& numerator, const at::Tensor& denominator, double if_zero) {
   return at::where(denominator.eq(0), if_zero, numerator / denominator);

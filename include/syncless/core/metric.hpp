@@ -9,7 +9,7 @@
 
 namespace syncless {
 
-/// Any metric. Its subclasses add no data, so a `Metric` holds any of them by value. A copy is independent.
+/// Any metric. A `Metric` holds any of its subclasses by value. A copy is independent.
 class Metric : public detail::MetricSet {
  public:
   Metric(const detail::Definition& definition, std::vector<std::string> inputs)
@@ -42,4 +42,21 @@ class PairMetric : public Metric {
   }
 };
 
+namespace detail {
+
+/// A metric whose result has several tensors. `Result::from` takes them in order.
+template <class Result, class Base = PairMetric>
+class StructMetric : public Base {
+ public:
+  using Base::Base;
+
+  /// New float64 host tensors. Waits, and reports bad values.
+  Result compute() const {
+    std::vector<at::Tensor> parts;
+    for (const Results::Entry& entry : this->results()) parts.push_back(entry.second);
+    return Result::from(parts);
+  }
+};
+
+}  // namespace detail
 }  // namespace syncless

@@ -1,8 +1,9 @@
 // What a metric and a collection have in common. A lone metric is a set of one.
 #pragma once
 
-#include <ATen/ops/full_like.h>
+#include <ATen/ops/full.h>
 
+#include <any>
 #include <array>
 #include <set>
 #include <string>
@@ -14,6 +15,7 @@
 #include "syncless/core/definition.hpp"
 #include "syncless/core/problems.hpp"
 #include "syncless/core/results.hpp"
+#include "syncless/core/to_host.hpp"
 
 namespace syncless::detail {
 
@@ -52,20 +54,38 @@ class MetricSet {
     is_sealed_ = true;
   }
 
-  /// Copies the state to the host, which waits once, and reports bad values.
+  /// Makes room for this many samples at the next update, so that a metric that keeps them need not regrow.
+  void reserve(int64_t samples) {
+    expect_count(class_name_, "samples", samples, 0, int64_t{1} << 36);
+    accumulator_.reserve(samples);
+  }
+
+  /// Reports bad values, and gives every result. Waits once, or twice with kept samples.
   Results results() const {
     const PlainMode plain;
     const at::Tensor values = accumulator_.state().read();
+    std::vector<std::any> summaries(members_.size());
+    std::vector<std::pair<Parts, bool>> found(members_.size());
+    std::vector<at::Tensor*> tensors;
+    for (size_t i = 0; i < members_.size(); ++i) {
+      const Definition& definition = members_[i].definition;
+      const Fields fields = accumulator_.fields(i, values, summaries);
+      found[i].second =
+          report_problems(members_[i].label(), *definition.statistic, fields) && !definition.shows_nan_in_place;
+      found[i].first = definition.result(fields);
+      for (auto& part : found[i].first) tensors.push_back(&part.second);
+    }
+    summaries.clear();
+    move_to_host(tensors);
+
     std::vector<Results::Entry> entries;
     for (size_t i = 0; i < members_.size(); ++i) {
-      const Member& member = members_[i];
-      const Fields fields = accumulator_.fields(i, values);
-      const bool is_nan = report_problems(member.label(), fields);
-      for (auto& [part, tensor] : member.definition.result(fields)) {
-        if (is_nan) tensor = at::full_like(tensor, kNan);
-        if (tensor.is_alias_of(values)) tensor = tensor.clone();
-        std::string name = joined(member.name, part);
-        entries.emplace_back(name.empty() ? class_name_ : std::move(name), tensor.contiguous());
+      auto& [parts, is_nan] = found[i];
+      if (const auto& finish = members_[i].definition.finish) parts = finish(std::move(parts));
+      for (const auto& [part, tensor] : parts) {
+        const std::string name = joined(members_[i].name, part);
+        entries.emplace_back(name.empty() ? class_name_ : name,
+                             is_nan ? at::full(tensor.sizes(), kNan, at::kDouble) : owned(tensor));
       }
     }
     return Results(std::move(entries));
@@ -116,6 +136,13 @@ class MetricSet {
     }
     arguments.emplace_back("weight");
     return {std::move(arguments), statistics};
+  }
+
+  /// A contiguous float64 tensor that shares memory with no state and no other result.
+  static at::Tensor owned(const at::Tensor& tensor) {
+    const bool is_shared = tensor.use_count() > 1 || tensor.storage().use_count() > 1;
+    return tensor.to(at::kDouble, /*non_blocking=*/false, /*copy=*/is_shared, at::MemoryFormat::Contiguous)
+        .contiguous();
   }
 
   static std::string joined(const std::string& outer, const std::string& inner) {

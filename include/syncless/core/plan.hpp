@@ -41,7 +41,7 @@ class Plan {
 
   bool serves(Inputs inputs, const Backend& backend) const {
     return &backend == backend_ &&
-           std::equal(signature_.begin(), signature_.end(), inputs.begin(),
+           std::equal(signature_.begin(), signature_.end(), inputs.begin(), inputs.end(),
                       [](uint32_t ours, const Input* input) { return ours == signature_of(*input); });
   }
 

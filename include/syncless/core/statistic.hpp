@@ -3,12 +3,10 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <c10/util/strides.h>
 
 #include <bit>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -16,16 +14,13 @@
 #include <vector>
 
 #include "syncless/core/call.hpp"
+#include "syncless/core/extras.hpp"
+#include "syncless/core/fields.hpp"
 #include "syncless/core/nan_strategy.hpp"
-#include "syncless/engine/state.hpp"
 
 namespace syncless::detail {
 
 class Batch;
-
-struct FieldId {
-  size_t index;
-};
 
 /// A kind of bad value. The device counts them, and `compute()` reports them.
 struct Problem {
@@ -65,7 +60,13 @@ class Statistic {
   virtual ~Statistic() = default;
 
   /// Throws if the arguments cannot be used. Runs on every update.
-  virtual void check(const Call& call) const { call.expect_elements(); }
+  virtual void check(const Call& call) const {
+    if (groups_ == 1) return call.expect_elements();
+    call.expect_columns(groups_, "num_outputs");
+  }
+
+  /// Adds tensors to the update, for a statistic that `has_extras`. Runs after every check.
+  virtual void extend(const Call& /*call*/, const Extras& /*extras*/) const {}
 
   /// Says what a batch adds. Runs once for each combination of dtypes and ranks.
   virtual void accumulate(Batch& batch) const = 0;
@@ -73,6 +74,9 @@ class Statistic {
   /// Equal for two statistics exactly when they accumulate the same.
   const std::string& key() const { return key_; }
   NanStrategy nan_strategy() const { return nan_strategy_; }
+  /// If above 1, inputs have this size in dimension 1, and totals are kept for each index of it.
+  int64_t groups() const { return groups_; }
+  bool has_extras() const { return has_extras_; }
   const std::vector<Field>& fields() const { return fields_; }
   const std::vector<Problem>& problems() const { return problems_; }
 
@@ -93,11 +97,25 @@ class Statistic {
     ((key_ += key_part(options)), ...);
   }
 
-  FieldId field(Merge merge) {
-    return declare({merge, merge == Merge::moments ? std::vector<int64_t>{kMomentSlots} : std::vector<int64_t>{}});
+  void use_extras() { has_extras_ = true; }
+
+  /// Also changes the totals that are already declared.
+  void use_groups(std::string_view metric, int64_t num_outputs) {
+    expect_outputs(metric, num_outputs);
+    identify(num_outputs);
+    groups_ = num_outputs;
+    for (Field& declared : fields_) declared = total(declared.merge);
   }
 
-  FieldId table(int64_t rows, int64_t columns) { return declare({Merge::sum, {rows, columns}, true}); }
+  FieldId field(Merge merge) { return declare(total(merge)); }
+
+  FieldId table(int64_t rows, int64_t columns) { return declare({Field::Kind::table, Merge::sum, {rows, columns}}); }
+
+  /// `shape` is that of one sample.
+  FieldId kept(std::vector<int64_t> shape) {
+    use_extras();
+    return declare({Field::Kind::kept, Merge::sum, std::move(shape)});
+  }
 
   ProblemId problem(std::string expectation, std::string remedy) {
     problems_.push_back({field(Merge::sum), field(Merge::min), std::move(expectation), std::move(remedy)});
@@ -105,6 +123,13 @@ class Statistic {
   }
 
  private:
+  Field total(Merge merge) const {
+    Field declared{Field::Kind::total, merge, {}};
+    if (groups_ > 1) declared.shape.push_back(groups_);
+    if (merge == Merge::moments) declared.shape.push_back(kMomentSlots);
+    return declared;
+  }
+
   FieldId declare(Field field) {
     fields_.push_back(std::move(field));
     return {fields_.size() - 1};
@@ -112,24 +137,10 @@ class Statistic {
 
   std::string key_;
   NanStrategy nan_strategy_;
+  int64_t groups_ = 1;
+  bool has_extras_ = false;
   std::vector<Field> fields_;
   std::vector<Problem> problems_;
-};
-
-/// One statistic's part of a state.
-struct Fields {
-  const Statistic& statistic;
-  const at::Tensor& values;
-  std::span<const int64_t> slots;
-
-  at::Tensor operator[](FieldId id) const {
-    const Field& field = statistic.fields()[id.index];
-    return values.as_strided(field.shape, c10::contiguous_strides(field.shape),
-                             values.storage_offset() + slots[id.index]);
-  }
-
-  /// For a state on the host.
-  double number(FieldId id) const { return values.const_data_ptr<double>()[slots[id.index]]; }
 };
 
 }  // namespace syncless::detail

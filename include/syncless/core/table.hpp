@@ -22,22 +22,34 @@ inline std::string format_number(double x) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, std::chars_format::general, 6).ptr};
 }
 
+/// For numbers of at most 1 in size, and at most 17 digits.
+inline std::string format_fixed(double x, int digits) {
+  if (is_nan(x)) return "nan";
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, std::chars_format::fixed, digits).ptr};
+}
+
+inline size_t width_of(const std::string& utf8) {
+  return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
+inline std::string padded_left(const std::string& text, size_t width) {
+  return std::string(width - std::min(width, width_of(text)), ' ') + text;
+}
+
 using TextRow = std::vector<std::string>;
 
 /// The first column is aligned left, the others right.
 inline void print_table(std::ostream& out, const std::vector<TextRow>& rows) {
-  const auto width = [](const std::string& utf8) -> size_t {
-    return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-  };
   std::vector<size_t> widths;
   for (const TextRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }
   for (const TextRow& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - width(row[i]), ' ');
+      const std::string padding(widths[i] - width_of(row[i]), ' ');
       line += i == 0 ? row[i] + padding : "  " + padding + row[i];
     }
     out << line << '\n';

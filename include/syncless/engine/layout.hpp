@@ -16,6 +16,8 @@ struct Operand {
   const char* data = nullptr;
   double number = 0;
   int64_t element_size = 0;
+  int64_t numel = 0;
+  int64_t class_stride = 0;
   c10::SmallVector<int64_t, 6> strides;  // in elements, one per entry of `Layout::sizes`
 };
 
@@ -25,35 +27,43 @@ struct Layout {
   c10::SmallVector<int64_t, 6> sizes;  // innermost first, never empty
   std::vector<Operand> operands;       // one per source
   int64_t classes = 1;
-  int64_t class_stride = 0;
+  int leader = kNone;  // the first source with rows, or else with positions
 
   /// The shapes have been checked to agree.
   void bind(const Program& program, Inputs inputs) {
     operands.resize(program.sources.size());
-    sizes.clear();
-    int shaped = kNone;
+    leader = kNone;
+    const Source::Form leading = program.class_dim ? Source::Form::rows : Source::Form::positions;
     for (size_t s = 0; s < operands.size(); ++s) {
       const Source& source = program.sources[s];
       const Input& input = *inputs[source.input];
-      operands[s].number = input.number();
-      operands[s].strides.clear();
+      Operand& operand = operands[s];
+      operand.number = input.number();
+      operand.strides.clear();
       if (!input.is_tensor()) continue;
-      operands[s].data = static_cast<const char*>(input.tensor().const_data_ptr());
-      operands[s].element_size = input.tensor().element_size();
-      if (shaped == kNone && source.form == Source::Form::positions) shaped = static_cast<int>(s);
+      const at::Tensor& tensor = input.tensor();
+      operand.data = static_cast<const char*>(tensor.const_data_ptr());
+      operand.element_size = tensor.element_size();
+      operand.numel = tensor.numel();
+      if (source.form == Source::Form::rows) {
+        operand.class_stride = tensor.stride(*program.class_dim);
+        classes = tensor.size(*program.class_dim);
+      }
+      if (leader == kNone && source.form == leading) leader = static_cast<int>(s);
     }
-    if (program.rows) {
-      const at::Tensor& scores = inputs[program.sources[program.rows->scores].input]->tensor();
-      classes = scores.size(program.rows->class_dim);
-      class_stride = scores.stride(program.rows->class_dim);
-    }
-    positions = shaped == kNone ? 1 : inputs[program.sources[shaped].input]->tensor().numel();
+    positions = leader == kNone ? 1 : operands[leader].numel;
+    if (classes > 1) positions /= classes;
+    sizes.clear();
     if (positions > 1) {
-      join_dimensions(program, inputs, shaped);
+      join_dimensions(program, inputs);
     } else {
       sizes.push_back(1);
       for (Operand& operand : operands) operand.strides.push_back(1);
     }
+  }
+
+  const char* address(const Operand& operand, int64_t position, int64_t column = 0) const {
+    return operand.data + (offset(operand, position) + column * operand.class_stride) * operand.element_size;
   }
 
   /// The distance in elements from the operand's first position to this one.
@@ -67,19 +77,19 @@ struct Layout {
   }
 
  private:
-  void join_dimensions(const Program& program, Inputs inputs, int shaped) {
+  void join_dimensions(const Program& program, Inputs inputs) {
     const auto stride = [&](size_t s, int64_t dim) -> int64_t {
       const Source& source = program.sources[s];
       if (source.is_uniform()) return 0;
-      const bool after_classes = source.form == Source::Form::scores && dim >= program.rows->class_dim;
+      const bool after_classes = source.form == Source::Form::rows && dim >= *program.class_dim;
       return inputs[source.input]->tensor().strides()[dim + (after_classes ? 1 : 0)];
     };
-    const at::IntArrayRef shape = inputs[program.sources[shaped].input]->sizes();
+    c10::SmallVector<int64_t, 6> shape(inputs[program.sources[leader].input]->sizes());
+    if (program.class_dim) shape.erase(shape.begin() + *program.class_dim);
     c10::SmallVector<int64_t, 6> order;
     for (auto dim = static_cast<int64_t>(shape.size()) - 1; dim >= 0; --dim) {
       if (shape[dim] > 1) order.push_back(dim);
     }
-    const size_t leader = program.rows ? program.rows->scores : shaped;
     // As unsigned, the stride 0 of an expanded dimension comes last.
     const auto rank = [&](int64_t dim) { return static_cast<uint64_t>(stride(leader, dim) - 1); };
     for (auto* next = order.begin(); next != order.end(); ++next) {

@@ -22,14 +22,16 @@ struct Source {
     number,     // a host number
     scalar,     // a 0-dim tensor
     positions,  // one element per position
-    scores,     // one row per position
+    rows,       // one row per position
+    cells,      // a table of bins
   };
 
   int input;  // its index in the call
   Form form;
   c10::ScalarType dtype;
+  bool is_output = false;
 
-  bool is_uniform() const { return form == Form::number || form == Form::scalar; }
+  bool is_uniform() const { return form != Form::positions && form != Form::rows; }
 };
 
 /// Reads a row of scores and a label at each position, and yields the row facts of `Op`. Among equal
@@ -37,7 +39,6 @@ struct Source {
 struct RowReader {
   int scores;  // indices of sources
   int labels;
-  int64_t class_dim;
   std::optional<double> nan_replacement;
 
   bool operator==(const RowReader&) const = default;
@@ -81,20 +82,35 @@ struct Bins {
   int64_t rows;
   int64_t columns;
   int64_t slot;
+  int output = kNone;  // a source that holds the table instead, with every row that is named
 
+  std::array<int, 3> terms() const { return {row, column, weight}; }
   int64_t size() const { return rows * columns; }
+};
+
+/// Stores a term in a source of int8, float32 or float64.
+struct Keep {
+  int term;
+  int output;
 };
 
 struct Program {
   bool wide = false;  // whether steps run in float64
   bool counts_update = false;
   std::vector<Source> sources;
-  std::optional<RowReader> rows;
+  std::optional<int64_t> class_dim;  // along which the sources' rows lie
+  std::optional<RowReader> rows;     // without it, formulas read the rows' elements
+  /// If above 1, the length of the rows: each total is then kept for each column, in adjacent slots.
+  int64_t groups = 1;
+  std::vector<ConstantTable> tables;
   std::vector<Step> steps;  // the value of an `Op::input` is an index into `sources`
   std::vector<Total> totals;
   std::vector<Commit> commits;
   std::vector<Bins> bins;
+  std::vector<Keep> keeps;
   int partials = 0;
+
+  bool reads_elements_of_rows() const { return class_dim && !rows; }
 
   bool uses(Op op) const {
     return std::any_of(steps.begin(), steps.end(), [op](const Step& step) { return step.op == op; });
@@ -113,7 +129,8 @@ struct Program {
     };
     for (int i = 0; i < count; ++i) note(steps[i].operands, i);
     for (const Total& total : totals) note(total.terms, count);
-    for (const Bins& table : bins) note({table.row, table.column, table.weight}, count);
+    for (const Bins& table : bins) note(table.terms(), count);
+    for (const Keep& keep : keeps) last[keep.term] = count;
     return last;
   }
 };

@@ -23,9 +23,15 @@ class ProgramBuilder {
 
   void read(int input) { source(input); }
 
-  void read_rows(int scores, int labels, int64_t class_dim, std::optional<double> nan_replacement) {
-    program_.rows = RowReader{source(scores), source(labels), class_dim, nan_replacement};
-    program_.sources[program_.rows->scores].form = Source::Form::scores;
+  /// Inputs with `rank` dimensions have rows, and those with one fewer have a value for each row. Comes first.
+  void use_rows(int64_t class_dim, int64_t rank, int64_t groups) {
+    program_.class_dim = class_dim;
+    program_.groups = groups;
+    rank_of_rows_ = rank;
+  }
+
+  void find_row_facts(int scores, int labels, std::optional<double> nan_replacement) {
+    program_.rows = RowReader{source(scores), source(labels), nan_replacement};
   }
 
   void add_sum(int64_t slot, const Number& term) {
@@ -68,8 +74,18 @@ class ProgramBuilder {
         {steps_.add(row.node), steps_.add(column.node), steps_.add(weight.node), rows, columns, slot});
   }
 
+  /// Like `add_bins`, for a table that is an input of float64.
+  void add_output_bins(int input, int64_t columns, const Number& row, const Number& column, const Number& weight) {
+    add_bins(0, std::min<int64_t>(1 << 24, INT32_MAX / columns), columns, row, column, weight);
+    program_.bins.back().output = output(input);
+    program_.sources[program_.bins.back().output].form = Source::Form::cells;
+  }
+
+  void add_keep(int input, const Number& term) { program_.keeps.push_back({steps_.add(term.node), output(input)}); }
+
   Program finish(bool counts_update) && {
     program_.counts_update = counts_update;
+    program_.tables = steps_.tables();
     program_.steps = steps_.steps();
     for (Step& step : program_.steps) {
       if (step.op == Op::input) step.value = source(static_cast<int>(step.value));
@@ -88,12 +104,20 @@ class ProgramBuilder {
     if (found != sources.end()) return static_cast<int>(found - sources.begin());
     const Input& argument = *inputs_[input];
     Source::Form form = argument.dim() == 0 ? Source::Form::scalar : Source::Form::positions;
+    if (argument.dim() == rank_of_rows_) form = Source::Form::rows;
     if (argument.is_number()) form = Source::Form::number;
     sources.push_back({input, form, argument.dtype()});
     return static_cast<int>(sources.size()) - 1;
   }
 
+  int output(int input) {
+    const int index = source(input);
+    program_.sources[index].is_output = true;
+    return index;
+  }
+
   Inputs inputs_;
+  int64_t rank_of_rows_ = -1;
   StepList steps_;
   Program program_;
 };

@@ -1,14 +1,12 @@
-// All of a metric's or collection's state in one float64 tensor. Reset, merge, copy and moves between
-// devices follow from how each field merges.
+// All of a metric's or collection's state: one float64 tensor, and any kept samples. Reset, merge, copy and
+// moves between devices follow from how each field merges.
 #pragma once
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/empty_like.h>
 #include <ATen/ops/stack.h>
 #include <ATen/record_function.h>
-#include <c10/util/accumulate.h>
 
 #include <array>
 #include <cstdint>
@@ -17,55 +15,20 @@
 
 #include "syncless/engine/merge.hpp"
 #include "syncless/engine/plain_mode.hpp"
-#include "syncless/engine/program.hpp"
+#include "syncless/engine/samples.hpp"
+#include "syncless/engine/state_layout.hpp"
 #include "syncless/engine/stream.hpp"
 
 namespace syncless::detail {
 
-/// The name under which profilers and `SyncCounter` see the library's one wait.
+/// The name under which profilers and `SyncCounter` see the library's waits.
 inline constexpr const char* kReadStateEvent = "syncless::compute";
 
-/// The most blocks that a GPU kernel may have: each needs scratch memory for its partial results.
-inline constexpr int64_t kMaxBlocks = 2048;
-
-struct Field {
-  Merge merge;
-  std::vector<int64_t> shape;
-  bool is_table = false;
-
-  int64_t size() const { return c10::multiply_integers(shape); }
-};
-
-/// Fields that merge alike are adjacent, so resetting or merging costs a few operations for any number.
-struct StateLayout {
-  StateLayout() : StateLayout(std::vector<Field>()) {}
-
-  explicit StateLayout(const std::vector<Field>& fields) : slots(fields.size()) {
-    for (const Merge merge : kMerges) {
-      for (size_t i = 0; i < fields.size(); ++i) {
-        if (fields[i].merge != merge) continue;
-        slots[i] = size;
-        size += fields[i].size();
-        if (!fields[i].is_table) total_slots += fields[i].size();
-      }
-      ends[static_cast<size_t>(merge)] = size;
-    }
-  }
-
-  at::Tensor region(const at::Tensor& values, Merge merge) const {
-    const auto i = static_cast<size_t>(merge);
-    return values.slice(0, i == 0 ? 0 : ends[i - 1], ends[i]);
-  }
-
-  /// A GPU kernel's working memory: counters that it leaves at zero, then every block's partial results.
-  int64_t scratch_counters() const { return 1; }
-  int64_t scratch_size() const { return scratch_counters() + kMaxBlocks * total_slots; }
-
-  std::vector<int64_t> slots;  // where each field starts
-  std::array<int64_t, kMerges.size()> ends{};
-  int64_t size = kUpdatesSlot + 1;
-  int64_t total_slots = 0;  // those outside tables
-};
+/// The one call of the library that waits for the device. A host tensor is not copied.
+inline at::Tensor read_on_host(const at::Tensor& tensor) {
+  RECORD_FUNCTION(kReadStateEvent, std::vector<c10::IValue>{tensor});
+  return tensor.cpu();
+}
 
 /// Merges `other` into `values` in place, without waiting.
 inline void merge_into(const at::Tensor& values, const at::Tensor& other, Merge merge) {
@@ -87,10 +50,13 @@ inline void merge_into(const at::Tensor& values, const at::Tensor& other, Merge 
 class State {
  public:
   State() = default;
-  explicit State(StateLayout layout) : layout_(std::move(layout)) {}
+  explicit State(StateLayout layout) : layout_(std::move(layout)), kept_(layout_.kept_widths.size()) {}
 
-  State(const State& other) : layout_(other.layout_) {
-    if (other.is_allocated()) *this = other.copied_to(other.device(), other.has_device_);
+  State(const State& other) : layout_(other.layout_), has_device_(other.has_device_) {
+    const PlainMode plain;
+    if (other.is_allocated()) values_ = other.values_copied_to(other.device());
+    for (const Samples& samples : other.kept_) kept_.push_back(samples.copied_to(other.device()));
+    if (is_allocated()) order_.enter(values_);
   }
   State& operator=(const State& other) { return *this = State(other); }
   State(State&&) = default;
@@ -112,13 +78,36 @@ class State {
   /// Only a state on a GPU has it.
   double* scratch() const { return values_.mutable_data_ptr<double>() + layout_.size; }
 
+  Samples& kept(int64_t index) { return kept_[index]; }
+  const Samples& kept(int64_t index) const { return kept_[index]; }
+
+  void commit_kept() {
+    for (Samples& samples : kept_) samples.commit();
+  }
+
+  void reserve(int64_t samples) {
+    for (size_t i = 0; i < kept_.size(); ++i) kept_[i].reserve(samples * layout_.kept_widths[i]);
+  }
+
   void allocate_on_host() {
-    if (!is_allocated()) *this = copied_to(at::kCPU, false);
+    if (!is_allocated()) values_ = values_copied_to(at::kCPU);
   }
 
   void move_to(at::Device device) {
     if (has_streams(device) && !device.has_index()) device = c10::impl::VirtualGuardImpl(device.type()).getDevice();
-    if (!is_allocated() || device != this->device()) *this = copied_to(device, true);
+    if (!is_allocated() || device != this->device()) {
+      const PlainMode plain;
+      at::Tensor values = values_copied_to(device);
+      // An update that names the device has already made room there.
+      std::vector<Samples> kept = kept_;
+      for (Samples& samples : kept) {
+        if (!samples.is_on(device)) samples = samples.copied_to(device);
+      }
+      values_ = std::move(values);
+      kept_ = std::move(kept);
+      order_ = {};
+      order_.enter(values_);
+    }
     has_device_ = true;
   }
 
@@ -126,6 +115,7 @@ class State {
     if (!is_allocated()) return;
     const PlainMode plain;
     fill_empty(values());
+    for (Samples& samples : kept_) samples.clear();
   }
 
   /// `other` has the same layout, and is on this device or has none.
@@ -134,19 +124,17 @@ class State {
     if (other.has_device_) move_to(other.device());
     allocate_on_host();
     const PlainMode plain;
-    const at::Tensor theirs = other.values_on(device());
+    const at::Tensor theirs = moved(other.values(), device());
+    for (size_t i = 0; i < kept_.size(); ++i) kept_[i].stage(other.kept_[i], device());
+    commit_kept();
     for (const Merge merge : kMerges) {
       const at::Tensor ours = layout_.region(values(), merge);
       if (ours.numel() > 0) merge_into(ours, layout_.region(theirs, merge), merge);
     }
   }
 
-  /// The state on the host, which may alias it. This is the one call that waits for the device.
-  at::Tensor read() const {
-    if (!is_allocated()) return copied_to(at::kCPU, false).values_;
-    RECORD_FUNCTION(kReadStateEvent, std::vector<c10::IValue>{values_});
-    return values().cpu();
-  }
+  /// The fixed-size state on the host, which may alias it. Waits for the device.
+  at::Tensor read() const { return is_allocated() ? read_on_host(values()) : values_copied_to(at::kCPU); }
 
  private:
   void fill_empty(const at::Tensor& values) const {
@@ -154,17 +142,7 @@ class State {
     for (const Merge merge : {Merge::min, Merge::max}) layout_.region(values, merge).fill_(empty_value(merge));
   }
 
-  at::Tensor values_on(at::Device device) const {
-    if (device == this->device()) return values();
-    if (!values_.is_cpu() || !has_streams(device)) return values().to(device);
-    TORCH_CHECK(!is_capturing(device),
-                "syncless: cannot copy state from the host while a CUDA graph is being captured");
-    // An upload from pageable memory could wait.
-    const at::Tensor pinned = at::empty_like(values_, values_.options().pinned_memory(true)).copy_(values_);
-    return pinned.to(device, /*non_blocking=*/true);
-  }
-
-  State copied_to(at::Device device, bool fixes_device) const {
+  at::Tensor values_copied_to(at::Device device) const {
     TORCH_CHECK(!is_capturing(device),
                 "syncless: cannot allocate a metric's state while a CUDA graph is being captured; call "
                 "prepare() or to(device) before the capture");
@@ -172,19 +150,18 @@ class State {
     const int64_t scratch = device.is_cuda() ? layout_.scratch_size() : 0;
     const at::Tensor memory = at::empty({layout_.size + scratch}, at::TensorOptions(device).dtype(at::kDouble));
     if (scratch > 0) memory.narrow(0, layout_.size, layout_.scratch_counters()).zero_();
-    State copy(layout_);
-    copy.has_device_ = fixes_device;
-    copy.values_ = memory.slice(0, 0, layout_.size);
+    at::Tensor copy = memory.slice(0, 0, layout_.size);
     if (is_allocated()) {
-      copy.values().copy_(values_on(device));
+      copy.copy_(moved(values(), device));
     } else {
-      fill_empty(copy.values());
+      fill_empty(copy);
     }
     return copy;
   }
 
   StateLayout layout_;
   at::Tensor values_;
+  std::vector<Samples> kept_;
   bool has_device_ = false;
   mutable StreamOrder order_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/empty_like.h>
 #include <c10/core/Event.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
@@ -26,6 +27,14 @@ inline bool is_capturing([[maybe_unused]] at::Device device) {
   }
 #endif
   return false;
+}
+
+/// The tensor on the device. An upload goes through pinned memory, since one from pageable memory could wait.
+inline at::Tensor moved(const at::Tensor& tensor, at::Device device) {
+  if (!tensor.is_cpu() || !has_streams(device)) return tensor.to(device);
+  TORCH_CHECK(!is_capturing(device), "syncless: cannot copy from the host while a CUDA graph is being captured");
+  const at::Tensor pinned = at::empty_like(tensor, tensor.options().pinned_memory(true)).copy_(tensor);
+  return pinned.to(device, /*non_blocking=*/true);
 }
 
 class StreamOrder {

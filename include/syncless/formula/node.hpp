@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace syncless::detail {
 
@@ -14,15 +15,22 @@ enum class Op : uint8_t {
   always,
   never,
   input,
+  class_index,
+  class_count,
   // What a reader finds in one row of scores.
   top_score,
   top_class,
   exp_sum,
   label_score,
   label_rank,
-  class_count,
   row_has_nan,
+  // Reductions of a formula over a row.
+  row_sum,
+  row_max,
+  row_any,
   // Numbers.
+  lookup,
+  bucket,
   negate,
   abs,
   sqrt,
@@ -50,6 +58,12 @@ enum class Op : uint8_t {
 
 constexpr bool is_row_fact(Op op) { return op >= Op::top_score && op <= Op::row_has_nan; }
 
+constexpr bool is_reduction(Op op) { return op >= Op::row_sum && op <= Op::row_any; }
+
+inline constexpr int kBucketShift = 17;
+
+using ConstantTable = std::shared_ptr<const std::vector<double>>;
+
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 
@@ -57,6 +71,7 @@ struct Node {
   Op op;
   double value;
   std::array<NodePtr, 3> operands;
+  ConstantTable table = nullptr;
 };
 
 inline NodePtr leaf(Op op, double value = 0) { return std::make_shared<const Node>(Node{op, value, {}}); }
@@ -84,6 +99,7 @@ inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodeP
       }
       if (a->op == Op::never || b->op == Op::always) return b;
       return b->op == Op::never || a->op == Op::always ? a : nullptr;
+    case Op::row_any: return a->op == Op::never ? a : nullptr;
     case Op::invert:
       if (a->op == Op::always) return leaf(Op::never);
       if (a->op == Op::never) return leaf(Op::always);

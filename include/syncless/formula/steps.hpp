@@ -1,6 +1,7 @@
 // Flattens formula trees into a list in which every distinct subexpression appears once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -27,7 +28,9 @@ class StepList {
   int add(const NodePtr& node) {
     if (!node) return kNone;
     if (const auto found = by_node_.find(node); found != by_node_.end()) return found->second;
-    const Step step{node->op, node->value, {add(node->operands[0]), add(node->operands[1]), add(node->operands[2])}};
+    const Step step{node->op,
+                    node->table ? table_index(node->table) : node->value,
+                    {add(node->operands[0]), add(node->operands[1]), add(node->operands[2])}};
     const auto [entry, is_new] = by_content_.try_emplace(content(step), static_cast<int>(steps_.size()));
     if (is_new) steps_.push_back(step);
     return by_node_[node] = entry->second;
@@ -35,7 +38,10 @@ class StepList {
 
   const std::vector<Step>& steps() const { return steps_; }
 
-  /// Equal for two lists exactly when they compute the same thing in the same way.
+  /// The value of an `Op::lookup` is an index into these.
+  const std::vector<ConstantTable>& tables() const { return tables_; }
+
+  /// Equal for two lists without tables exactly when they compute the same thing in the same way.
   std::string fingerprint() const {
     std::string text;
     for (const Step& step : steps_) {
@@ -52,7 +58,14 @@ class StepList {
     return {static_cast<int64_t>(step.op), std::bit_cast<int64_t>(step.value), a, b, c};
   }
 
+  double table_index(const ConstantTable& table) {
+    auto found = std::find(tables_.begin(), tables_.end(), table);
+    if (found == tables_.end()) found = tables_.insert(found, table);
+    return static_cast<double>(found - tables_.begin());
+  }
+
   std::vector<Step> steps_;
+  std::vector<ConstantTable> tables_;
   std::map<NodePtr, int> by_node_;
   std::map<Content, int> by_content_;
 };

@@ -18,6 +18,18 @@ namespace syncless::detail {
 
 // The names of each enum's values, in order.
 constexpr auto choices(Average /*type*/) { return std::array{"micro", "macro", "weighted", "none"}; }
+constexpr auto choices(Alternative /*type*/) { return std::array{"two-sided", "less", "greater"}; }
+constexpr auto choices(FairnessTask /*type*/) { return std::array{"all", "demographic_parity", "equal_opportunity"}; }
+constexpr auto choices(HingeMode /*type*/) { return std::array{"crammer-singer", "one-vs-all"}; }
+constexpr auto choices(KappaWeights /*type*/) { return std::array{"none", "linear", "quadratic"}; }
+constexpr auto choices(KendallVariant /*type*/) { return std::array{"a", "b", "c"}; }
+constexpr auto choices(MultidimAverage /*type*/) { return std::array{"global", "samplewise"}; }
+constexpr auto choices(Multioutput /*type*/) {
+  return std::array{"raw_values", "uniform_average", "variance_weighted"};
+}
+constexpr auto choices(Norm /*type*/) { return std::array{"l1", "l2", "max"}; }
+constexpr auto choices(Normalization /*type*/) { return std::array{"mean", "range", "std", "l2"}; }
+constexpr auto choices(Reduction /*type*/) { return std::array{"sum", "mean", "none"}; }
 constexpr auto choices(Normalize /*type*/) { return std::array{"none", "true", "pred", "all"}; }
 constexpr auto choices(NanStrategy::Mode /*type*/) {
   return std::array{"propagate", "error", "warn", "ignore", "disable"};
@@ -79,6 +91,9 @@ template <class T>
 struct Spelling<std::vector<T>> {
   static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
   static std::optional<std::vector<T>> parse(std::string_view text) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector{*alone};
+    }
     if (!(text.starts_with('[') && text.ends_with(']')) && !(text.starts_with('(') && text.ends_with(')')))
       return std::nullopt;
     std::vector<T> items;
@@ -107,5 +122,26 @@ struct EitherSpelling {
 
 template <>
 struct Spelling<NanStrategy> : EitherSpelling<NanStrategy, NanStrategy::Mode, double> {};
+
+template <>
+struct Spelling<LabelThresholds> : EitherSpelling<LabelThresholds, double, std::vector<double>> {};
+
+template <>
+struct Spelling<Thresholds> {
+  using Given = EitherSpelling<Thresholds, int64_t, std::vector<double>>;
+  static std::string expected() { return "None, " + Given::expected(); }
+  static std::optional<Thresholds> parse(std::string_view text) {
+    return is_none(text) ? Thresholds() : Given::parse(text);
+  }
+};
+
+template <>
+struct Spelling<std::array<double, 2>> {
+  static std::string expected() { return "two numbers in brackets"; }
+  static std::optional<std::array<double, 2>> parse(std::string_view text) {
+    const std::vector<double> items = Spelling<std::vector<double>>::parse(text).value_or(std::vector<double>());
+    return items.size() == 2 ? std::optional(std::array{items[0], items[1]}) : std::nullopt;
+  }
+};
 
 }  // namespace syncless::detail

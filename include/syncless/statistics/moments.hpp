@@ -32,4 +32,87 @@ class ValueMoments : public Statistic {
   FieldId moments_ = field(Merge::moments);
 };
 
+/// The base of statistics that keep the outputs of [samples, outputs] inputs apart.
+class SeriesStatistic : public Statistic {
+ public:
+  void check(const Call& call) const override { call.expect_series(groups()); }
+
+ protected:
+  template <class... Options>
+  SeriesStatistic(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, const Options&... key)
+      : Statistic(metric, nan_strategy, key...) {
+    use_groups(metric, outputs);
+  }
+
+  std::pair<Number, Number> read_pair(Batch& batch) const {
+    if (batch.weight().dim() == 1 && batch.input(kPreds).dim() == 2) batch.use_rows(1, Unit::element);
+    return {batch.value(kPreds), batch.value(kTarget)};
+  }
+};
+
+class PairMoments : public SeriesStatistic {
+ public:
+  struct Summary {
+    Moments preds;
+    Moments target;
+    Moments both;
+  };
+
+  PairMoments(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
+      : SeriesStatistic(metric, nan_strategy, outputs, "PairMoments") {}
+
+  void accumulate(Batch& batch) const override {
+    const auto [preds, target] = read_pair(batch);
+    batch.add_moments(preds_, preds, preds);
+    batch.add_moments(target_, target, target);
+    batch.add_moments(both_, preds, target);
+  }
+
+  Summary read(const Fields& fields) const {
+    return {Moments(fields[preds_]), Moments(fields[target_]), Moments(fields[both_])};
+  }
+
+ private:
+  FieldId preds_ = field(Merge::moments);
+  FieldId target_ = field(Merge::moments);
+  FieldId both_ = field(Merge::moments);
+};
+
+/// The spread of the target, and of the errors about 0 or about their mean.
+class ErrorMoments : public SeriesStatistic {
+ public:
+  enum Variant : uint8_t { kPlain, kCentredErrors, kWithRange };
+
+  struct Summary {
+    at::Tensor squared_errors;
+    Moments target;
+    at::Tensor range;  // of the target, with `kWithRange`
+  };
+
+  ErrorMoments(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, Variant variant)
+      : SeriesStatistic(metric, nan_strategy, outputs, "ErrorMoments", variant), variant_(variant) {}
+
+  void accumulate(Batch& batch) const override {
+    const auto [preds, target] = read_pair(batch);
+    const Number error = preds - target;
+    variant_ == kCentredErrors ? batch.add_moments(errors_, error, error) : batch.add(errors_, square(error));
+    batch.add_moments(target_, target, target);
+    if (variant_ != kWithRange) return;
+    batch.add(least_, target);
+    batch.add(greatest_, target);
+  }
+
+  Summary read(const Fields& fields) const {
+    return {variant_ == kCentredErrors ? Moments(fields[errors_]).comoment : fields[errors_], Moments(fields[target_]),
+            variant_ == kWithRange ? fields[greatest_] - fields[least_] : at::Tensor()};
+  }
+
+ private:
+  Variant variant_;
+  FieldId errors_ = field(variant_ == kCentredErrors ? Merge::moments : Merge::sum);
+  FieldId target_ = field(Merge::moments);
+  FieldId least_ = field(Merge::min);
+  FieldId greatest_ = field(Merge::max);
+};
+
 }  // namespace syncless::detail

@@ -7,18 +7,44 @@
 
 #include "syncless/core/batch.hpp"
 #include "syncless/core/statistic.hpp"
+#include "syncless/statistics/by_sample.hpp"
 #include "syncless/statistics/outcomes.hpp"
 
 namespace syncless::detail {
+
+/// The options that say what the inputs are.
+struct ClassInputs {
+  template <class Options>
+  ClassInputs(const Options& options)
+      : classes(options.num_classes),
+        ignore_index(options.ignore_index),
+        class_dim(options.class_dim),
+        nan_strategy(options.nan_strategy) {
+    if constexpr (requires { options.top_k; }) top_k = options.top_k;
+  }
+
+  bool ignores_a_class() const { return ignore_index && *ignore_index >= 0 && *ignore_index < classes; }
+
+  int64_t classes;
+  int64_t top_k = 1;
+  std::optional<int64_t> ignore_index;
+  int64_t class_dim;
+  NanStrategy nan_strategy;
+};
+
+/// From the weights of each class, along the last dimension.
+inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, const at::Tensor& fp) {
+  return {tp, fp, (support.sum(-1, true) - support - fp).clamp_min(0), support - tp};
+}
 
 /// The base of statistics whose `preds` are labels, or scores with one more dimension than `target`.
 class MulticlassStatistic : public Statistic {
  public:
   void check(const Call& call) const override {
-    if (call[kPreds].dim() != call[kTarget].dim()) return call.expect_scores(class_dim_, classes_);
+    if (call[kPreds].dim() != call[kTarget].dim()) return call.expect_scores(inputs_.class_dim, inputs_.classes);
     call.expect_elements();
-    TORCH_CHECK_VALUE(top_k_ == 1, call.metric,
-                      ": preds must be scores, with one more dimension than target, for top_k = ", top_k_,
+    TORCH_CHECK_VALUE(inputs_.top_k == 1, call.metric,
+                      ": preds must be scores, with one more dimension than target, for top_k = ", inputs_.top_k,
                       ", got labels of shape ", call[kPreds].sizes());
   }
 
@@ -29,53 +55,50 @@ class MulticlassStatistic : public Statistic {
     Mask is_hit;  // whether the target is among the top k
   };
 
-  template <class Options>
-  MulticlassStatistic(std::string_view metric, std::string_view kind, const Options& options)
-      : Statistic(metric, options.nan_strategy, kind),
-        classes_(options.num_classes),
-        ignore_index_(options.ignore_index),
-        class_dim_(options.class_dim) {
-    if constexpr (requires { options.top_k; }) top_k_ = options.top_k;
-    TORCH_CHECK_VALUE(classes_ >= 2 && classes_ <= kMaxClasses, metric, ": num_classes must be from 2 to ", kMaxClasses,
-                      ", got ", classes_);
-    TORCH_CHECK_VALUE(top_k_ >= 1 && top_k_ <= classes_, metric, ": top_k must be from 1 to num_classes (", classes_,
-                      "), got ", top_k_);
-    identify(classes_, top_k_, ignore_index_, class_dim_);
-    const std::string range = " must be a class from 0 to " + std::to_string(classes_ - 1);
-    bad_target_ = problem("target" + range, "Raise num_classes, or set ignore_index to leave out padding");
-    bad_preds_ = problem("preds with the shape of target" + range, "Scores need a dimension for the classes");
+  MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
+      : Statistic(metric, inputs.nan_strategy, kind, inputs.classes, inputs.top_k, inputs.ignore_index,
+                  inputs.class_dim),
+        inputs_(inputs) {
+    expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
+    TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
+                      ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);
   }
 
-  int64_t classes() const { return classes_; }
-  int64_t top_k() const { return top_k_; }
+  const ClassInputs& inputs() const { return inputs_; }
+  int64_t classes() const { return inputs_.classes; }
+
+  Number read_target(Batch& batch, int input) const { return read_classes(batch, input, bad_target_); }
+  Number read_labels(Batch& batch, int input) const { return read_classes(batch, input, bad_preds_); }
 
   Guess guess(Batch& batch) const {
-    const Number target = batch.label(kTarget);
-    batch.ignore(target, ignore_index_);
-    batch.flag(bad_target_, !is_index(target, classes_));
+    const Number target = read_target(batch, kTarget);
+    batch.ignore(target, inputs_.ignore_index);
     if (batch.input(kPreds).dim() == batch.input(kTarget).dim()) {
-      const Number preds = batch.label(kPreds);
-      batch.flag(bad_preds_, !is_index(preds, classes_));
+      const Number preds = read_labels(batch, kPreds);
       return {target, preds, preds == target};
     }
-    const Row row = batch.scores(class_dim_);
-    return {target, row.top_class, top_k_ == 1 ? row.top_class == target : row.label_rank < top_k_};
+    const Row row = batch.scores(inputs_.class_dim);
+    return {target, row.top_class, inputs_.top_k == 1 ? row.top_class == target : row.label_rank < inputs_.top_k};
   }
 
  private:
-  int64_t classes_;
-  int64_t top_k_ = 1;
-  std::optional<int64_t> ignore_index_;
-  int64_t class_dim_;
-  ProblemId bad_target_{};
-  ProblemId bad_preds_{};
+  Number read_classes(Batch& batch, int input, ProblemId if_bad) const {
+    Number label = batch.label(input);
+    batch.flag(if_bad, !is_index(label, classes()));
+    return label;
+  }
+
+  std::string range() const { return " must be a class from 0 to " + std::to_string(classes() - 1); }
+
+  ClassInputs inputs_;
+  ProblemId bad_target_ = problem("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
+  ProblemId bad_preds_ = problem("preds with the shape of target" + range(), "Scores need a dimension for the classes");
 };
 
 /// Outcomes summed over the classes.
 class Hits : public MulticlassStatistic {
  public:
-  template <class Options>
-  Hits(std::string_view metric, const Options& options) : MulticlassStatistic(metric, "Hits", options) {}
+  Hits(std::string_view metric, const ClassInputs& inputs) : MulticlassStatistic(metric, "Hits", inputs) {}
 
   void accumulate(Batch& batch) const override {
     batch.count(hits_, guess(batch).is_hit);
@@ -96,8 +119,8 @@ class Hits : public MulticlassStatistic {
 /// Outcomes for each class. A miss is a false positive of the first choice.
 class ClassCounts : public MulticlassStatistic {
  public:
-  template <class Options>
-  ClassCounts(std::string_view metric, const Options& options) : MulticlassStatistic(metric, "ClassCounts", options) {}
+  ClassCounts(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "ClassCounts", inputs) {}
 
   void accumulate(Batch& batch) const override {
     const auto [target, first_choice, is_hit] = guess(batch);
@@ -108,17 +131,45 @@ class ClassCounts : public MulticlassStatistic {
 
   Outcomes read(const Fields& fields) const {
     const at::Tensor by_target = fields[by_target_];
-    const at::Tensor support = by_target.sum(0);
     const at::Tensor tp = counts_pairs_ ? by_target.diagonal() : by_target[1];
     const at::Tensor fp = counts_pairs_ ? by_target.sum(1) - tp : fields[false_choices_][0];
-    return {tp, fp, (support.sum() - support - fp).clamp_min(0), support - tp};
+    return class_outcomes(by_target.sum(0), tp, fp);
   }
 
  private:
   // With few classes, one addition to a table of pairs is faster than two to tables of classes.
-  bool counts_pairs_ = top_k() == 1 && classes() <= 64;
+  bool counts_pairs_ = inputs().top_k == 1 && classes() <= 64;
   FieldId by_target_ = table(counts_pairs_ ? classes() : 2, classes());  // rows: first choices, or miss and hit
   FieldId false_choices_ = table(counts_pairs_ ? 0 : 1, classes());
+};
+
+class ClassCountsBySample : public MulticlassStatistic {
+ public:
+  ClassCountsBySample(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "ClassCountsBySample", inputs) {
+    expect_count(metric, "num_classes", classes(), 2, kMaxClasses / 4);
+  }
+
+  void check(const Call& call) const override {
+    MulticlassStatistic::check(call);
+    counts_.check(call);
+  }
+
+  void extend(const Call& call, const Extras& extras) const override { counts_.extend(extras, call[kTarget].sizes()); }
+
+  void accumulate(Batch& batch) const override {
+    const auto [target, first_choice, is_hit] = guess(batch);
+    counts_.add(batch, select(is_hit, target + classes(), target));
+    counts_.add(batch, select(is_hit, -1, first_choice + 2 * classes()));
+  }
+
+  Outcomes read(const Fields& fields) const {
+    const std::vector<at::Tensor> counts = fields[counts_.field].unbind(1);
+    return class_outcomes(counts[0] + counts[1], counts[1], counts[2]);
+  }
+
+ private:
+  SampleCounts counts_{kept({3, classes()}), 3 * classes()};  // misses, hits, false choices
 };
 
 /// Rows are true classes, columns predicted ones.
@@ -126,8 +177,7 @@ class ClassPairs : public MulticlassStatistic {
  public:
   static constexpr int64_t kMaxSide = 32768;  // 8 GiB
 
-  template <class Options>
-  ClassPairs(std::string_view metric, const Options& options) : MulticlassStatistic(metric, "ClassPairs", options) {
+  ClassPairs(std::string_view metric, const ClassInputs& inputs) : MulticlassStatistic(metric, "ClassPairs", inputs) {
     TORCH_CHECK_VALUE(classes() <= kMaxSide, metric, ": num_classes must be at most ", kMaxSide,
                       " for a matrix of all pairs, got ", classes());
   }

@@ -13,6 +13,7 @@ struct Outcomes {
   at::Tensor fn;
 
   at::Tensor support() const { return tp + fn; }
+  Outcomes summed() const { return {tp.sum(-1), fp.sum(-1), tn.sum(-1), fn.sum(-1)}; }
   at::Tensor total() const { return (tp + fn) + (fp + tn); }
 };
 

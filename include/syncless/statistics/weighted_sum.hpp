@@ -72,8 +72,10 @@ class SumStatistic : public Statistic {
 
 class WeightedSum : public SumStatistic {
  public:
-  WeightedSum(std::string_view metric, NanStrategy nan_strategy, const Formula& formula)
-      : SumStatistic(metric, nan_strategy, "WeightedSum", formula.fingerprint()), formula_(formula) {}
+  WeightedSum(std::string_view metric, NanStrategy nan_strategy, const Formula& formula, int64_t outputs = 1)
+      : SumStatistic(metric, nan_strategy, "WeightedSum", formula.fingerprint()), formula_(formula) {
+    use_groups(metric, outputs);
+  }
 
   void accumulate(Batch& batch) const override { add_term(batch, formula_.of(batch)); }
 

@@ -20,7 +20,7 @@ class CpuKernel : public Kernel {
  public:
   CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), schedule_(program()), sweep_(sweep) {
     for (const Total& total : program().totals) {
-      empty_.insert(empty_.end(), slot_count(total.merge()), empty_value(total.merge()));
+      empty_.insert(empty_.end(), slot_count(total.merge()) * pitch_, empty_value(total.merge()));
     }
   }
 
@@ -33,7 +33,7 @@ class CpuKernel : public Kernel {
     while (static_cast<int64_t>(workspaces_.size()) < threads_) workspaces_.emplace_back(program(), schedule_);
     for (int64_t thread = 0; threads_ > 1 && thread < threads_; ++thread) {
       for (size_t i = 0; i < program().bins.size(); ++i) {
-        if (is_private(program().bins[i])) workspaces_[thread].private_cells[i].resize(program().bins[i].size());
+        if (is_private(program().bins[i])) workspaces_[thread].private_cells[i].resize(size_of(program().bins[i]));
       }
     }
   }
@@ -46,20 +46,8 @@ class CpuKernel : public Kernel {
     } else {
       sweep_in_parallel(values);
     }
-    for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
-      for (const Total& total : program().totals) {
-        merge_slots(total.merge(), &partials_[total.partial], &partials_[chunk * empty_.size() + total.partial]);
-      }
-    }
     const double update = values[kUpdatesSlot] + 1;
-    for (const Commit& commit : program().commits) {
-      const double* total = &partials_[commit.partial];
-      if (!commit.stamps_update) {
-        merge_slots(commit.merge, values + commit.slot, total);
-      } else if (*total > 0) {
-        values[commit.slot] = std::min(values[commit.slot], update);
-      }
-    }
+    for (int64_t group = 0; group < program().groups; ++group) commit(group, values, update);
     if (program().counts_update) values[kUpdatesSlot] = update;
   }
 
@@ -70,20 +58,57 @@ class CpuKernel : public Kernel {
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
   void split() {
-    chunk_size_ = std::max(divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks));
+    // With groups, a chunk has as many partial results as several rows have elements.
+    const int64_t fewest_rows = program().groups > 1 ? 64 : 1;
+    chunk_size_ =
+        std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
     if (!reads_along_rows(program(), layout_)) chunk_size_ = divide_up(chunk_size_, kTile) * kTile;
     chunks_ = divide_up(layout_.positions, chunk_size_);
     threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
+    // Where adding to tables is most of the work, fewer threads with their own copies beat atomic adds.
+    for (size_t i = 0; !program().rows && i < program().bins.size(); ++i) {
+      threads_ = std::clamp<int64_t>(terms() / size_of(program().bins[i]), 1, threads_);
+    }
+  }
+
+  int64_t terms() const { return layout_.positions * (program().rows ? 1 : layout_.classes); }
+  int64_t size_of(const Bins& bins) const {
+    return bins.output == kNone ? bins.size() : layout_.operands[bins.output].numel;
+  }
+
+  double* cells_of(const Bins& bins, double* values) const {
+    if (bins.output == kNone) return values + bins.slot;
+    return reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data));
   }
 
   /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
-  bool is_private(const Bins& bins) const { return threads_ > 1 && bins.size() * threads_ <= layout_.positions; }
+  bool is_private(const Bins& bins) const { return threads_ > 1 && size_of(bins) * threads_ <= terms(); }
 
   void aim_tables(Workspace& workspace, double* values) const {
     for (size_t i = 0; i < program().bins.size(); ++i) {
       const Bins& bins = program().bins[i];
-      workspace.tables[i] =
-          is_private(bins) ? Table{workspace.private_cells[i].data(), false} : Table{values + bins.slot, threads_ > 1};
+      workspace.tables[i] = is_private(bins) ? Table{workspace.private_cells[i].data(), false}
+                                             : Table{cells_of(bins, values), threads_ > 1};
+    }
+  }
+
+  void commit(int64_t group, double* values, double update) {
+    const auto partial = [&](int64_t chunk, int index) {
+      return &partials_[chunk * empty_.size() + index * pitch_ + group];
+    };
+    for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
+      for (const Total& total : program().totals) {
+        merge_slots(total.merge(), partial(0, total.partial), pitch_, partial(chunk, total.partial), pitch_);
+      }
+    }
+    for (const Commit& commit : program().commits) {
+      double* const field = values + commit.slot + group * slot_count(commit.merge);
+      const double* const total = partial(0, commit.partial);
+      if (!commit.stamps_update) {
+        merge_slots(commit.merge, field, 1, total, pitch_);
+      } else if (*total > 0) {
+        *field = std::min(*field, update);
+      }
     }
   }
 
@@ -114,13 +139,15 @@ class CpuKernel : public Kernel {
       const Bins& bins = program().bins[i];
       for (int64_t thread = 0; is_private(bins) && thread < threads_; ++thread) {
         std::vector<double>& cells = workspaces_[thread].private_cells[i];
-        for (int64_t cell = 0; cell < bins.size(); ++cell) values[bins.slot + cell] += std::exchange(cells[cell], 0);
+        double* const table = cells_of(bins, values);
+        for (size_t cell = 0; cell < cells.size(); ++cell) table[cell] += std::exchange(cells[cell], 0);
       }
     }
   }
 
   Schedule schedule_;
   Sweep sweep_;
+  int64_t pitch_ = partials_pitch(program());
   std::vector<double> empty_;  // partial results before any data
   Layout layout_;
   int64_t chunk_size_ = 0;

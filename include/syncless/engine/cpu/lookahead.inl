@@ -15,14 +15,13 @@ class Lookahead {
   SYNCLESS_INLINE void aim(const Job& job, int64_t first) {
     const int64_t loops = std::exchange(loops_, 0);
     runs_ = 0;
-    if (job.layout.positions - first <= kTile) return;
+    if (job.layout.positions - first <= kTile || job.program.reads_elements_of_rows()) return;
     const int64_t tiles_ahead = job.layout.operands.size() == 1 ? 4 : 1;  // enough to cover memory's latency
     first = std::min(first + tiles_ahead * kTile, job.layout.positions - 1);
     for (size_t s = 0; s < job.layout.operands.size() && runs_ < kMostRuns; ++s) {
       const Operand& operand = job.layout.operands[s];
       if (job.program.sources[s].form != Source::Form::positions || operand.strides[0] != 1) continue;
-      shares_[runs_++] = {operand.data + job.layout.offset(operand, first) * operand.element_size,
-                          operand.element_size};
+      shares_[runs_++] = {job.layout.address(operand, first), operand.element_size};
     }
     // Powers of two divide an element's size.
     const auto halvings = static_cast<int>(std::bit_width(static_cast<uint64_t>(runs_ == 0 ? 0 : loops / runs_ / 2)));

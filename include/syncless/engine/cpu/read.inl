@@ -64,10 +64,16 @@ SYNCLESS_INLINE bool can_borrow(c10::ScalarType dtype, const char* address, int6
   return dtype == kDtype<T> && stride == 1 && reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0;
 }
 
-/// Returns the `count` positions from `first` on, each `shift` elements further in memory: where they
+/// Steps read past the end of a tile, to a whole turn of their loop.
+template <class T>
+SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count) {
+  return count % (kUnroll * kLanes<T>) == 0 && can_borrow<T>(dtype, address, stride);
+}
+
+/// Returns the `count` positions from `first` on, in one column: where they
 /// lie if they can be used there, else in `buffer`.
 template <class T>
-const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int64_t shift, T* buffer) {
+const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int64_t column, T* buffer) {
   const Layout& layout = job.layout;
   const Operand& operand = layout.operands[source];
   const c10::ScalarType dtype = job.program.sources[source].dtype;
@@ -81,12 +87,12 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
       run_start += operand.strides[1] * operand.element_size;
     } else {
       const int64_t position = first + done - into_run;
-      run_start = operand.data + (layout.offset(operand, position) + shift) * operand.element_size;
+      run_start = layout.address(operand, position, column);
       if (count - done > run - into_run) runs_left = layout.sizes[1] - 1 - position / run % layout.sizes[1];
     }
     const char* address = run_start + into_run * stride * operand.element_size;
     const int64_t length = std::min(count - done, run - into_run);
-    if (length == count && count % (kUnroll * kLanes<T>) == 0 && can_borrow<T>(dtype, address, stride)) {
+    if (length == count && can_borrow_tile<T>(dtype, address, stride, count)) {
       return reinterpret_cast<const T*>(address);
     }
     read_run(dtype, address, stride, length, buffer + done);
@@ -96,11 +102,18 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
 }
 
 template <class T>
-const T* read_source(const Job& job, int source, int64_t first, int64_t count, T* buffer) {
+const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
   const Source& about = job.program.sources[source];
-  if (!about.is_uniform()) return read_tile(job, source, first, count, 0, buffer);
   const Operand& operand = job.layout.operands[source];
+  if (span.is_along_row) {
+    const char* const address = job.layout.address(operand, span.first, span.column);
+    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count))
+      return reinterpret_cast<const T*>(address);
+    read_run(about.dtype, address, operand.class_stride, span.count, buffer);
+    return buffer;
+  }
+  if (!about.is_uniform()) return read_tile(job, source, span.first, span.count, span.column, buffer);
   const bool is_number = about.form == Source::Form::number;
-  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(about.dtype, operand.data)), count);
+  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(about.dtype, operand.data)), span.count);
   return buffer;
 }

@@ -98,7 +98,7 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
   constexpr int64_t kFetchAhead = 8192;  // bytes
   const Schedule& wants = tile.job.schedule;
   const int64_t classes = tile.job.layout.classes;
-  const int64_t stride = tile.job.layout.class_stride;
+  const int64_t stride = tile.scores().class_stride;
   const int64_t step = stride * tile.scores().element_size;
   const int64_t label = wants.finds_label_score ? label_at(tile, i) : 0;
   T top = -std::numeric_limits<T>::infinity();
@@ -138,8 +138,7 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
 
 template <class T>
 SYNCLESS_INLINE const T* read_class(const RowTile<T>& tile, int64_t index, T* buffer) {
-  const int64_t shift = index * tile.job.layout.class_stride;
-  const T* x = read_tile(tile.job, tile.reader().scores, tile.first, tile.count, shift, buffer);
+  const T* x = read_tile(tile.job, tile.reader().scores, tile.first, tile.count, index, buffer);
   return replace_nan(tile, x, tile.count, buffer);
 }
 
@@ -180,7 +179,7 @@ void scan_by_class(const RowTile<T>& tile) {
   for (T* const zeroed : {top_class, rank, has_nan}) fill(zeroed, Vector<T>{}, count);
 
   const Operand& scores = tile.scores();
-  const char* const start = scores.data + tile.job.layout.offset(scores, tile.first) * scores.element_size;
+  const char* const start = tile.job.layout.address(scores, tile.first);
   const int64_t step = scores.strides[0] * scores.element_size;
   const int64_t classes = tile.job.layout.classes;
   for (int64_t first = 0; first < classes; first += kClassesAtOnce) {
@@ -190,7 +189,7 @@ void scan_by_class(const RowTile<T>& tile) {
     for (int k = 0; k < kClassesAtOnce; ++k) {
       const int64_t c = std::min(first + k, classes - 1);
       x[k] = c == first + k ? read_class(tile, c, tile.scratch() + k * kBufferPitch) : x[k - 1];
-      next_tile[k] = c * tile.job.layout.class_stride * scores.element_size + count * step;
+      next_tile[k] = c * scores.class_stride * scores.element_size + count * step;
     }
     for (int64_t i = 0; i < count; i += kLanes<T>) {
       Vector<T> best = load(top + i);
@@ -222,21 +221,21 @@ void scan_by_class(const RowTile<T>& tile) {
 }
 
 template <class T>
-void read_rows(const Job& job, T* buffers, int64_t first, int64_t count) {
+void read_rows(const Job& job, T* buffers, const Span& positions) {
+  const int64_t first = positions.first;
+  const int64_t count = positions.count;
   RowTile<T> tile{job, buffers, first, count, nullptr};
   const Operand& scores = tile.scores();
-  fill(tile.fact(Op::class_count), splat(T(job.layout.classes)), count);
   if (job.schedule.finds_label_score) {
-    tile.labels = read_source(job, tile.reader().labels, first, count, buffers + kLabelBuffer * kBufferPitch);
+    tile.labels = read_source(job, tile.reader().labels, positions, buffers + kLabelBuffer * kBufferPitch);
     T* const label_score = tile.fact(Op::label_score);
     for (int64_t i = 0; i < count; ++i) {
-      const int64_t offset = job.layout.offset(scores, first + i) + label_at(tile, i) * job.layout.class_stride;
-      label_score[i] = read_element<T>(tile.dtype(), scores.data + offset * scores.element_size);
+      label_score[i] = read_element<T>(tile.dtype(), job.layout.address(scores, first + i, label_at(tile, i)));
     }
     replace_nan(tile, label_score, count, label_score);
   }
   if (!reads_along_rows(job.program, job.layout)) return scan_by_class(tile);
   for (int64_t i = 0; i < count; ++i) {
-    scan_row(tile, i, scores.data + job.layout.offset(scores, first + i) * scores.element_size);
+    scan_row(tile, i, job.layout.address(scores, first + i));
   }
 }

@@ -2,11 +2,14 @@
 // tile-sized buffer holds each step's value.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "syncless/engine/program.hpp"
+#include "syncless/engine/stages.hpp"
 
 namespace syncless::detail::cpu {
 
@@ -26,53 +29,90 @@ inline constexpr int kScoreBuffer = kLabelBuffer + 1;
 inline constexpr int kRowBuffers = kScoreBuffer + kClassesAtOnce;
 static_assert(kRowPiece < kClassesAtOnce * kTile, "the same buffers hold a piece of a row");
 
+struct Placed {
+  int step;
+  int buffer;
+};
+
+struct PlacedLoop {
+  std::vector<Placed> before;
+  std::vector<Placed> inside;
+  std::vector<Placed> reductions;
+  std::vector<Placed> spread;  // values of a position, repeated for the elements of its row
+  SinkList sinks;
+};
+
 struct Schedule {
   explicit Schedule(const Program& program)
-      : buffers(program.steps.size()),
-        buffer_count(program.rows ? kRowBuffers : 0),
+      : buffer_count(program.rows ? kRowBuffers : 0),
         finds_top_class(program.uses(Op::top_class)),
         finds_exp_sum(program.uses(Op::exp_sum)),
         finds_rank(program.uses(Op::label_rank)),
         finds_label_score(finds_rank || program.uses(Op::label_score)) {
-    const std::vector<int> last_readers = program.last_readers();
-    std::vector<bool> varies(program.steps.size());
-    std::vector<bool> held(program.steps.size());
-    std::vector<int> free;
-    for (int i = 0; i < static_cast<int>(program.steps.size()); ++i) {
-      const Step& step = program.steps[i];
-      if (is_row_fact(step.op)) {
-        varies[i] = true;
-        buffers[i] = buffer_of(step.op);
-        continue;
+    for (const ConstantTable& table : program.tables)
+      tables.emplace_back(std::vector<float>(table->begin(), table->end()), *table);
+    const Stages stages(program);
+    once = place(program, stages.uniform, stages.uniform);
+    after = place(program, stages.after, stages.sinks.terms);
+    sinks = stages.sinks;
+    for (const RowLoop& loop : stages.loops) {
+      std::vector<int> results = loop.sinks.terms;
+      for (const int reduction : loop.reductions) results.push_back(program.steps[reduction].operands[0]);
+      std::vector<int> spread;
+      for (int step = 0; step < static_cast<int>(program.steps.size()); ++step) {
+        const bool is_read =
+            contains(results, step) || is_operand(program, step, loop.inside.begin(), loop.inside.end());
+        if (is_read && stages.levels[step] == Level::position) spread.push_back(step);
       }
-      varies[i] = step.op == Op::input && !program.sources[static_cast<size_t>(step.value)].is_uniform();
-      for (const int operand : step.operands) {
-        if (operand == kNone) continue;
-        varies[i] = varies[i] || varies[operand];
-        if (held[operand] && last_readers[operand] == i) {
-          held[operand] = false;
-          free.push_back(buffers[operand]);
-        }
-      }
-      held[i] = varies[i];
-      (varies[i] ? per_tile : once).push_back(i);
-      if (varies[i] && !free.empty()) {
-        buffers[i] = free.back();
-        free.pop_back();
-      } else {
-        buffers[i] = buffer_count++;
-      }
+      loops.push_back({place(program, loop.before, loop.before), place(program, loop.inside, results),
+                       place(program, loop.reductions, loop.reductions), place(program, spread, spread), loop.sinks});
     }
   }
 
-  std::vector<int> once;      // steps with the same value at every position
-  std::vector<int> per_tile;  // the others, without row facts
-  std::vector<int> buffers;   // by step
+  std::vector<Placed> once;  // steps with the same value everywhere
+  std::vector<PlacedLoop> loops;
+  std::vector<Placed> after;
+  SinkList sinks;
+  std::vector<std::pair<std::vector<float>, std::vector<double>>> tables;
   int buffer_count;
   bool finds_top_class;
   bool finds_exp_sum;
   bool finds_rank;
   bool finds_label_score;
+
+ private:
+  using Steps = std::vector<int>;
+
+  static bool contains(const Steps& steps, int step) {
+    return std::find(steps.begin(), steps.end(), step) != steps.end();
+  }
+
+  static bool is_operand(const Program& program, int step, Steps::const_iterator first, Steps::const_iterator last) {
+    return std::any_of(first, last, [&](int reader) {
+      const auto [a, b, c] = program.steps[reader].operands;
+      return a == step || b == step || c == step;
+    });
+  }
+
+  /// A step's buffer is used again after its last reader, unless it is among the `results`.
+  std::vector<Placed> place(const Program& program, const Steps& steps, const Steps& results) {
+    std::vector<Placed> placed;
+    std::vector<Placed> held;
+    for (auto next = steps.begin(); next != steps.end(); ++next) {
+      const Op op = program.steps[*next].op;
+      if (is_row_fact(op)) {
+        placed.push_back({*next, buffer_of(op)});
+        continue;
+      }
+      auto spent = std::find_if(held.begin(), held.end(), [&](const Placed& earlier) {
+        return !contains(results, earlier.step) && !is_operand(program, earlier.step, next + 1, steps.end());
+      });
+      if (spent == held.end()) spent = held.insert(spent, {kNone, buffer_count++});
+      spent->step = *next;
+      placed.push_back(*spent);
+    }
+    return placed;
+  }
 };
 
 }  // namespace syncless::detail::cpu

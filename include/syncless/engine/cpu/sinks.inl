@@ -80,7 +80,7 @@ SYNCLESS_INLINE const T* value_of(const Job& job, int step) {
 }
 
 template <class T>
-SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial,
+SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial, int64_t pitch,
                                   Lookahead& ahead) {
   const T* x = value_of<T>(job, total.terms[0]);
   switch (total.kind) {
@@ -91,14 +91,66 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
     case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
     case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
     case Total::Kind::moments:
-      merge_slots(Merge::moments, partial,
-                  moments(x, value_of<T>(job, total.terms[1]), value_of<T>(job, total.terms[2]), count).data());
+      merge_slots(Merge::moments, partial, pitch,
+                  moments(x, value_of<T>(job, total.terms[1]), value_of<T>(job, total.terms[2]), count).data(), 1);
+  }
+}
+
+/// Welford's update of one vector of moments.
+SYNCLESS_INLINE void add_to_moments(double* slots, int64_t pitch, Vector<double> x, Vector<double> y,
+                                    Vector<double> weight) {
+  const Vector<double> before = load(slots);
+  const Vector<double> share = keep<double>(weight != 0, weight / (before + weight));
+  const Vector<double> dx = x - load(slots + kMeanX * pitch);
+  const Vector<double> dy = y - load(slots + kMeanY * pitch);
+  store(slots, before + weight);
+  store(slots + kMeanX * pitch, load(slots + kMeanX * pitch) + dx * share);
+  store(slots + kMeanY * pitch, load(slots + kMeanY * pitch) + dy * share);
+  store(slots + kComoment * pitch, load(slots + kComoment * pitch) + (dx * share) * (dy * before));
+}
+
+/// Each lane has its own total. The spare lanes land in padding.
+template <class T>
+void add_to_each_total(const Job& job, const Total& total, int64_t count, double* partials, int64_t pitch) {
+  const T* const terms = value_of<T>(job, total.terms[0]);
+  if (static_cast<const void*>(terms) == kNowhere.data()) return;
+  for (int64_t i = 0; i < count; i += kLanes<double>) {
+    const Vector<double> x = load_wide(terms + i);
+    const Vector<double> before = load(partials + i);
+    switch (total.kind) {
+      // A mask that holds reads as NaN.
+      case Total::Kind::count: store(partials + i, before + keep<double>(is_nan<double>(x), splat(1.0))); break;
+      case Total::Kind::sum: store(partials + i, before + x); break;
+      case Total::Kind::min: store(partials + i, -larger(-x, -before)); break;
+      case Total::Kind::max: store(partials + i, larger(x, before)); break;
+      case Total::Kind::moments:
+        add_to_moments(partials + i, pitch, x, load_wide(value_of<T>(job, total.terms[1]) + i),
+                       load_wide(value_of<T>(job, total.terms[2]) + i));
+    }
+  }
+}
+
+/// Merges elements into the reductions of their rows.
+template <class T>
+void reduce_into(T* results, Op op, const T* x, const Span& span) {
+  if (static_cast<const void*>(x) == kNowhere.data()) return;
+  if (!span.is_along_row) {
+    for (int64_t i = 0; i < span.count; i += kLanes<T>) {
+      if (op == Op::row_sum) store(results + i, load(results + i) + load(x + i));
+      if (op == Op::row_max) store(results + i, larger(load(x + i), load(results + i)));
+      if (op == Op::row_any) store(results + i, load_bits(results + i) | load_bits(x + i));
+    }
+  } else if (op == Op::row_sum) {
+    *results += T(sum(x, span.count));
+  } else if (op == Op::row_max) {
+    *results = std::max(*results, T(extreme(x, span.count, T(1))));
+  } else if (count_set(x, span.count) > 0) {
+    store(results, Integer<T>{-1});
   }
 }
 
 template <class T>
 void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, Fetch fetch) {
-  using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;
   const T* const rows = value_of<T>(job, bins.row);
   const T* const columns = value_of<T>(job, bins.column);
   const T* const weights = value_of<T>(job, bins.weight);
@@ -108,9 +160,10 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
     const Vector<T> column = load(columns + i);
     const Bits<T> inside = (row >= 0) & (magnitude<T>(row) < as<Integer<T>>(T(bins.rows))) & (column >= 0) &
                            (magnitude<T>(column) < as<Integer<T>>(T(bins.columns)));
-    const Indices cell = __builtin_convertvector(keep<T>(inside, row), Indices) * static_cast<int32_t>(bins.columns) +
-                         __builtin_convertvector(keep<T>(inside, column), Indices);
-    store(&cells[i], cell | ~__builtin_convertvector(inside, Indices));
+    const Indices<T> cell =
+        __builtin_convertvector(keep<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
+        __builtin_convertvector(keep<T>(inside, column), Indices<T>);
+    store(&cells[i], cell | ~__builtin_convertvector(inside, Indices<T>));
   }
   for (int64_t i = 0; i < count; ++i) {
     fetch.at(i);

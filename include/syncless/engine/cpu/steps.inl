@@ -13,6 +13,11 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::exp) return as<B>(exponential<T>(a));
   if constexpr (kOp == Op::log) return as<B>(logarithm<T>(a));
   if constexpr (kOp == Op::floor) return as<B>(round_down(a));
+  if constexpr (kOp == Op::bucket) {
+    const auto narrow =
+        __builtin_convertvector(as<V>(magnitude<T>(a)), typename VectorOf<float, sizeof(Indices<T>)>::Type);
+    return as<B>(__builtin_convertvector(as<Indices<T>>(narrow) >> kBucketShift, V));
+  }
   if constexpr (kOp == Op::add) return as<B>(a + b);
   if constexpr (kOp == Op::subtract) return as<B>(a - b);
   if constexpr (kOp == Op::multiply) return as<B>(a * b);
@@ -56,6 +61,26 @@ SYNCLESS_INLINE void fill(T* out, Vector<T> value, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes<T>) store(out + i, value);
 }
 
+template <class T>
+SYNCLESS_INLINE void count_from(T* out, int64_t first, int step, int64_t count) {
+  Vector<T> next = __builtin_convertvector(lane_numbers<T>(), Vector<T>) * T(step) + T(first);
+  for (int64_t i = 0; i < count; i += kLanes<T>, next += T(step * kLanes<T>)) store(out + i, next);
+}
+
+template <class T>
+void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count) {
+  const Vector<T> last = splat(T(table.size() - 1));
+  std::array<int32_t, kTile> entries;
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
+    const Vector<T> given = load(index + i);
+    const Vector<T> inside = keep<T>(~is_nan<T>(given) & (as<Bits<T>>(given) >= 0), given < last ? given : last);
+    store(&entries[i], __builtin_convertvector(inside, Indices<T>));
+  }
+  const T* const values = table.data();
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) out[i] = values[entries[i]];
+}
+
 /// May also say yes for the spare lanes of the last vector.
 template <class T>
 SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
@@ -85,6 +110,7 @@ void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int6
     case Op::exp: return map<Op::exp>(out, a, b, c, count, fetch);
     case Op::log: return map<Op::log>(out, a, b, c, count, fetch);
     case Op::floor: return map<Op::floor>(out, a, b, c, count, fetch);
+    case Op::bucket: return map<Op::bucket>(out, a, b, c, count, fetch);
     case Op::add: return map<Op::add>(out, a, b, c, count, fetch);
     case Op::subtract: return map<Op::subtract>(out, a, b, c, count, fetch);
     case Op::multiply: return map<Op::multiply>(out, a, b, c, count, fetch);

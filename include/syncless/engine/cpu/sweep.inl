@@ -5,47 +5,128 @@
 #include "syncless/engine/cpu/lookahead.inl"
 #include "syncless/engine/cpu/steps.inl"
 #include "syncless/engine/cpu/read.inl"
+#include "syncless/engine/cpu/write.inl"
 #include "syncless/engine/cpu/rows.inl"
 #include "syncless/engine/cpu/sinks.inl"
 // clang-format on
 
 template <class T>
-SYNCLESS_INLINE void evaluate(const Job& job, int index, T* buffers, int64_t first, int64_t count, Lookahead& ahead) {
-  const Step& step = job.program.steps[index];
-  T* const out = buffers + job.schedule.buffers[index] * kBufferPitch;
-  if (step.op == Op::input) {
-    job.workspace.values[index] = read_source(job, static_cast<int>(step.value), first, count, out);
-    return;
+class Sweeper {
+ public:
+  SYNCLESS_INLINE Sweeper(const Job& job, double* partials)
+      : job_(job), buffers_(reinterpret_cast<T*>(job.workspace.buffers.data())), partials_(partials) {}
+
+  SYNCLESS_INLINE void run(int64_t begin, int64_t end) {
+    const Schedule& schedule = job_.schedule;
+    const int64_t tile = tile_size(job_.program, job_.layout);
+    evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
+    for (int64_t first = begin; first < end; first += tile) {
+      const Span positions{first, std::min(tile, end - first)};
+      if (job_.program.rows) read_rows(job_, buffers_, positions);
+      ahead_.aim(job_, first);
+      for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
+      evaluate(schedule.after, positions);
+      drain(schedule.sinks, positions);
+    }
   }
-  const auto [a, b, c] = step.operands;
-  if (step.op == Op::either_nan && !holds_nan(value_of<T>(job, a), count, ahead.share()) &&
-      (a == b || !holds_nan(value_of<T>(job, b), count, ahead.share()))) {
-    job.workspace.values[index] = kNowhere.data();
-    return;
+
+ private:
+  SYNCLESS_INLINE T* buffer(const Placed& placed) const { return buffers_ + placed.buffer * kBufferPitch; }
+  SYNCLESS_INLINE const T* value(int step) const { return value_of<T>(job_, step); }
+
+  /// Returns where the step's value lies.
+  SYNCLESS_INLINE const void* evaluate(const Step& step, T* out, const Span& span) {
+    const auto [a, b, c] = step.operands;
+    if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
+    if (is_row_fact(step.op)) return out;
+    if (step.op == Op::either_nan && !holds_nan(value(a), span.count, ahead_.share()) &&
+        (a == b || !holds_nan(value(b), span.count, ahead_.share()))) {
+      return kNowhere.data();
+    }
+    if (step.op == Op::class_count) {
+      fill(out, splat(T(job_.layout.classes)), span.count);
+    } else if (step.op == Op::class_index) {
+      count_from(out, span.column, span.is_along_row ? 1 : 0, span.count);
+    } else if (step.op == Op::lookup) {
+      look_up(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)]), value(a),
+              span.count);
+    } else {
+      run_step<T>(step, out, a == kNone ? out : value(a), b == kNone ? out : value(b), c == kNone ? out : value(c),
+                  span.count, ahead_.share());
+    }
+    return out;
   }
-  run_step<T>(step, out, a == kNone ? out : value_of<T>(job, a), b == kNone ? out : value_of<T>(job, b),
-              c == kNone ? out : value_of<T>(job, c), count, ahead.share());
-  job.workspace.values[index] = out;
-}
+
+  void evaluate(const std::vector<Placed>& steps, const Span& span) {
+    for (const Placed& placed : steps) {
+      job_.workspace.values[placed.step] = evaluate(job_.program.steps[placed.step], buffer(placed), span);
+    }
+  }
+
+  void drain(const SinkList& sinks, const Span& span) {
+    const Program& program = job_.program;
+    const int64_t pitch = partials_pitch(program);
+    for (const int index : sinks.totals) {
+      const Total& total = program.totals[index];
+      double* const partial = partials_ + total.partial * pitch + (program.groups > 1 ? span.column : 0);
+      if (program.groups > 1 && span.is_along_row) {
+        add_to_each_total<T>(job_, total, span.count, partial, pitch);
+      } else {
+        add_to_total<T>(job_, total, span.count, partial, pitch, ahead_);
+      }
+    }
+    for (const int index : sinks.bins) {
+      add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share());
+    }
+    for (const int index : sinks.keeps)
+      write_span(job_, program.keeps[index].output, span, value(program.keeps[index].term));
+  }
+
+  /// `row` is the index in the tile of the span's first position.
+  void visit(const PlacedLoop& loop, const Span& span, int64_t row) {
+    evaluate(loop.inside, span);
+    for (const Placed& reduction : loop.reductions) {
+      const Step& step = job_.program.steps[reduction.step];
+      reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]), span);
+    }
+    drain(loop.sinks, span);
+  }
+
+  void run_loop(const PlacedLoop& loop, const Span& positions) {
+    const int64_t classes = job_.layout.classes;
+    std::vector<const void*>& values = job_.workspace.values;
+    evaluate(loop.before, positions);
+    for (const Placed& reduction : loop.reductions) {
+      const bool is_max = job_.program.steps[reduction.step].op == Op::row_max;
+      fill(buffer(reduction), splat(is_max ? -std::numeric_limits<T>::infinity() : 0), positions.count);
+      values[reduction.step] = buffer(reduction);
+    }
+    if (!reads_along_rows(job_.program, job_.layout)) {
+      for (int64_t column = 0; column < classes; ++column) visit(loop, {positions.first, positions.count, column}, 0);
+      return;
+    }
+    std::vector<const void*>& by_position = job_.workspace.set_aside;
+    for (const Placed& spread : loop.spread)
+      by_position[spread.step] = std::exchange(values[spread.step], buffer(spread));
+    for (int64_t row = 0; row < positions.count; ++row) {
+      for (const Placed& spread : loop.spread) {
+        const auto bits = load_as<Integer<T>>(static_cast<const T*>(by_position[spread.step]) + row);
+        fill(buffer(spread), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
+      }
+      for (int64_t column = 0; column < classes; column += kTile) {
+        visit(loop, {positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true}, row);
+      }
+    }
+    for (const Placed& spread : loop.spread) values[spread.step] = by_position[spread.step];
+  }
+
+  const Job& job_;
+  T* buffers_;
+  double* partials_;
+  Lookahead ahead_;
+};
 
 template <class T>
 void sweep(const Job& job, int64_t begin, int64_t end, double* partials) {
-  if (begin == end) return;
-  const Program& program = job.program;
-  T* const buffers = reinterpret_cast<T*>(job.workspace.buffers.data());
-  for (size_t i = 0; program.rows && i < program.steps.size(); ++i) {
-    job.workspace.values[i] = buffers + job.schedule.buffers[i] * kBufferPitch;
-  }
-  Lookahead ahead;
-  for (const int step : job.schedule.once) evaluate(job, step, buffers, begin, std::min(kTile, end - begin), ahead);
-  for (int64_t first = begin; first < end; first += kTile) {
-    const int64_t count = std::min(kTile, end - first);
-    if (program.rows) read_rows(job, buffers, first, count);
-    ahead.aim(job, first);
-    for (const int step : job.schedule.per_tile) evaluate(job, step, buffers, first, count, ahead);
-    for (const Total& total : program.totals) add_to_total<T>(job, total, count, partials + total.partial, ahead);
-    for (size_t i = 0; i < program.bins.size(); ++i) {
-      add_to_bins<T>(job, program.bins[i], job.workspace.tables[i], count, ahead.share());
-    }
-  }
+  if (begin < end) Sweeper<T>(job, partials).run(begin, end);
 }

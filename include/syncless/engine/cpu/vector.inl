@@ -62,11 +62,20 @@ SYNCLESS_INLINE Vector<T> splat(T value) {
   return as<Vector<T>>(Bits<T>{} + as<Integer<T>>(value));
 }
 
+/// As many int32 as a `Vector<T>` has lanes.
+template <class T>
+using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;
+
+template <class T>
+SYNCLESS_INLINE Bits<T> lane_numbers() {
+  static constexpr std::array<Integer<T>, 16> kNumbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load_as<Bits<T>>(kNumbers.data());
+}
+
 /// Holds in the first `count` lanes.
 template <class T>
 SYNCLESS_INLINE Bits<T> first_lanes(int64_t count) {
-  static constexpr std::array<Integer<T>, 16> kIndices{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return load_as<Bits<T>>(kIndices.data()) < static_cast<Integer<T>>(count);
+  return lane_numbers<T>() < static_cast<Integer<T>>(count);
 }
 
 template <class T>

@@ -35,6 +35,7 @@ class CudaKernel : public Kernel {
     const c10::cuda::CUDAGuard on_device(state.device());
     launch_.words[Launch::kState] = reinterpret_cast<int64_t>(state.values().mutable_data_ptr());
     launch_.words[Launch::kScratch] = reinterpret_cast<int64_t>(state.scratch());
+    launch_.words[Launch::kCounters] = state.layout().scratch_counters();
     void* arguments = launch_.words.data();
     C10_CUDA_CHECK(cudaLaunchKernel(bound_->handle, dim3(launch_.blocks), dim3(kThreads), &arguments, 0,
                                     c10::cuda::getCurrentCUDAStream()));

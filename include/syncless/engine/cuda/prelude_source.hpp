@@ -5,7 +5,7 @@
 
 namespace syncless::detail::cuda {
 
-/// Expects `real`, `kThreads`, `kRank` and `kSources`.
+/// Expects `real`, `kThreads`, `kRank`, `kSources` and `kGroups`.
 inline constexpr std::string_view kPreludeSource = R"cuda(
 using i64 = long long;
 using u64 = unsigned long long;
@@ -15,6 +15,7 @@ struct Operand {
     const void* data;
     double number;
   };
+  i64 class_stride;
   i64 stride[kRank];
 };
 
@@ -22,16 +23,32 @@ struct Operand {
 struct Arguments {
   double* state;
   double* scratch;
+  i64 counters;  // how many words of the scratch they take
   i64 positions;
   i64 packed;  // how many leading positions can be read in aligned packs
   i64 classes;
-  i64 class_stride;
   i64 size[kRank];  // innermost first
   Operand source[kSources];
 };
 
 __device__ double from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ double infinity() { return from_bits(0x7ff0000000000000); }
+
+// With totals by column, neighbouring blocks take the columns of the same rows, which then stay in the cache.
+__device__ unsigned block_column() { return blockIdx.x % kGroups; }
+__device__ unsigned block_index() { return blockIdx.x / kGroups; }
+__device__ unsigned block_count() { return gridDim.x / kGroups; }
+
+__device__ float decode(unsigned bits) { return __uint_as_float(bits); }
+__device__ double decode(u64 bits) { return from_bits(bits); }
+
+template <class Bits, int N>
+__device__ real look_up(const Bits (&table)[N], real index) {
+  return decode(table[index >= 0 ? int(fmin(index, real(N - 1))) : 0]);
+}
+
+template <class Element>
+__device__ void keep(const Element* output, real value) { *const_cast<Element*>(output) = Element(value); }
 
 struct float16 { unsigned short bits; };
 struct bfloat16 { unsigned short bits; };
@@ -114,8 +131,49 @@ __device__ void reduce(Value& value) {
   }
 }
 
+// Like `reduce`, but every thread gets the result.
+template <int kWidth, class Value>
+__device__ Value share(Value value) {
+  if constexpr (kWidth > 1) reduce<kWidth>(value);
+  if constexpr (kWidth == 32) {
+    unsigned words[sizeof(Value) / 4];
+    memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (unsigned& word : words) word = __shfl_sync(~0u, word, 0);
+    memcpy(&value, words, sizeof value);
+  } else if constexpr (kWidth > 32) {
+    __shared__ Value result;  // the barriers of the next `reduce` guard its reuse
+    if (threadIdx.x == 0) result = value;
+    __syncthreads();
+    value = result;
+  }
+  return value;
+}
+
+struct RowSum {
+  double total;
+  __device__ void add(real x) { total += x; }
+  __device__ void merge(RowSum other) { total += other.total; }
+  __device__ real get() const { return real(total); }
+};
+
+struct RowMax {
+  real most;
+  int is_set;
+  __device__ void add(real x) { most = fmax(get(), x), is_set = 1; }
+  __device__ void merge(RowMax other) { add(other.get()); }
+  __device__ real get() const { return is_set ? most : -real(infinity()); }
+};
+
+struct RowAny {
+  int holds;
+  __device__ void add(bool mask) { holds |= mask; }
+  __device__ void merge(RowAny other) { holds |= other.holds; }
+  __device__ bool get() const { return holds != 0; }
+};
+
 struct RowFacts {
-  real top_score, top_class, exp_sum, label_score, label_rank, class_count;
+  real top_score, top_class, exp_sum, label_score, label_rank;
   bool has_nan;
 };
 )cuda";

@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -47,7 +46,10 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::exp_sum: return "row.exp_sum";
     case Op::label_score: return "row.label_score";
     case Op::label_rank: return "row.label_rank";
-    case Op::class_count: return "row.class_count";
+    case Op::class_count: return "real(a.classes)";
+    case Op::class_index: return "real(c)";
+    case Op::lookup: return join("look_up(constants", step.value, ", ", a, ")");
+    case Op::bucket: return join("real(__float_as_uint(float(fabs(", a, "))) >> ", kBucketShift, ")");
     case Op::row_has_nan: return "row.has_nan";
     case Op::negate: return "-" + a;
     case Op::abs: return join("fabs(", a, ")");
@@ -74,12 +76,8 @@ inline std::string expression(const Step& step, std::string_view type) {
   }
 }
 
-inline std::string statements(std::span<const Step> steps, std::string_view type) {
-  std::string text;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    text += join("  const auto ", name_of(static_cast<int>(i)), " = ", expression(steps[i], type), ";\n");
-  }
-  return text;
+inline std::string statement(int step, const std::string& value) {
+  return join("  const auto ", name_of(step), " = ", value, ";\n");
 }
 
 }  // namespace syncless::detail::cuda

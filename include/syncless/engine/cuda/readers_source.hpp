@@ -22,7 +22,7 @@ struct Scan {
     top = -real(infinity());
     top_class = ahead = has_nan = 0;
     label = given >= 0 && given < a.classes ? int(given) : 0;
-    label_score = kFindsLabelScore ? clean(widen(row[label * a.class_stride])) : 0;
+    label_score = kFindsLabelScore ? clean(widen(row[label * a.source[kScores].class_stride])) : 0;
   }
 
   __device__ void raise(real higher) {
@@ -64,8 +64,8 @@ struct Scan {
     has_nan |= other.has_nan;
   }
 
-  __device__ RowFacts facts(const Arguments& a) const {
-    return {top, real(top_class), real(exp_sum), label_score, real(ahead), real(a.classes), has_nan != 0};
+  __device__ RowFacts facts() const {
+    return {top, real(top_class), real(exp_sum), label_score, real(ahead), has_nan != 0};
   }
 };
 )cuda";
@@ -75,9 +75,10 @@ inline constexpr std::string_view kElementsSource = R"cuda(
 template <int N>
 __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
   real in[kSources][N];
-  read(a, locate(a, position), in);
+  const Place place = locate(a, position);
+  read(a, place, in);
 #pragma unroll
-  for (int j = 0; j < N; ++j) visit(in, j, RowFacts{}, sinks);
+  for (int j = 0; j < N; ++j) visit(a, place, in, j, 0, RowFacts{}, sinks);
 }
 )cuda";
 
@@ -87,7 +88,7 @@ template <int kDepth, int N>
 __device__ void add_classes(const Arguments& a, const Score* rows, int first, Scan (&scans)[N]) {
   real loaded[kDepth][N];
 #pragma unroll
-  for (int k = 0; k < kDepth; ++k) load(rows + (first + k) * a.class_stride, loaded[k]);
+  for (int k = 0; k < kDepth; ++k) load(rows + (first + k) * a.source[kScores].class_stride, loaded[k]);
 #pragma unroll
   for (int j = 0; j < N; ++j) {
     real x[kDepth];
@@ -113,7 +114,7 @@ __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
 #pragma unroll 1
   for (; c < a.classes; ++c) add_classes<1>(a, rows, c, scans);
 #pragma unroll
-  for (int j = 0; j < N; ++j) visit(in, j, scans[j].facts(a), sinks);
+  for (int j = 0; j < N; ++j) visit(a, place, in, j, 0, scans[j].facts(), sinks);
 }
 )cuda";
 
@@ -132,7 +133,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
 )cuda";
 
 /// For long, contiguous rows: `kGroup` threads, a warp or the block, share each one.
-inline constexpr std::string_view kGroupPerRowSource = R"cuda(
+inline constexpr std::string_view kLongRowsSource = R"cuda(
 template <int N>
 __device__ void add_at(const Score* row, int first, Scan& scan) {
   real x[N];
@@ -161,21 +162,34 @@ __device__ void scan_row(const Score* row, int classes, int member, Scan& scan) 
   if (tail + member < classes) add_at<1>(row, tail + member, scan);
 }
 
+__device__ void take(const Arguments& a, const Place& place, const real (&in)[kSources][1], int member, Sinks& sinks) {
+  const Score* const row = address<Score>(a.source[kScores], place);
+  Scan scan;
+  scan.start(a, row, in[kLabels][0]);
+  scan_row(row, int(a.classes), member, scan);
+  reduce<kGroup>(scan);
+  if (member == 0) visit(a, place, in, 0, 0, scan.facts(), sinks);
+}
+)cuda";
+
+/// For formulas over the elements of rows, whose loops are in `visit`.
+inline constexpr std::string_view kRowFormulasSource = R"cuda(
+__device__ void take(const Arguments& a, const Place& place, const real (&in)[kSources][1], int member, Sinks& sinks) {
+  visit(a, place, in, 0, member, RowFacts{}, sinks);
+}
+)cuda";
+
+/// Gives each position to `kGroup` threads. Expects `take`.
+inline constexpr std::string_view kGroupPerPositionSource = R"cuda(
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
-  constexpr int kGroups = kThreads / kGroup;
-  const int member = threadIdx.x % kGroup;
+  constexpr i64 kPerBlock = kThreads / kGroup;
   Sinks sinks;
   open(a, sinks);
-  for (i64 p = i64(blockIdx.x) * kGroups + threadIdx.x / kGroup; p < a.positions; p += i64(gridDim.x) * kGroups) {
+  for (i64 p = block_index() * kPerBlock + threadIdx.x / kGroup; p < a.positions; p += block_count() * kPerBlock) {
     const Place place = locate(a, p);
-    const Score* const row = address<Score>(a.source[kScores], place);
     real in[kSources][1];
     read(a, place, in);
-    Scan scan;
-    scan.start(a, row, in[kLabels][0]);
-    scan_row(row, int(a.classes), member, scan);
-    reduce<kGroup>(scan);
-    if (member == 0) visit(in, 0, scan.facts(a), sinks);
+    take(a, place, in, threadIdx.x % kGroup, sinks);
   }
   close(a, sinks);
 }

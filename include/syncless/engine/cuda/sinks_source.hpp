@@ -97,6 +97,12 @@ struct GlobalTable {
   __device__ void close(const Arguments&) {}
 };
 
+// A table that is one of the sources.
+template <int kRows, int kColumns, i64 kSource>
+struct OutputTable : GlobalTable<kRows, kColumns, 0> {
+  __device__ void open(const Arguments& a) { this->cells = static_cast<double*>(const_cast<void*>(a.source[kSource].data)); }
+};
+
 // A block's own copy of a table. `kSlot` makes each table's storage distinct.
 template <class Cell, int kRows, int kColumns, i64 kSlot>
 struct SharedTable {
@@ -144,44 +150,57 @@ __device__ void open(const Arguments& a, Sinks& sinks) {
   TABLES(OPEN)
 }
 
-// Leaves every block's results merged in the first thread of the last block to get here, and returns
-// whether this is that block. The order is fixed, so one launch gives the same bits every time.
+// Returns whether this is the last of `count` arrivals at a counter, which then wraps to 0 for the next launch.
+// The last sees what the others wrote before they arrived.
+__device__ bool arrives_last(double* counter, unsigned count) {
+  __threadfence();
+  const bool is_last = atomicInc(reinterpret_cast<unsigned*>(counter), count - 1) == count - 1;
+  __threadfence();
+  return is_last;
+}
+
+// Leaves the results of a column's blocks merged in the first thread of the last block to get here, and
+// returns whether this is that block. The order is fixed, so one launch gives the same bits every time.
 __device__ bool gather_blocks(const Arguments& a, Partials& all) {
-  unsigned* const arrivals = reinterpret_cast<unsigned*>(a.scratch);
-  double* const by_block = a.scratch + 1;
+  const unsigned blocks = block_count();
+  double* const by_block = a.scratch + a.counters + i64(block_column()) * kPartials * blocks;
   __shared__ bool is_last;
   if (threadIdx.x == 0) {
 #pragma unroll
-    for (int i = 0; i < kPartials; ++i) by_block[i * gridDim.x + blockIdx.x] = all.slot[i];
-    __threadfence();
-    is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;  // wraps to 0 for the next launch
+    for (int i = 0; i < kPartials; ++i) by_block[i * blocks + block_index()] = all.slot[i];
+    is_last = arrives_last(a.scratch + 1 + block_column(), blocks);
   }
   __syncthreads();
   if (!is_last) return false;
-  __threadfence();
   all = Sinks().partials();
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += kThreads) {
+  for (unsigned block = threadIdx.x; block < blocks; block += kThreads) {
     Partials theirs;
 #pragma unroll
-    for (int i = 0; i < kPartials; ++i) theirs.slot[i] = __ldcg(by_block + i * gridDim.x + block);
+    for (int i = 0; i < kPartials; ++i) theirs.slot[i] = __ldcg(by_block + i * blocks + block);
     all.merge(theirs);
   }
   reduce<kThreads>(all);
   return true;
 }
 
+template <class Type>
+constexpr int kSlots = 1;
+template <>
+constexpr int kSlots<Moments> = 4;
+
 __device__ void close(const Arguments& a, Sinks& sinks) {
 #define CLOSE(name, Type, rows, columns, slot) sinks.name.close(a);
   TABLES(CLOSE)
   Partials all = sinks.partials();
-  if (a.positions > 1) reduce<kThreads>(all);  // the first thread has the first position
-  if (gridDim.x > 1 && !gather_blocks(a, all)) return;
+  if (a.positions * a.classes > 1) reduce<kThreads>(all);  // the first thread has the first element
+  if (block_count() > 1 && !gather_blocks(a, all)) return;
   if (threadIdx.x != 0) return;
   const double update = a.state[kUpdatesSlot] + 1;
-#define COMMIT(Type, partial, to) Type::merge(a.state + to, all.slot + partial);
-#define STAMP(Type, partial, to) if (all.slot[partial] > 0) Type::merge(a.state + to, &update);
+#define COMMIT(Type, partial, to) Type::merge(a.state + to + block_column() * kSlots<Type>, all.slot + partial);
+#define STAMP(Type, partial, to) if (all.slot[partial] > 0) Type::merge(a.state + to + block_column(), &update);
   COMMITS(COMMIT, STAMP)
-  if (kCountsUpdate) a.state[kUpdatesSlot] = update;
+  // Every column must have read the count before it changes.
+  if (kCountsUpdate && (kGroups == 1 || arrives_last(a.scratch, kGroups))) a.state[kUpdatesSlot] = update;
 }
 )cuda";
 

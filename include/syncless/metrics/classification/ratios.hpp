@@ -1,23 +1,12 @@
-// Scores that are a ratio of outcomes, and their averages over classes or labels.
+// Scores that are a ratio of outcomes. Binary, multiclass and multilabel metrics share each.
 #pragma once
 
-#include <ATen/ops/ones_like.h>
-
-#include <cstdint>
-#include <functional>
 #include <string_view>
 
-#include "syncless/core/definition.hpp"
-#include "syncless/statistics/outcomes.hpp"
+#include "syncless/metrics/classification/counts.hpp"
+#include "syncless/metrics/classification/score_options.hpp"
 
 namespace syncless {
-
-enum class Average : uint8_t {
-  micro,     ///< The score of the outcomes summed over the classes.
-  macro,     ///< The mean of the classes' scores.
-  weighted,  ///< Their mean, weighted by each class's share of the targets.
-  none,      ///< A score for each class.
-};
 
 namespace detail {
 
@@ -26,33 +15,136 @@ struct Ratio {
   at::Tensor denominator;
 };
 
-using RatioOf = std::function<Ratio(const Outcomes&)>;
+struct RatioRule {
+  /// The second argument is the square of an F-score's beta.
+  Ratio (*of)(const Outcomes&, double);
+  /// Whether a macro mean with `top_k` above 1 is only over classes that were a target, as in TorchMetrics.
+  bool needs_support_for_top_k = false;
+  double default_zero_division = 0;
+};
 
-inline Ratio precision(const Outcomes& o) { return {o.tp, o.tp + o.fp}; }
-inline Ratio recall(const Outcomes& o) { return {o.tp, o.tp + o.fn}; }
-inline Ratio f1(const Outcomes& o) { return {2 * o.tp, 2 * o.tp + o.fn + o.fp}; }
-inline Ratio jaccard(const Outcomes& o) { return {o.tp, o.tp + o.fp + o.fn}; }
+inline constexpr RatioRule kAccuracy{[](const Outcomes& o, double) { return Ratio{o.tp + o.tn, o.total()}; }};
+inline constexpr RatioRule kErrorRate{[](const Outcomes& o, double) { return Ratio{o.fp + o.fn, o.total()}; }};
+inline constexpr RatioRule kMissRate{[](const Outcomes& o, double) { return Ratio{o.fn, o.support()}; }, false, 1};
+inline constexpr RatioRule kPrecision{[](const Outcomes& o, double) { return Ratio{o.tp, o.tp + o.fp}; }, true};
+inline constexpr RatioRule kRecall{[](const Outcomes& o, double) { return Ratio{o.tp, o.support()}; }, true};
+inline constexpr RatioRule kSpecificity{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fp}; }};
+inline constexpr RatioRule kNegativePredictiveValue{[](const Outcomes& o, double) {
+                                                      return Ratio{o.tn, o.tn + o.fn};
+                                                    },
+                                                    true};
+inline constexpr RatioRule kJaccard{[](const Outcomes& o, double) { return Ratio{o.tp, o.support() + o.fp}; }};
+inline constexpr RatioRule kFScore{[](const Outcomes& o, double beta_squared) {
+  const at::Tensor hits = o.tp * (1 + beta_squared);
+  return Ratio{hits, hits.add(o.fn, beta_squared) + o.fp};
+}};
+
+/// A rule with the options that it needs.
+class Scorer {
+ public:
+  template <class Options>
+  Scorer(std::string_view metric, const Options& options, const RatioRule& rule)
+      : rule_(&rule), zero_division_(rule.default_zero_division) {
+    if constexpr (requires { options.zero_division; }) zero_division_ = options.zero_division;
+    if constexpr (requires { options.beta; }) beta_ = options.beta;
+    TORCH_CHECK_VALUE(is_nan(zero_division_) || zero_division_ == 0 || zero_division_ == 1, metric,
+                      ": zero_division must be 0, 1 or NaN, got ", zero_division_);
+    TORCH_CHECK_VALUE(is_finite(beta_ * beta_) && beta_ > 0, metric, ": beta must be finite and above 0, got ", beta_);
+  }
+
+  /// NaN without data; `zero_division` where there is data but the denominator is 0.
+  at::Tensor scores(const Outcomes& outcomes) const { return nan_unless(outcomes.total().gt(0), ratios(outcomes)); }
+
+  /// The last dimension is of classes or labels.
+  template <class Options>
+  at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
+    const at::Tensor has_data = outcomes.total().sum(-1).gt(0);
+    const at::Tensor each = ratios(outcomes);
+    if (average == Average::none) return nan_unless(has_data.unsqueeze(-1), each);
+    const at::Tensor support = outcomes.support();
+    if (average == Average::weighted) {
+      return nan_unless(has_data, at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
+    }
+    if constexpr (kTaskOf<Options> == Task::multiclass) {
+      const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
+      return mean_of_defined(each, without_ignored((needs_support ? support : support + outcomes.fp).sign(), options));
+    }
+    return nan_unless(has_data, each.nanmean(-1));
+  }
+
+ private:
+  at::Tensor ratios(const Outcomes& outcomes) const {
+    const Ratio ratio = rule_->of(outcomes, beta_ * beta_);
+    return divide_or(ratio.numerator, ratio.denominator, zero_division_);
+  }
+
+  const RatioRule* rule_;
+  double zero_division_;
+  double beta_ = 1;
+};
 
 template <class Options>
-double zero_division_of(std::string_view metric, const Options& options) {
-  if constexpr (requires { options.zero_division; }) {
-    const double value = options.zero_division;
-    TORCH_CHECK_VALUE(is_nan(value) || value == 0 || value == 1, metric, ": zero_division must be 0, 1 or NaN, got ",
-                      value);
-    return value;
+Definition define_ratio(std::string_view name, const Options& options, const RatioRule& rule) {
+  const Scorer scorer(name, options, rule);
+  const Average average = average_of(options);
+  if constexpr (kTaskOf<Options> == Task::multiclass) {
+    // The union of an ignored class, which holds only its false positives, is left out.
+    if (&rule == &kJaccard && average == Average::micro && ClassInputs(options).ignores_a_class()) {
+      return define_counts(name, options, false, [=](const Outcomes& o) {
+        return scorer.scores(Outcomes{o.tp, without_ignored(o.fp, options), o.tn, o.fn}.summed());
+      });
+    }
   }
-  return 0;
+  return define_counts(name, options, average == Average::micro, [=](const Outcomes& outcomes) {
+    const bool is_pooled = kTaskOf<Options> == Task::binary || average == Average::micro;
+    return is_pooled ? scorer.scores(outcomes) : scorer.averaged(outcomes, options, average);
+  });
 }
 
-/// NaN without data; `zero_division` where there is data but the denominator is 0.
-inline at::Tensor score(const Ratio& ratio, const Outcomes& outcomes, double zero_division) {
-  return nan_unless(outcomes.total().gt(0), divide_or(ratio.numerator, ratio.denominator, zero_division));
-}
-
-/// The weighted mean over the last dimension, without the scores that are NaN.
-inline at::Tensor mean_of_defined(const at::Tensor& scores, const at::Tensor& weights) {
-  return (scores * weights).nansum(-1) / at::where(scores.isnan(), 0, weights).sum(-1);
-}
+template <ClassName kName, class OptionsType, const RatioRule& kRule>
+struct RatioMetric : PairMetric {
+  using Options = OptionsType;
+  explicit RatioMetric(const Options& options = {}) : PairMetric(define_ratio(kName, options, kRule)) {}
+};
 
 }  // namespace detail
+
+using BinaryAccuracy = detail::RatioMetric<"BinaryAccuracy", BinaryAccuracyOptions, detail::kAccuracy>;
+using BinaryHammingDistance = detail::RatioMetric<"BinaryHammingDistance", BinaryAccuracyOptions, detail::kErrorRate>;
+using BinaryPrecision = detail::RatioMetric<"BinaryPrecision", BinaryScoreOptions, detail::kPrecision>;
+using BinaryRecall = detail::RatioMetric<"BinaryRecall", BinaryScoreOptions, detail::kRecall>;
+using BinarySpecificity = detail::RatioMetric<"BinarySpecificity", BinaryScoreOptions, detail::kSpecificity>;
+using BinaryNegativePredictiveValue =
+    detail::RatioMetric<"BinaryNegativePredictiveValue", BinaryScoreOptions, detail::kNegativePredictiveValue>;
+using BinaryF1Score = detail::RatioMetric<"BinaryF1Score", BinaryScoreOptions, detail::kFScore>;
+using BinaryJaccardIndex = detail::RatioMetric<"BinaryJaccardIndex", BinaryScoreOptions, detail::kJaccard>;
+using BinaryFBetaScore = detail::RatioMetric<"BinaryFBetaScore", BinaryFBetaOptions, detail::kFScore>;
+
+/// By default the share of right answers. For one class, accuracy is its recall.
+using MulticlassAccuracy = detail::RatioMetric<"MulticlassAccuracy", MulticlassAccuracyOptions, detail::kRecall>;
+using MulticlassHammingDistance =
+    detail::RatioMetric<"MulticlassHammingDistance", MulticlassCountOptions, detail::kMissRate>;
+using MulticlassPrecision = detail::RatioMetric<"MulticlassPrecision", MulticlassScoreOptions, detail::kPrecision>;
+using MulticlassRecall = detail::RatioMetric<"MulticlassRecall", MulticlassScoreOptions, detail::kRecall>;
+using MulticlassSpecificity =
+    detail::RatioMetric<"MulticlassSpecificity", MulticlassScoreOptions, detail::kSpecificity>;
+using MulticlassNegativePredictiveValue =
+    detail::RatioMetric<"MulticlassNegativePredictiveValue", MulticlassScoreOptions, detail::kNegativePredictiveValue>;
+using MulticlassF1Score = detail::RatioMetric<"MulticlassF1Score", MulticlassScoreOptions, detail::kFScore>;
+using MulticlassJaccardIndex = detail::RatioMetric<"MulticlassJaccardIndex", MulticlassScoreOptions, detail::kJaccard>;
+using MulticlassFBetaScore = detail::RatioMetric<"MulticlassFBetaScore", MulticlassFBetaOptions, detail::kFScore>;
+
+using MultilabelAccuracy = detail::RatioMetric<"MultilabelAccuracy", MultilabelAccuracyOptions, detail::kAccuracy>;
+using MultilabelHammingDistance =
+    detail::RatioMetric<"MultilabelHammingDistance", MultilabelAccuracyOptions, detail::kErrorRate>;
+using MultilabelPrecision = detail::RatioMetric<"MultilabelPrecision", MultilabelScoreOptions, detail::kPrecision>;
+using MultilabelRecall = detail::RatioMetric<"MultilabelRecall", MultilabelScoreOptions, detail::kRecall>;
+using MultilabelSpecificity =
+    detail::RatioMetric<"MultilabelSpecificity", MultilabelScoreOptions, detail::kSpecificity>;
+using MultilabelNegativePredictiveValue =
+    detail::RatioMetric<"MultilabelNegativePredictiveValue", MultilabelScoreOptions, detail::kNegativePredictiveValue>;
+using MultilabelF1Score = detail::RatioMetric<"MultilabelF1Score", MultilabelScoreOptions, detail::kFScore>;
+using MultilabelJaccardIndex = detail::RatioMetric<"MultilabelJaccardIndex", MultilabelScoreOptions, detail::kJaccard>;
+using MultilabelFBetaScore = detail::RatioMetric<"MultilabelFBetaScore", MultilabelFBetaOptions, detail::kFScore>;
+
 }  // namespace syncless

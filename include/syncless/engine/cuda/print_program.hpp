@@ -1,0 +1,121 @@
+// Prints the functions of a kernel that depend on its program: `read`, and `visit`, which feeds the sinks.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <string>
+#include <vector>
+
+#include "syncless/engine/cuda/print_steps.hpp"
+#include "syncless/engine/dtype.hpp"
+#include "syncless/engine/stages.hpp"
+
+namespace syncless::detail::cuda {
+
+inline std::string type_name(c10::ScalarType dtype) {
+  if (is_floating(dtype)) {
+    if (dtype == c10::kHalf) return "float16";
+    if (dtype == c10::kBFloat16) return "bfloat16";
+    return dtype == c10::kFloat ? "float" : "double";
+  }
+  constexpr std::array kIntegers{"char", "short", "int", "long long"};
+  return join(c10::isSignedType(dtype) ? "signed " : "unsigned ", kIntegers[std::countr_zero(c10::elementSize(dtype))]);
+}
+
+inline std::string address_of(const Program& program, size_t source) {
+  return join("address<", type_name(program.sources[source].dtype), ">(a.source[", source, "], place)");
+}
+
+/// Tables are part of the kernel, so that nothing is uploaded.
+inline std::string tables_source(const Program& program) {
+  std::string text;
+  for (size_t i = 0; i < program.tables.size(); ++i) {
+    text += join("__device__ const ", program.wide ? "u64" : "unsigned", " constants", i, "[] = {");
+    for (const double x : *program.tables[i]) {
+      text +=
+          std::to_string(program.wide ? std::bit_cast<uint64_t>(x) : std::bit_cast<uint32_t>(static_cast<float>(x))) +
+          "u,";
+    }
+    text += "};\n";
+  }
+  return text;
+}
+
+inline std::string read_source(const Program& program) {
+  std::string text =
+      "template <int N>\n__device__ void read(const Arguments& a, const Place& place, real (&in)[kSources][N]) {\n";
+  for (size_t s = 0; s < program.sources.size(); ++s) {
+    const Source& source = program.sources[s];
+    if (source.is_output) continue;
+    if (source.form == Source::Form::number) text += join("  repeat(real(a.source[", s, "].number), in[", s, "]);\n");
+    if (source.form == Source::Form::scalar)
+      text += join("  repeat(widen(*", address_of(program, s), "), in[", s, "]);\n");
+    if (source.form == Source::Form::positions) text += join("  load(", address_of(program, s), ", in[", s, "]);\n");
+  }
+  return text + "}\n";
+}
+
+inline std::string print_steps(const Program& program, const std::vector<int>& steps) {
+  std::string text;
+  for (const int i : steps) {
+    const Step& step = program.steps[i];
+    const size_t s = step.op == Op::input ? static_cast<size_t>(step.value) : 0;
+    const bool reads_element = step.op == Op::input && program.sources[s].form == Source::Form::rows;
+    text += statement(i, reads_element ? join("widen(", address_of(program, s), "[c * a.source[", s, "].class_stride])")
+                                       : expression(step, "real"));
+  }
+  return text;
+}
+
+inline std::string print_sinks(const Program& program, const SinkList& sinks) {
+  std::string text;
+  const auto call = [&](const std::string& sink, const std::array<int, 3>& terms) {
+    text += join("  sinks.", sink, ".add(", name_of(terms[0]));
+    for (size_t i = 1; i < terms.size() && terms[i] != kNone; ++i) text += ", " + name_of(terms[i]);
+    text += ");\n";
+  };
+  for (const int i : sinks.totals) call(join("total", program.totals[i].partial), program.totals[i].terms);
+  for (const int i : sinks.bins) call(join("table", i), program.bins[i].terms());
+  for (const int i : sinks.keeps) {
+    const auto [term, s] = program.keeps[i];
+    const char* const offset =
+        program.sources[s].form == Source::Form::rows ? "].class_stride * c, " : "].stride[0] * j, ";
+    text += join("  keep(", address_of(program, s), " + a.source[", s, offset, name_of(term), ");\n");
+  }
+  return text;
+}
+
+inline std::string print_loop(const Program& program, const RowLoop& loop) {
+  std::string declared;
+  std::string added;
+  std::string shared;
+  for (const int i : loop.reductions) {
+    const Step& step = program.steps[i];
+    declared += join("  ",
+                     step.op == Op::row_sum   ? "RowSum"
+                     : step.op == Op::row_max ? "RowMax"
+                                              : "RowAny",
+                     " r", i, " = {};\n");
+    added += join("  r", i, ".add(", name_of(step.operands[0]), ");\n");
+    shared += statement(i, join("share<kGroup>(r", i, ").get()"));
+  }
+  // With totals by column, a block takes one column.
+  const char* const range = program.groups > 1
+                                ? "  if (const int c = block_column(); true) {\n"
+                                : "#pragma unroll 4\n  for (int c = member; c < a.classes; c += kGroup) {\n";
+  return join(print_steps(program, loop.before), declared, range, print_steps(program, loop.inside), added,
+              print_sinks(program, loop.sinks), "  }\n", shared);
+}
+
+/// Visits position `j` of a pack. All `kGroup` members call it for a program with loops.
+inline std::string visit_source(const Program& program) {
+  const Stages stages(program);
+  std::string text = join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",
+                          "const real (&in)[kSources][N], int j, int member, const RowFacts& row, Sinks& sinks) {\n",
+                          print_steps(program, stages.uniform));
+  for (const RowLoop& loop : stages.loops) text += print_loop(program, loop);
+  return join(text, "  if (member != 0) return;\n", print_steps(program, stages.after),
+              print_sinks(program, stages.sinks), "}\n");
+}
+
+}  // namespace syncless::detail::cuda

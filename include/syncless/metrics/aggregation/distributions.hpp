@@ -1,0 +1,119 @@
+// The values themselves, their histogram and their quantiles.
+#pragma once
+
+#include <ATen/ops/searchsorted.h>
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "syncless/metrics/aggregation/aggregates.hpp"
+#include "syncless/statistics/distributions.hpp"
+#include "syncless/statistics/kept_values.hpp"
+
+namespace syncless {
+
+struct HistogramOptions {
+  int64_t bins = 100;
+  double min = 0;
+  double max = 1;
+  /// If given, the edges of the bins, in place of even ones from `min` to `max`.
+  std::vector<double> edges = {};
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+struct QuantileOptions {
+  std::vector<double> q = {0.5};
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+/// A bin includes its lower edge; the last also includes its upper one.
+struct HistogramCounts {
+  at::Tensor counts;
+  at::Tensor edges;
+  at::Tensor below;
+  at::Tensor above;
+
+  static HistogramCounts from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1], parts[2], parts[3]}; }
+};
+
+namespace detail {
+
+inline Ladder edges_of(std::string_view name, const HistogramOptions& options) {
+  const std::vector<double>& edges = options.edges;
+  if (edges.empty()) {
+    expect_count(name, "bins", options.bins, 1, kMaxThresholds);
+    TORCH_CHECK_VALUE(is_finite((options.max - options.min) * kMaxThresholds) && options.min < options.max, name,
+                      ": min and max must be finite, with min below max, got ", options.min, " and ", options.max);
+    return Ladder::even(options.min, options.max, options.bins + 1);
+  }
+  expect_count(name, "the number of edges", static_cast<int64_t>(edges.size()), 2, kMaxThresholds + 1);
+  const auto fault = std::adjacent_find(edges.begin(), edges.end(),
+                                        [](double a, double b) { return is_nan(a) || is_nan(b) || a >= b; });
+  TORCH_CHECK_VALUE(fault == edges.end(), name, ": edges must rise, got ", fault[0], " before ", fault[1]);
+  return Ladder(edges);
+}
+
+template <class Options>
+Definition define_histogram(std::string_view name, const Options& options) {
+  const Ladder edges = edges_of(name, options);
+  return define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> Parts {
+    return {{"counts", counts.slice(0, 1, -1)},
+            {"edges", at::tensor(edges.rungs(), at::kDouble)},
+            {"below", counts[0]},
+            {"above", counts[-1]}};
+  });
+}
+
+/// The middle of the first bucket at which the running weight reaches q of the total.
+inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vector<double>& fractions) {
+  const at::Tensor running = buckets.counts.cumsum(0);
+  const at::Tensor q = moved(at::tensor(fractions, at::kDouble), running.device());
+  const at::Tensor place = at::searchsorted(running, q * running[-1], /*out_int32=*/true) - BucketCounts::kBuckets;
+  const at::Tensor bucket = at::where(place.lt(0), -1 - place, place);
+  const at::Tensor middle = (bucket * (1 << kBucketShift) + (1 << (kBucketShift - 1))).view(at::kFloat).to(at::kDouble);
+  // The first bucket is zero's. The middle of infinity's has the bits of a NaN.
+  const at::Tensor size = middle.nan_to_num(kInfinity).masked_fill_(bucket.eq(0), 0);
+  const at::Tensor inside = at::where(place.lt(0), -size, size).clamp(buckets.least, buckets.greatest);
+  return nan_unless(running[-1].gt(0), at::where(q.eq(0), buckets.least, at::where(q.eq(1), buckets.greatest, inside)));
+}
+
+template <class Options>
+Definition define_quantile(std::string_view name, const Options& options) {
+  expect_count(name, "the length of q", static_cast<int64_t>(options.q.size()), 1, kMaxThresholds);
+  for (const double fraction : options.q) expect_fraction(name, "q", fraction);
+  return define(name, BucketCounts(name, options.nan_strategy),
+                [=](const BucketCounts::Summary& buckets) { return quantiles(buckets, options.q); });
+}
+
+template <ClassName kName, class OptionsType>
+struct Cat : ValueMetric {
+  using Options = OptionsType;
+  explicit Cat(const Options& options = {})
+      : ValueMetric(define_values(kName, KeptValues(kName, options.nan_strategy))) {}
+};
+
+template <ClassName kName, class OptionsType>
+struct HistogramMetric : StructMetric<HistogramCounts, ValueMetric> {
+  using Options = OptionsType;
+  explicit HistogramMetric(const Options& options = {})
+      : StructMetric<HistogramCounts, ValueMetric>(define_histogram(kName, options)) {}
+};
+
+template <ClassName kName, class OptionsType>
+struct QuantileMetric : ValueMetric {
+  using Options = OptionsType;
+  explicit QuantileMetric(const Options& options = {}) : ValueMetric(define_quantile(kName, options)) {}
+};
+
+}  // namespace detail
+
+/// All values in order, as one vector. It keeps every sample.
+using CatMetric = detail::Cat<"CatMetric", AggregateOptions>;
+using Histogram = detail::HistogramMetric<"Histogram", HistogramOptions>;
+/// For each q, within 0.8% of the least value with at least that share of the weight at or below it.
+using Quantile = detail::QuantileMetric<"Quantile", QuantileOptions>;
+
+}  // namespace syncless

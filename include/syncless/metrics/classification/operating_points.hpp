@@ -1,0 +1,121 @@
+// The best value of one rate among the thresholds at which another reaches a minimum.
+#pragma once
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/where.h>
+
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "syncless/metrics/classification/curve_base.hpp"
+#include "syncless/metrics/classification/operating_point_options.hpp"
+
+namespace syncless {
+
+/// Numbers for a binary metric, and otherwise one for each class or label.
+struct OperatingPoint {
+  at::Tensor value;
+  at::Tensor threshold;
+
+  static OperatingPoint from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1]}; }
+};
+
+namespace detail {
+
+/// Two columns: the highest of the first key among the allowed points, and its threshold. Later keys break ties,
+/// and then the highest threshold wins. Where nothing is allowed, the value is -1.
+inline at::Tensor best_point(const Curve& curve, at::Tensor is_allowed, std::initializer_list<at::Tensor> keys) {
+  at::Tensor value;
+  at::Tensor index;
+  for (const at::Tensor& key : keys) {
+    if (value.defined()) is_allowed = is_allowed & keys.begin()->eq(value);
+    const auto [best, first] = at::where(is_allowed, key, -1).max(1, true);
+    if (!value.defined()) value = best;
+    index = first;
+  }
+  return at::cat({value, curve.shown(curve.thresholds.gather(1, index))}, 1);
+}
+
+inline at::Tensor or_else(const at::Tensor& point, const at::Tensor& is_found, double threshold) {
+  return at::stack({point.select(1, 0).clamp_min(0), at::where(is_found, point.select(1, 1), threshold)}, 1);
+}
+
+inline at::Tensor best_of_precision_and_recall(const Curve& curve, bool maximises_precision, double least) {
+  const at::Tensor precision = precision_along(curve);
+  const at::Tensor recall = recall_along(curve);
+  const at::Tensor& wanted = maximises_precision ? precision : recall;
+  const at::Tensor& bounded = maximises_precision ? recall : precision;
+  const at::Tensor point = best_point(curve, bounded.ge(least) & wanted.ge(0), {wanted, bounded});
+  return or_else(point, point.select(1, 0).gt(0), kNan);
+}
+
+inline at::Tensor best_of_roc(const Curve& curve, bool maximises_sensitivity, double least) {
+  constexpr double kNoThreshold = 1e6;  // as in TorchMetrics
+  const at::Tensor sensitivity = rate(curve.tp, curve.positives);
+  const at::Tensor specificity = rate(curve.fp, curve.negatives).neg_().add_(1);
+  const at::Tensor point = best_point(curve, (maximises_sensitivity ? specificity : sensitivity).ge(least),
+                                      {maximises_sensitivity ? sensitivity : specificity});
+  return or_else(point, point.select(1, 0).ge(0), kNoThreshold);
+}
+
+template <class Options>
+Definition define_operating_point(std::string_view name, const Options& options) {
+  CurveFunction find;
+  const auto choose = [&](const char* option, double least, auto best, bool maximises_first) {
+    expect_fraction(name, option, least);
+    find = [=](const Curve& curve) { return nan_unless(has_data(curve), best(curve, maximises_first, least)); };
+  };
+  if constexpr (requires { options.min_recall; })
+    choose("min_recall", options.min_recall, best_of_precision_and_recall, true);
+  if constexpr (requires { options.min_precision; })
+    choose("min_precision", options.min_precision, best_of_precision_and_recall, false);
+  if constexpr (requires { options.min_specificity; })
+    choose("min_specificity", options.min_specificity, best_of_roc, true);
+  if constexpr (requires { options.min_sensitivity; })
+    choose("min_sensitivity", options.min_sensitivity, best_of_roc, false);
+  return define_from_curves(name, options, options.thresholds, [=](const Curves& curves) -> Parts {
+    const at::Tensor points = score_rows(curves.get(false), find);
+    const at::Tensor shaped = kTaskOf<Options> == Task::binary ? points[0] : points;
+    return {{"value", shaped.select(-1, 0)}, {"threshold", shaped.select(-1, 1)}};
+  });
+}
+
+template <ClassName kName, class OptionsType>
+struct PointMetric : StructMetric<OperatingPoint> {
+  using Options = OptionsType;
+  explicit PointMetric(const Options& options = {})
+      : StructMetric<OperatingPoint>(define_operating_point(kName, options)) {}
+};
+
+}  // namespace detail
+
+using BinaryPrecisionAtFixedRecall =
+    detail::PointMetric<"BinaryPrecisionAtFixedRecall", BinaryPrecisionAtFixedRecallOptions>;
+using MulticlassPrecisionAtFixedRecall =
+    detail::PointMetric<"MulticlassPrecisionAtFixedRecall", MulticlassPrecisionAtFixedRecallOptions>;
+using MultilabelPrecisionAtFixedRecall =
+    detail::PointMetric<"MultilabelPrecisionAtFixedRecall", MultilabelPrecisionAtFixedRecallOptions>;
+
+using BinaryRecallAtFixedPrecision =
+    detail::PointMetric<"BinaryRecallAtFixedPrecision", BinaryRecallAtFixedPrecisionOptions>;
+using MulticlassRecallAtFixedPrecision =
+    detail::PointMetric<"MulticlassRecallAtFixedPrecision", MulticlassRecallAtFixedPrecisionOptions>;
+using MultilabelRecallAtFixedPrecision =
+    detail::PointMetric<"MultilabelRecallAtFixedPrecision", MultilabelRecallAtFixedPrecisionOptions>;
+
+using BinarySensitivityAtSpecificity =
+    detail::PointMetric<"BinarySensitivityAtSpecificity", BinarySensitivityAtSpecificityOptions>;
+using MulticlassSensitivityAtSpecificity =
+    detail::PointMetric<"MulticlassSensitivityAtSpecificity", MulticlassSensitivityAtSpecificityOptions>;
+using MultilabelSensitivityAtSpecificity =
+    detail::PointMetric<"MultilabelSensitivityAtSpecificity", MultilabelSensitivityAtSpecificityOptions>;
+
+using BinarySpecificityAtSensitivity =
+    detail::PointMetric<"BinarySpecificityAtSensitivity", BinarySpecificityAtSensitivityOptions>;
+using MulticlassSpecificityAtSensitivity =
+    detail::PointMetric<"MulticlassSpecificityAtSensitivity", MulticlassSpecificityAtSensitivityOptions>;
+using MultilabelSpecificityAtSensitivity =
+    detail::PointMetric<"MultilabelSpecificityAtSensitivity", MultilabelSpecificityAtSensitivityOptions>;
+
+}  // namespace syncless

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <ATen/ops/stack.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "syncless/core/table.hpp"
+#include "syncless/metrics/classification/ratios.hpp"
+
+namespace syncless {
+
+struct ClassificationReportOptions {
+  int64_t num_classes = 0;
+  /// By default the indices.
+  std::vector<std::string> class_names = {};
+  int64_t digits = 2;
+  std::optional<int64_t> ignore_index = std::nullopt;
+  double zero_division = 0;
+  int64_t class_dim = 1;
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+/// Prints like scikit-learn's `classification_report`.
+struct Report {
+  at::Tensor precision;  ///< For each class, like the next three.
+  at::Tensor recall;
+  at::Tensor f1;
+  at::Tensor support;
+  at::Tensor accuracy;
+  at::Tensor macro_avg;  ///< Precision, recall and F1, like the next.
+  at::Tensor weighted_avg;
+  std::vector<std::string> class_names;
+  int64_t digits;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Report& report) {
+  const auto name = [&](int64_t c) { return report.class_names.empty() ? std::to_string(c) : report.class_names[c]; };
+  const int64_t classes = report.support.numel();
+  size_t name_width = std::max<size_t>(std::string("weighted avg").size(), report.digits);
+  for (int64_t c = 0; c < classes; ++c) name_width = std::max(name_width, detail::width_of(name(c)));
+  const auto line = [&](const std::string& label, const std::array<std::string, 4>& cells) {
+    out << detail::padded_left(label, name_width) << ' ';
+    for (const std::string& cell : cells) out << ' ' << detail::padded_left(cell, 9);
+    out << '\n';
+  };
+  const auto at = [](const at::Tensor& x, int64_t i) { return x.const_data_ptr<double>()[i]; };
+  const auto score = [&](const at::Tensor& x, int64_t i) {
+    return detail::format_fixed(at(x, i), static_cast<int>(report.digits));
+  };
+
+  line("", {"precision", "recall", "f1-score", "support"});
+  out << '\n';
+  for (int64_t c = 0; c < classes; ++c) {
+    line(name(c), {score(report.precision, c), score(report.recall, c), score(report.f1, c),
+                   detail::format_number(at(report.support, c))});
+  }
+  out << '\n';
+  const std::string total = detail::format_number(at(report.support.sum(), 0));
+  line("accuracy", {"", "", score(report.accuracy, 0), total});
+  line("macro avg", {score(report.macro_avg, 0), score(report.macro_avg, 1), score(report.macro_avg, 2), total});
+  line("weighted avg",
+       {score(report.weighted_avg, 0), score(report.weighted_avg, 1), score(report.weighted_avg, 2), total});
+  return out;
+}
+
+namespace detail {
+
+template <class Options>
+Definition define_report(std::string_view name, const Options& options) {
+  TORCH_CHECK_VALUE(
+      options.class_names.empty() || static_cast<int64_t>(options.class_names.size()) == options.num_classes, name,
+      ": class_names must have ", options.num_classes, " entries (num_classes), got ", options.class_names.size());
+  expect_count(name, "digits", options.digits, 0, 17);
+  const std::array scorers{Scorer(name, options, kPrecision), Scorer(name, options, kRecall),
+                           Scorer(name, options, kFScore)};
+  return define(name, ClassCounts(name, options), [=](const Outcomes& o) -> Parts {
+    const auto means = [&](Average average) {
+      std::vector<at::Tensor> each(scorers.size());
+      for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);
+      return at::stack(each);
+    };
+    return {{"precision", scorers[0].scores(o)},
+            {"recall", scorers[1].scores(o)},
+            {"f1", scorers[2].scores(o)},
+            {"support", o.support()},
+            {"accuracy", o.tp.sum() / o.support().sum()},
+            {"macro_avg", means(Average::macro)},
+            {"weighted_avg", means(Average::weighted)}};
+  });
+}
+
+template <ClassName kName, class OptionsType>
+class ReportMetric : public PairMetric {
+ public:
+  using Options = OptionsType;
+  explicit ReportMetric(const Options& options = {})
+      : PairMetric(define_report(kName, options)), class_names_(options.class_names), digits_(options.digits) {}
+
+  Report compute() const {
+    const Results r = results();
+    return {r["precision"], r["recall"],       r["f1"],      r["support"], r["accuracy"],
+            r["macro_avg"], r["weighted_avg"], class_names_, digits_};
+  }
+
+ private:
+  // Only for printing: as a plain `Metric` it still gives all the numbers.
+  std::vector<std::string> class_names_;
+  int64_t digits_;
+};
+
+}  // namespace detail
+
+/// Precision, recall and F1 of each class, and their means. The inputs are those of `MulticlassF1Score`.
+using ClassificationReport = detail::ReportMetric<"ClassificationReport", ClassificationReportOptions>;
+
+}  // namespace syncless

@@ -1,0 +1,43 @@
+// Counts kept for each sample, that is, for each index of the inputs' first dimension.
+#pragma once
+
+#include <ATen/ops/arange.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "syncless/core/batch.hpp"
+
+namespace syncless::detail {
+
+/// Each element's sample, as an expanded view.
+inline at::Tensor sample_indices(at::IntArrayRef shape, at::Device device) {
+  std::vector<int64_t> along(shape.size(), 1);
+  along[0] = shape[0];
+  return at::arange(shape[0], at::TensorOptions(device).dtype(at::kInt)).view(along).expand(shape);
+}
+
+/// A kept field of `width` counts. It takes a statistic's first two extras.
+struct SampleCounts {
+  FieldId field;
+  int64_t width;
+
+  void check(const Call& call) const {
+    call.expect_rank(kTarget, 1, "[samples, ...]");
+    const int64_t most = std::min<int64_t>(kMaxClasses, INT32_MAX / width);
+    TORCH_CHECK_VALUE(call[kTarget].sizes()[0] <= most, call.metric, ": target must have at most ", most,
+                      " samples in one samplewise update, got the shape ", call[kTarget].sizes());
+  }
+
+  void extend(const Extras& extras, at::IntArrayRef positions) const {
+    extras.add(extras.room(field, at::kDouble, {positions[0] * width}).zero_());
+    extras.add(sample_indices(positions, extras.device));
+  }
+
+  void add(Batch& batch, const Number& column) const {
+    batch.add_to_sample(field, batch.extra(0), batch.label(batch.extra(1)), column);
+  }
+};
+
+}  // namespace syncless::detail

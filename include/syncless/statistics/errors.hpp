@@ -1,0 +1,107 @@
+// Sums of errors that need more than a formula.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless::detail {
+
+/// Unlike `pow`, this is vectorised for any exponent. The base is at least 0.
+inline Number power_of(const Number& base, double exponent) {
+  const Number simple = pow(base, exponent);
+  return simple.node->op == Op::pow ? exp(exponent * log(base)) : simple;
+}
+
+class SquaredLogErrors : public SumStatistic {
+ public:
+  SquaredLogErrors(std::string_view metric, NanStrategy nan_strategy)
+      : SumStatistic(metric, nan_strategy, "SquaredLogErrors") {}
+
+  void accumulate(Batch& batch) const override {
+    const Number preds = batch.value(kPreds);
+    const Number target = batch.value(kTarget);
+    batch.flag(bad_value_, preds <= -1 || target <= -1);
+    // One logarithm, of a ratio of at least 1, which loses no digits when the two are close.
+    add_term(batch, square(log1p(abs(preds - target) / (1 + minimum(preds, target)))));
+  }
+
+ private:
+  ProblemId bad_value_ = problem("preds and target must be above -1", "Clamp them, or use another metric");
+};
+
+class PoweredErrors : public SumStatistic {
+ public:
+  PoweredErrors(std::string_view metric, NanStrategy nan_strategy, double power)
+      : SumStatistic(metric, nan_strategy, "PoweredErrors", power), power_(power) {
+    TORCH_CHECK_VALUE(is_finite(power) && power >= 1, metric, ": p must be finite and at least 1, got ", power);
+  }
+
+  void accumulate(Batch& batch) const override {
+    if (power_ > 4) batch.widen();  // ordinary errors would leave the range of float32
+    add_term(batch, power_of(abs(batch.value(kPreds) - batch.value(kTarget)), power_));
+  }
+
+ private:
+  double power_;
+};
+
+/// The sums of absolute errors and of absolute targets.
+class RelativeErrors : public Statistic {
+ public:
+  struct Summary {
+    at::Tensor error;
+    at::Tensor scale;
+    at::Tensor weight;
+  };
+
+  RelativeErrors(std::string_view metric, NanStrategy nan_strategy)
+      : Statistic(metric, nan_strategy, "RelativeErrors") {}
+
+  void accumulate(Batch& batch) const override {
+    const Number preds = batch.value(kPreds);
+    const Number target = batch.value(kTarget);
+    batch.add(error_, abs(preds - target));
+    batch.add(scale_, abs(target));
+    batch.count(weight_);
+  }
+
+  Summary read(const Fields& fields) const { return {fields[error_], fields[scale_], fields[weight_]}; }
+
+ private:
+  FieldId error_ = field(Merge::sum);
+  FieldId scale_ = field(Merge::sum);
+  FieldId weight_ = field(Merge::sum);
+};
+
+/// The unit deviance of the Tweedie distribution with variance mean^power.
+class Deviances : public SumStatistic {
+ public:
+  Deviances(std::string_view metric, NanStrategy nan_strategy, double power)
+      : SumStatistic(metric, nan_strategy, "Deviances", power), power_(power) {
+    TORCH_CHECK_VALUE(is_finite(power) && (power <= 0 || power >= 1), metric,
+                      ": power must be at most 0 or at least 1, got ", power);
+  }
+
+  void accumulate(Batch& batch) const override {
+    const Number mean = batch.value(kPreds);
+    const Number y = batch.value(kTarget);
+    if (power_ == 0) return add_term(batch, square(y - mean));
+    batch.flag(bad_value_, mean <= 0 || (power_ < 0 ? Mask(false) : power_ < 2 ? y < 0 : y <= 0));
+    if (power_ == 1) return add_term(batch, 2 * (select(y == 0, 0, y * log(y / mean)) + (mean - y)));
+    if (power_ == 2) return add_term(batch, 2 * ((y / mean - 1) - log(y / mean)));
+    const double a = 1 - power_;
+    const double b = 2 - power_;
+    add_term(batch, 2 * (power_of(maximum(y, 0), b) / (a * b) + power_of(mean, a) * (mean / b - y / a)));
+  }
+
+ private:
+  double power_;
+  ProblemId bad_value_ = problem(power_ < 0   ? "preds must be above 0"
+                                 : power_ < 2 ? "preds must be above 0 and target at least 0"
+                                              : "preds and target must be above 0",
+                                 "Only power 0 takes any values");
+};
+
+}  // namespace syncless::detail

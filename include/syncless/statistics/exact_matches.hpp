@@ -1,0 +1,126 @@
+// Whether all predictions of a sample are right. Ignored positions count as right.
+#pragma once
+
+#include <ATen/ops/where.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "syncless/statistics/decisions.hpp"
+#include "syncless/statistics/multiclass_counts.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless::detail {
+
+/// The weights of misses and matches: in total, or for each sample.
+class Matches {
+ public:
+  Matches(FieldId field, bool is_by_sample) : counts_{field, 2}, is_by_sample_(is_by_sample) {}
+
+  void check(const Call& call) const {
+    if (is_by_sample_) counts_.check(call);
+  }
+
+  void extend(const Extras& extras, at::IntArrayRef positions) const {
+    if (is_by_sample_) counts_.extend(extras, positions);
+  }
+
+  int extra_count() const { return is_by_sample_ ? 2 : 0; }
+
+  void add(Batch& batch, const Mask& matches) const {
+    is_by_sample_ ? counts_.add(batch, matches) : batch.add_to_cell(counts_.field, 0, matches);
+  }
+
+  Sums read(const Fields& fields) const {
+    const at::Tensor counts = is_by_sample_ ? fields[counts_.field] : fields[counts_.field][0];
+    return {counts.select(-1, 1), counts.sum(-1)};
+  }
+
+ private:
+  SampleCounts counts_;
+  bool is_by_sample_;
+};
+
+/// A match is a position whose labels are all right.
+class LabelMatches : public DecisionStatistic {
+ public:
+  LabelMatches(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds, bool is_by_sample)
+      : DecisionStatistic(metric, "LabelMatches", inputs, thresholds),
+        matches_(is_by_sample ? kept({2}) : table(1, 2), is_by_sample) {
+    identify(is_by_sample);
+  }
+
+  void check(const Call& call) const override {
+    call.expect_rows(inputs().columns, "num_labels");
+    call.expect_weight_by_row();
+    matches_.check(call);
+  }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    matches_.extend(extras, call[kTarget].tensor().select(1, 0).sizes());
+  }
+
+  void accumulate(Batch& batch) const override {
+    batch.use_rows(1, Unit::row);
+    const Number target = read_target(batch, kTarget);
+    const Mask counts = batch.ignore_elements(target, inputs().ignore_index);
+    matches_.add(batch, !row_any(counts && Number(says_positive(batch)) != target));
+  }
+
+  Sums read(const Fields& fields) const { return matches_.read(fields); }
+
+ private:
+  Matches matches_;
+};
+
+/// A match is a sample whose positions are all right.
+class SequenceMatches : public MulticlassStatistic {
+ public:
+  SequenceMatches(std::string_view metric, const ClassInputs& inputs, bool is_by_sample)
+      : MulticlassStatistic(metric, "SequenceMatches", inputs),
+        matches_(is_by_sample ? kept({2}) : table(1, 2), is_by_sample) {
+    identify(is_by_sample);
+    use_extras();
+  }
+
+  void check(const Call& call) const override {
+    static const Input absent;
+    MulticlassStatistic::check({call.metric, call.arguments, std::array{&call[kPreds], &call[kTarget], &absent}});
+    call.expect_rank(kTarget, 1, "[samples, ...]");
+    const at::IntArrayRef shape = call[kTarget].sizes();
+    const int64_t length = c10::multiply_integers(shape.slice(1));
+    TORCH_CHECK_VALUE(length >= 1, call.metric, ": target must have a position in each sample, got the shape ", shape);
+    TORCH_CHECK_VALUE(call.weight().dim() == 0 || call.weight().sizes() == shape.slice(0, 1), call.metric,
+                      ": weight must have one element for each of the ", shape[0], " samples, got the shape ",
+                      call.weight().sizes());
+    matches_.check(call);
+  }
+
+  // Samples become rows of labels. A row of scores within such a row is one level too many for the engine.
+  void extend(const Call& call, const Extras& extras) const override {
+    const at::Tensor& target = call[kTarget].tensor();
+    at::Tensor labels = call[kPreds].tensor();
+    if (labels.dim() != target.dim()) {
+      const auto [top, top_class] = with_nan_replaced(call[kPreds], nan_strategy()).max(inputs().class_dim);
+      labels = at::where(top.isnan(), kNan, top_class.to(at::kFloat));
+    }
+    matches_.extend(extras, target.sizes().slice(0, 1));
+    extras.add(labels.unsqueeze(-1).flatten(1));
+    extras.add(target.unsqueeze(-1).flatten(1));
+  }
+
+  void accumulate(Batch& batch) const override {
+    const int preds_input = batch.extra(matches_.extra_count());
+    batch.use_rows(1, Unit::row, preds_input);
+    const Number target = read_target(batch, preds_input + 1);
+    const Mask counts = batch.ignore_elements(target, inputs().ignore_index);
+    matches_.add(batch, !row_any(counts && read_labels(batch, preds_input) != target));
+  }
+
+  Sums read(const Fields& fields) const { return matches_.read(fields); }
+
+ private:
+  Matches matches_;
+};
+
+}  // namespace syncless::detail

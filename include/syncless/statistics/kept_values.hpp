@@ -1,0 +1,104 @@
+// Statistics that keep every value, with its weight: 0 for one that was left out.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "syncless/core/batch.hpp"
+#include "syncless/core/definition.hpp"
+
+namespace syncless::detail {
+
+/// One value and a mask for each sample. It takes a statistic's first two extras.
+struct MaskedValues {
+  FieldId values;
+  FieldId mask;
+
+  void extend(const Extras& extras, at::ScalarType dtype, at::IntArrayRef shape) const {
+    extras.add(extras.room(values, dtype, shape));
+    extras.add(extras.room(mask, at::kChar, shape));
+  }
+
+  void add(Batch& batch, const Number& value) const {
+    batch.keep(values, batch.extra(0), value);
+    batch.keep_weighted(mask, batch.extra(1), 1);
+  }
+
+  Parts read(const Fields& fields) const { return {{"values", fields[values]}, {"mask", fields[mask]}}; }
+};
+
+/// The metric whose result is the values that `MaskedValues::read` gives, without those left out.
+template <class Concrete>
+Definition define_values(std::string_view name, Concrete statistic) {
+  Definition definition = define(name, std::move(statistic), [](const Parts& parts) { return parts; });
+  definition.finish = [](const Parts& parts) {
+    const at::Tensor values = parts[0].second;
+    const at::Tensor mask = parts[1].second.to(at::kChar);
+    const auto* const is_kept = mask.const_data_ptr<int8_t>();
+    at::Tensor all = values.to(at::kDouble, /*non_blocking=*/false, /*copy=*/true);
+    auto* const out = all.data_ptr<double>();
+    int64_t size = 0;
+    for (int64_t i = 0, count = all.numel(); i < count; size += is_kept[i++]) out[size] = out[i];
+    return Parts{{"", all.resize_({size})}};
+  };
+  definition.shows_nan_in_place = true;
+  return definition;
+}
+
+class KeptValues : public Statistic {
+ public:
+  KeptValues(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "KeptValues") {}
+
+  void check(const Call& call) const override {
+    call.expect_elements();
+    call.expect_mask();
+  }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    values_.extend(extras, dtype_for_values(call[0]), call[0].sizes());
+  }
+  void accumulate(Batch& batch) const override { values_.add(batch, batch.value(0)); }
+  Parts read(const Fields& fields) const { return values_.read(fields); }
+
+ private:
+  MaskedValues values_{kept({}), kept({})};
+};
+
+/// Reads as `preds`, `target` and `weight`, each [samples, outputs].
+class KeptPairs : public Statistic {
+ public:
+  KeptPairs(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
+      : Statistic(metric, nan_strategy, "KeptPairs", outputs), outputs_(outputs) {
+    expect_outputs(metric, outputs);
+  }
+
+  void check(const Call& call) const override { call.expect_series(outputs_); }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    const at::IntArrayRef shape = call[kPreds].sizes();
+    extras.add(extras.room(preds_, dtype_for_values(call[kPreds]), shape));
+    extras.add(extras.room(target_, dtype_for_values(call[kTarget]), shape));
+    extras.add(extras.room(weight_, dtype_for_weights(call.weight()), shape));
+  }
+
+  void accumulate(Batch& batch) const override {
+    // Rows let a sample's weight reach all of its outputs.
+    if (batch.weight().dim() > 0 && batch.weight().dim() < batch.input(kPreds).dim()) batch.use_rows(1, Unit::element);
+    batch.keep(preds_, batch.extra(0), batch.value(kPreds));
+    batch.keep(target_, batch.extra(1), batch.value(kTarget));
+    batch.keep_weighted(weight_, batch.extra(2), 1);
+  }
+
+  Parts read(const Fields& fields) const {
+    return {{"preds", fields[preds_]}, {"target", fields[target_]}, {"weight", fields[weight_]}};
+  }
+
+ private:
+  int64_t outputs_;
+  FieldId preds_ = kept({outputs_});
+  FieldId target_ = kept({outputs_});
+  FieldId weight_ = kept({outputs_});
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,82 @@
+// Finds a value's place among sorted thresholds, exactly as comparing it with each would.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "syncless/engine/input.hpp"
+#include "syncless/formula/rows.hpp"
+
+namespace syncless::detail {
+
+inline constexpr int64_t kMaxThresholds = 100'000;
+
+/// How scores relate to thresholds.
+struct Scale {
+  bool is_float32;  // then a threshold is too, so that a score of 0.3F reaches the threshold 0.3
+  bool is_logit;    // then a threshold is a probability, and is compared as a logit
+
+  double of(double threshold) const {
+    if (is_logit && (threshold == 0 || threshold == 1)) return threshold == 0 ? -kInfinity : kInfinity;
+    if (is_logit) threshold = std::log(threshold / (1 - threshold));
+    return is_float32 ? static_cast<float>(threshold) : threshold;
+  }
+
+  ConstantTable table_of(std::vector<double> thresholds) const {
+    for (double& threshold : thresholds) threshold = of(threshold);
+    return std::make_shared<const std::vector<double>>(std::move(thresholds));
+  }
+};
+
+inline Scale scale_of(const Input& scores, bool is_logit) { return {!needs_float64(scores.dtype()), is_logit}; }
+
+class Ladder {
+ public:
+  /// At least two thresholds from `low` to `high`.
+  static Ladder even(double low, double high, int64_t count) {
+    std::vector<double> rungs(count, high);
+    const auto gaps = static_cast<double>(count - 1);
+    for (int64_t i = 0; i + 1 < count; ++i) rungs[i] = low + (high - low) * static_cast<double>(i) / gaps;
+    Ladder ladder(std::move(rungs));
+    // Arithmetic in float32 must land within one rung.
+    const double gap = (high - low) / gaps;
+    ladder.is_even_ = gap >= 0x1p-19 * std::max(std::abs(low), std::abs(high)) && gap > 1e-30 && high - low < 1e30;
+    return ladder;
+  }
+
+  explicit Ladder(std::vector<double> rungs) : rungs_(std::move(rungs)) { std::sort(rungs_.begin(), rungs_.end()); }
+
+  const std::vector<double>& rungs() const { return rungs_; }
+  int64_t size() const { return static_cast<int64_t>(rungs_.size()); }
+
+  /// How many thresholds are at most `x`: O(1) for even ones, else O(log thresholds).
+  Number reached_by(const Number& x, Scale scale) const {
+    const ConstantTable table = scale.table_of(rungs_);
+    if (is_even_) {
+      // Only the nearest threshold is in doubt.
+      const double per_unit = static_cast<double>(size() - 1) / (rungs_.back() - rungs_.front());
+      const Number plain = scale.is_logit ? sigmoid(x) : x;
+      const Number offset = rungs_.front() == 0 ? plain : plain - rungs_.front();
+      const Number nearest = clamp(floor(offset * per_unit + 0.5), 0, size() - 1);
+      return nearest + (x >= lookup(table, nearest));
+    }
+    // A binary search. Past the end it reads the last threshold again.
+    Number last_reached = -1;
+    for (uint64_t stride = std::bit_floor(rungs_.size()); stride > 0; stride /= 2) {
+      const Number next = last_reached + stride;
+      last_reached = select(x >= lookup(table, next), next, last_reached);
+    }
+    return minimum(last_reached + 1, size());
+  }
+
+ private:
+  std::vector<double> rungs_;
+  bool is_even_ = false;
+};
+
+}  // namespace syncless::detail

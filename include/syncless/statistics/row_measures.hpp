@@ -1,0 +1,130 @@
+// Statistics of one number for each row of [samples, length] inputs.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "syncless/statistics/kept_values.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless::detail {
+
+enum class Measure : uint8_t { cosine, kullback_leibler, jensen_shannon };
+
+inline Number x_log_ratio(const Number& x, const Number& y) { return select(x == 0, 0, x * log(x / y)); }
+
+inline void expect_matrix(const Call& call) {
+  const at::IntArrayRef shape = call[kPreds].sizes();
+  TORCH_CHECK_VALUE(shape.size() == 2 && shape[1] >= 1 && shape[1] <= kMaxClasses, call.metric,
+                    ": preds must have the shape [samples, length], with a length from 1 to ", kMaxClasses, ", got ",
+                    shape);
+  call.expect_weight_by_row();
+}
+
+class RowStatistic : public Statistic {
+ public:
+  void check(const Call& call) const override {
+    call.expect_alike();
+    expect_matrix(call);
+  }
+
+ protected:
+  RowStatistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind, Measure measure, bool has_logs)
+      : Statistic(metric, nan_strategy, kind, measure, has_logs), measure_(measure), has_logs_(has_logs) {}
+
+  Number measure(Batch& batch) const {
+    batch.use_rows(1, Unit::row);
+    const Number x = batch.value(kPreds);
+    const Number y = batch.value(kTarget);
+    if (measure_ == Measure::cosine) {
+      const Number dot = row_sum(x * y);
+      return select(dot == 0, 0, dot / (sqrt(row_sum(x * x)) * sqrt(row_sum(y * y))));
+    }
+    if (has_logs_ && measure_ == Measure::kullback_leibler)
+      return row_sum(select(x == -kInfinity && !isnan(y), 0, exp(x) * (x - y)));
+    const Number p = probability(batch, x);
+    const Number q = probability(batch, y);
+    if (measure_ == Measure::kullback_leibler) return row_sum(x_log_ratio(p, q));
+    const Number mean = 0.5 * (p + q);
+    return 0.5 * row_sum(x_log_ratio(p, mean) + x_log_ratio(q, mean));
+  }
+
+ private:
+  Number probability(Batch& batch, const Number& x) const {
+    if (has_logs_) return exp(x);
+    const Number total = row_sum(x);
+    batch.flag(bad_distribution_, row_any(x < 0) || total == 0);
+    return x / total;
+  }
+
+  Measure measure_;
+  bool has_logs_;
+  ProblemId bad_distribution_ =
+      problem("each row must have no negative value and a positive sum", "Set log_prob if they are logarithms");
+};
+
+class RowSums : public RowStatistic {
+ public:
+  RowSums(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
+      : RowStatistic(metric, nan_strategy, "RowSums", measure, has_logs) {}
+
+  void accumulate(Batch& batch) const override {
+    batch.add(sum_, measure(batch));
+    batch.count(weight_);
+  }
+
+  Sums read(const Fields& fields) const { return {fields[sum_], fields[weight_]}; }
+
+ private:
+  FieldId sum_ = field(Merge::sum);
+  FieldId weight_ = field(Merge::sum);
+};
+
+class KeptRows : public RowStatistic {
+ public:
+  KeptRows(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
+      : RowStatistic(metric, nan_strategy, "KeptRows", measure, has_logs) {}
+
+  void check(const Call& call) const override {
+    RowStatistic::check(call);
+    call.expect_mask();
+  }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    values_.extend(extras, at::kDouble, call[kPreds].sizes().slice(0, 1));
+  }
+  void accumulate(Batch& batch) const override { values_.add(batch, measure(batch)); }
+  Parts read(const Fields& fields) const { return values_.read(fields); }
+
+ private:
+  MaskedValues values_{kept({}), kept({})};
+};
+
+/// The continuous ranked probability score of an ensemble: E|x - y| - E|x - x'| / 2.
+class EnsembleScores : public SumStatistic {
+ public:
+  EnsembleScores(std::string_view metric, NanStrategy nan_strategy)
+      : SumStatistic(metric, nan_strategy, "EnsembleScores") {
+    use_extras();
+  }
+
+  void check(const Call& call) const override {
+    call.expect_given(kPreds);
+    expect_matrix(call);
+    call.expect_scores(1, std::nullopt);
+  }
+
+  // Over sorted members the sum over all pairs is a sum over members.
+  void extend(const Call& call, const Extras& extras) const override {
+    extras.add(std::get<0>(with_nan_replaced(call[kPreds], nan_strategy()).sort(1)));
+  }
+
+  void accumulate(Batch& batch) const override {
+    batch.use_rows(1, Unit::row, batch.extra(0));
+    const Number error = batch.value(batch.extra(0)) - batch.value(kTarget);
+    const Number members = class_count();
+    add_term(batch, row_sum(abs(error) - error * ((2 * class_index() + 1 - members) / members)) / members);
+  }
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,129 @@
+// Binary, multilabel and one-vs-rest inputs all become trials: a score, and whether its target is positive.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "syncless/core/batch.hpp"
+#include "syncless/statistics/ladder.hpp"
+
+namespace syncless::detail {
+
+enum class Task : uint8_t { binary, multiclass, multilabel };
+
+template <class Options>
+inline constexpr Task kTaskOf = requires(Options options) {
+  options.num_classes;
+}
+? Task::multiclass : requires(Options options) { options.num_labels; }
+? Task::multilabel : Task::binary;
+
+/// The options that say what the inputs are.
+struct TrialInputs {
+  template <class Options>
+  TrialInputs(const Options& options)
+      : task(kTaskOf<Options>), ignore_index(options.ignore_index), nan_strategy(options.nan_strategy) {
+    if constexpr (requires { options.from_logits; }) from_logits = options.from_logits;
+    if constexpr (kTaskOf<Options> == Task::multilabel) columns = options.num_labels;
+    if constexpr (kTaskOf<Options> == Task::multiclass) {
+      columns = options.num_classes;
+      class_dim = options.class_dim;
+    }
+  }
+
+  Task task;
+  int64_t columns = 1;  // classes or labels
+  int64_t class_dim = 1;
+  std::optional<int64_t> ignore_index;
+  bool from_logits = false;
+  NanStrategy nan_strategy;
+};
+
+/// The logit of each class against the rest. Unlike a softmax in float32, it keeps confident rows apart.
+inline Number one_against_rest(const Number& logit) {
+  const Number top = row_max(logit);
+  const Mask is_top = logit == top;
+  const Number below = select(is_top, 0, exp(logit - top));
+  const Number tops = row_sum(is_top);
+  const Number others = row_sum(below) + (tops - select(is_top, 1, below));
+  return select(is_top, 0, logit - top) - log(others);
+}
+
+class TrialStatistic : public Statistic {
+ public:
+  void check(const Call& call) const override {
+    if (inputs_.task == Task::binary) return call.expect_elements();
+    if (inputs_.task == Task::multilabel) return call.expect_columns(inputs_.columns, "num_labels");
+    call.expect_scores(inputs_.class_dim, inputs_.columns);
+    call.expect_rank(kTarget, 1, "[samples, ...]");
+  }
+
+ protected:
+  struct Truth {
+    Mask is_positive;
+    Number column;  // the class or label
+  };
+
+  struct Trial {
+    Number score;
+    Mask is_positive;
+    Number column;
+  };
+
+  TrialStatistic(std::string_view metric, std::string_view kind, const TrialInputs& inputs)
+      : Statistic(metric, inputs.nan_strategy, kind, inputs.task, inputs.columns, inputs.class_dim, inputs.ignore_index,
+                  inputs.from_logits),
+        inputs_(inputs) {
+    if (inputs.task == Task::multiclass) expect_count(metric, "num_classes", inputs.columns, 2, kMaxClasses);
+    if (inputs.task == Task::multilabel) expect_count(metric, "num_labels", inputs.columns, 1, kMaxClasses / 4);
+  }
+
+  const TrialInputs& inputs() const { return inputs_; }
+  Scale scale(const Batch& batch) const { return scale_of(batch.input(kPreds), inputs_.from_logits); }
+
+  Truth read_truth(Batch& batch) const {
+    const bool is_multiclass = inputs_.task == Task::multiclass;
+    if (inputs_.task != Task::binary) batch.use_rows(inputs_.class_dim, is_multiclass ? Unit::row : Unit::element);
+    const Number target = read_target(batch, kTarget);
+    batch.ignore(target, inputs_.ignore_index);
+    const Number column = inputs_.task == Task::binary ? 0 : class_index();
+    return {target == (is_multiclass ? column : 1), column};
+  }
+
+  /// The score is as given, and is not checked.
+  Trial read_trial(Batch& batch) const {
+    const Truth truth = read_truth(batch);
+    return {batch.value(kPreds), truth.is_positive, truth.column};
+  }
+
+  /// The score is a probability, or with `from_logits` the logit of one.
+  Trial read_probability(Batch& batch) const {
+    Trial trial = read_trial(batch);
+    expect_probability(batch, trial.score);
+    if (inputs_.from_logits && inputs_.task == Task::multiclass) trial.score = one_against_rest(trial.score);
+    return trial;
+  }
+
+  Number read_target(Batch& batch, int input) const {
+    Number target = batch.label(input);
+    if (batch.input(input).dtype() != at::kBool) {
+      batch.flag(bad_target_, !is_index(target, inputs_.task == Task::multiclass ? inputs_.columns : 2));
+    }
+    return target;
+  }
+
+  void expect_probability(Batch& batch, const Number& score) const {
+    if (!inputs_.from_logits) batch.flag(bad_probability_, score < 0 || score > 1);
+  }
+
+ private:
+  TrialInputs inputs_;
+  ProblemId bad_target_ = problem(inputs_.task == Task::multiclass
+                                      ? "target must be a class from 0 to " + std::to_string(inputs_.columns - 1)
+                                      : "target must be 0 or 1",
+                                  "Set ignore_index to leave out padding");
+  ProblemId bad_probability_ = problem("preds must be from 0 to 1", "Set from_logits if they are logits");
+};
+
+}  // namespace syncless::detail
