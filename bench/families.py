@@ -49,10 +49,9 @@ def time_syncless(arguments: argparse.Namespace, case: Case, inputs: Tensors, ba
 
 
 def best_time(action: Callable[[], object], device: str) -> float:
-    """Like Google Benchmark: the mean of a run that lasts `SECONDS`, and then the best of `REPEATS` runs."""
-    action()
-    means = []
-    for _ in range(REPEATS):
+    """Like Google Benchmark: the mean of a run that lasts `SECONDS`, and then the best of several runs."""
+    means: list[float] = []
+    while len(means) <= REPEATS and sum(means) < 3e6:
         start, calls = time.perf_counter(), 0
         while calls == 0 or time.perf_counter() - start < SECONDS:
             action()
@@ -76,7 +75,9 @@ def fastest_peer(name: str, options: Options) -> Any:
         options["validate_args"] = False
     if "nan_strategy" in parameters:
         options["nan_strategy"] = "disable"
-    return peer_class(name)(compute_with_cache=False, **options)
+    metric = peer_class(name)(**options)
+    metric.compute_with_cache = False
+    return metric
 
 
 def time_torchmetrics(device: str, case: Case, inputs: Tensors, batches: int) -> list[float]:
@@ -86,8 +87,9 @@ def time_torchmetrics(device: str, case: Case, inputs: Tensors, batches: int) ->
     def epoch() -> None:
         for metric in metrics:
             metric.reset()
+            given = [x[None] for x in inputs] if isinstance(metric, torchmetrics.text.Perplexity) else inputs
             for _ in range(batches):
-                metric.update(*inputs)
+                metric.update(*given)
 
     return [best_time(epoch, device), best_time(lambda: [metric.compute() for metric in metrics], device)]
 

@@ -50,7 +50,7 @@ def labels(shape: Shape) -> Tensors:
 
 def tokens(shape: Shape) -> Tensors:
     scores, target = logits(shape)
-    return scores.bfloat16().unsqueeze(0), target.unsqueeze(0)
+    return scores.bfloat16(), target
 
 
 def ensembles(shape: Shape) -> Tensors:
@@ -80,7 +80,13 @@ HEADLINE = [
         (256, 1000),
         (32768, 1000),
     ),
-    one("Perplexity", tokens, (8, 50257), (1280, 50257), "bfloat16"),
+    Case(
+        "Perplexity + accuracy, bfloat16",
+        [("Perplexity", {}), ("MulticlassAccuracy", {"num_classes": 50257, "average": "micro"})],
+        tokens,
+        (8, 50257),
+        (1280, 50257),
+    ),
     one("MulticlassJaccardIndex", logits, (1, 21, 64, 64), (6, 21, 512, 512), num_classes=21),
     one("BinaryAUROC", trials, (4096,), (10 * M,), "200 thresholds", thresholds=200),
 ]
@@ -101,6 +107,7 @@ FAMILIES = [
     one("MulticlassHingeLoss", logits, (250, 100), (50_000, 100), num_classes=100, from_logits=True),
     one("MultilabelCoverageError", trials, (250, 14), (300_000, 14), num_labels=14),
     one("MultilabelRankingLoss", trials, (250, 14), (100_000, 14), num_labels=14),
+    one("MultilabelRankingLoss", trials, (50, 200), (10_000, 200), "wide", num_labels=200),
     one("BinaryAUROC", trials, (250,), (5 * M,), "exact"),
     one("BinaryPrecisionRecallCurve", trials, (250,), (5 * M,), "exact"),
     one("BinaryROC", trials, (250,), (2 * M,), "50 given thresholds", thresholds=[(i / 49) ** 2 for i in range(50)]),

@@ -171,10 +171,11 @@ Case auroc_case() {
     const Tensor scores = at::rand(shape, device);
     return {scores, at::rand(shape, device).lt(scores).to(at::kLong)};
   };
-  // This bins by arithmetic alone, so scores at a threshold may land on its wrong side.
   const auto totals = [](const Tensors& in) {
-    const Tensor cells = (in[0] * (kThresholds - 1)).to(at::kLong).add_(in[1], kThresholds);
-    return Tensors{counts(cells, at::ones({1}, cells.options()).expand_as(cells), 2 * kThresholds)};
+    // As in syncless, only the nearest threshold is compared.
+    const Tensor nearest = (in[0] * (kThresholds - 1)).round_();
+    const Tensor cells = nearest.to(at::kLong).add_(in[0].ge(nearest / (kThresholds - 1))).add_(in[1], kThresholds + 1);
+    return Tensors{counts(cells, at::ones({1}, cells.options()).expand_as(cells), 2 * (kThresholds + 1))};
   };
   return {"auroc_200", {4096},
           {10 << 20},  {16 << 20},

@@ -117,6 +117,35 @@ TEST_CASE("demographic parity needs no target, and leaves out empty groups") {
               "target must be a tensor");
 }
 
+TEST_CASE("without num_classes, labels are still checked against the scores") {
+  sl::MulticlassAccuracy accuracy;
+  accuracy.update(at::ones({1, 3}), longs({3}));
+  CHECK_ERROR(accuracy.compute(), "target must be the index of a score in preds");
+  CHECK_ERROR(sl::MulticlassF1Score(), "num_classes must be from 2 to 16777216, got 0");
+}
+
+TEST_CASE("every length of row, in every layout") {
+  on_each_target([](at::Device device) {
+    for (int64_t labels = 1; labels < 70; ++labels) {
+      INFO(labels);
+      const Tensor preds = at::rand({331, labels});
+      const Tensor target = at::rand({331, labels}).lt(preds);
+      const Tensor hits = (preds.gt(0.5) & target).sum(0);
+      std::vector<std::function<Tensor(const Tensor&)>> layouts = other_layouts();
+      layouts.emplace_back([](const Tensor& x) { return x; });
+      for (const auto& layout : layouts) {
+        sl::MultilabelStatScores counts({.num_labels = labels, .average = sl::Average::none});
+        counts.update(layout(preds.to(device)), target.to(device));
+        CHECK_CLOSE(counts.compute().select(1, 0), hits, 0);
+        sl::CosineSimilarity cosine({.reduction = sl::Reduction::none});
+        cosine.update(layout(preds.to(device)), layout(target.to(device)));
+        CHECK_CLOSE(cosine.compute(), at::cosine_similarity(preds.to(at::kDouble), target.to(at::kDouble)), 1e-6);
+      }
+      if (!device.is_cpu()) labels += 15;  // each length is another kernel
+    }
+  });
+}
+
 TEST_CASE("macro F1 over a million classes") {
   sl::MulticlassF1Score f1({.num_classes = 1'000'000});
   f1.update(longs({999'999, 5, 7}), longs({999'999, 5, 5}));

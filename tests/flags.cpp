@@ -54,6 +54,23 @@ void check_rows(at::ScalarType dtype, int64_t classes) {
   expect("recall", results["recall"], logits.argmax(1).eq(labels).slice(0, 1).mean(at::kDouble));
 }
 
+void check_trials(at::ScalarType dtype) {
+  const at::Tensor logits = at::randn({500, 3}).to(dtype);
+  const at::Tensor spoiled = at::where(logits.gt(1), logits.neg().sqrt(), logits);
+  const at::Tensor target = (logits + at::randn({500, 3})).gt(0);
+  for (const sl::Thresholds& thresholds : {sl::Thresholds(), sl::Thresholds(9), sl::Thresholds{0.0, 0.2, 0.5, 1.0}}) {
+    const auto area = [&](const at::Tensor& scores, const sl::Weight& mask) {
+      sl::MultilabelAUROC auroc(
+          {.num_labels = 3, .thresholds = thresholds, .from_logits = true, .nan_strategy = sl::NanStrategy::ignore});
+      auroc.update(scores, target, mask);
+      return auroc.compute();
+    };
+    const at::Tensor got = area(spoiled, std::nullopt);
+    const sl::detail::BackendOverride reference(sl::detail::aten::kBackend);
+    expect("auroc", got, area(logits, logits.le(1)));
+  }
+}
+
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape): an error fails the test
@@ -63,6 +80,7 @@ int main() {  // NOLINT(bugprone-exception-escape): an error fails the test
     const sl::detail::BackendOverride chosen(*backend);
     for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {
       check_values(dtype);
+      check_trials(dtype);
       check_rows(dtype, 5);
       check_rows(dtype, 70);
     }

@@ -72,6 +72,16 @@ TEST_CASE("uneven batches give the peers' result") {
   });
 }
 
+TEST_CASE("a batch of many tiles and chunks agrees with ATen") {
+  for_each_case([](const Case& c, const Data& data) {
+    if (!c.checks_kernel) return;
+    const int64_t samples = 100'000 * data.size() / data.inputs[0].numel() + 3;
+    const Tensor picks = at::randint(data.size(), {samples}, sample_indices(data).options());
+    const Data large = data.map([&](const Tensor& x) { return x.index_select(0, picks); });
+    CHECK_CLOSE(c.results(large), reference_results(c, large), kFloat64);
+  });
+}
+
 TEST_CASE("merging, copying and resetting") {
   for_each_case([](const Case& c, const Data& data) {
     const sl::Results whole = c.results(data);

@@ -109,6 +109,15 @@ def scikit_learn_cases():
                 )
         expected = metrics.multilabel_confusion_matrix(target, choice, sample_weight=weight)
         yield Case("MultilabelConfusionMatrix", options, inputs, expected, weight)
+    logits, target = logits_and_labels(60, 1)
+    expected = [metrics.f1_score(target, logits.gt(0).long(), sample_weight=weight)]
+    yield Case(
+        "MultilabelF1Score",
+        {"num_labels": 1, "average": "none"},
+        (logits.sigmoid(), target),
+        np.array(expected),
+        weight,
+    )
     logits, target = logits_and_labels(60, 2)
     expected = metrics.accuracy_score(target, logits.gt(0).long(), sample_weight=weight)
     yield Case("MultilabelExactMatch", {"num_labels": 2}, (logits.sigmoid(), target), expected, weight, weight_rank=1)

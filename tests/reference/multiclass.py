@@ -46,6 +46,13 @@ def ratio_cases():
                 yield like_torchmetrics(name, samplewise, inputs, is_per_sample=True, checks_kernel=is_f1)
             if name in PEERS:
                 yield like_torchmetrics(name, options | {"zero_division": 1}, (scores, target))
+    yield like_torchmetrics("MulticlassAccuracy", {"average": "micro"}, (scores.argmax(1), target))
+    yield Case(
+        "MulticlassAccuracy",
+        {"top_k": 2},
+        (scores, target),
+        metrics.top_k_accuracy_score(target, scores, labels=range(CLASSES)),
+    )
     yield like_torchmetrics("MulticlassF1Score", {"num_classes": 70}, scores_and_labels((200,), classes=70))
     options = {"num_classes": CLASSES, "average": "macro"}
     expected = torchmetrics_result("MulticlassF1Score", options, (images, masks))

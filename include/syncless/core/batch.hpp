@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <utility>
@@ -137,7 +138,7 @@ class Batch {
     const Mask has_nan = has_nan_ || row_any(is_checked_ && element_has_nan_);
     if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan);
     for (const auto& [problem, is_bad] : flags_)
-      add_flag(problem, problem.index == kBadWeight.index ? is_bad : is_checked_ && !has_nan && is_bad);
+      add_flag(problem, problem.index == kBadWeight.index ? is_bad : is_checked_ && is_bad && !has_nan);
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
     const Mask is_kept = drops_nan ? is_present_ && !has_nan : is_present_;
@@ -187,7 +188,8 @@ class Batch {
     Number weight = replace_nan(index, read(index));
     is_present_ = is_present_ && weight != 0;
     if (given.dtype() == at::kBool) return 1;
-    flag(kBadWeight, weight < 0 || (is_floating(given.dtype()) ? weight == kInfinity : Mask(false)));
+    const double largest_finite = is_wide_ ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+    flag(kBadWeight, is_outside(weight, 0, largest_finite));
     return weight;
   }
 

@@ -16,6 +16,8 @@ namespace syncless::detail {
 /// Labels travel as float32, which holds every integer up to here.
 inline constexpr int64_t kMaxClasses = int64_t{1} << 24;
 
+inline constexpr int64_t kMaxOutputs = int64_t{1} << 22;  // or labels
+
 inline constexpr int kPreds = 0;
 inline constexpr int kTarget = 1;
 
@@ -25,7 +27,7 @@ inline void expect_count(std::string_view metric, const char* option, int64_t va
 }
 
 inline void expect_outputs(std::string_view metric, int64_t num_outputs) {
-  expect_count(metric, "num_outputs", num_outputs, 1, 1 << 20);
+  expect_count(metric, "num_outputs", num_outputs, 1, kMaxOutputs);
 }
 
 inline void expect_fraction(std::string_view metric, const char* option, double value) {

@@ -104,7 +104,9 @@ class Statistic {
     expect_outputs(metric, num_outputs);
     identify(num_outputs);
     groups_ = num_outputs;
-    for (Field& declared : fields_) declared = total(declared.merge);
+    for (Field& declared : fields_) {
+      if (declared.kind == Field::Kind::total) declared = total(declared.merge);
+    }
   }
 
   FieldId field(Merge merge) { return declare(total(merge)); }

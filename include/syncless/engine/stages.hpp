@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <iterator>
 #include <vector>
 
 #include "syncless/engine/program.hpp"
@@ -26,6 +27,7 @@ struct RowLoop {
   std::vector<int> before;  // steps at the level of positions
   std::vector<int> inside;  // steps at the level of elements, computed again in each loop that needs them
   std::vector<int> reductions;
+  std::vector<int> results;  // the steps that reductions and sinks read
   SinkList sinks;
 };
 
@@ -60,6 +62,10 @@ struct Stages {
   SinkList sinks;          // that take one term for each position
 
  private:
+  static void append_given(const std::array<int, 3>& steps, std::vector<int>& list) {
+    std::copy_if(steps.begin(), steps.end(), std::back_inserter(list), [](int step) { return step != kNone; });
+  }
+
   void classify(const Program& program, const Step& step) {
     Level level = is_row_fact(step.op) ? Level::position : Level::uniform;
     if (step.op == Op::class_index) level = Level::element;
@@ -90,14 +96,15 @@ struct Stages {
       before = std::max(before, loops_before_[term]);
     }
     SinkList& list = takes_elements ? loop(before).sinks : sinks;
-    std::copy_if(terms.begin(), terms.end(), std::back_inserter(list.terms), [](int term) { return term != kNone; });
+    append_given(terms, list.terms);
     return list;
   }
 
   void find_inside(const Program& program, RowLoop& each) const {
     std::vector<bool> is_needed(levels.size());
-    for (const int term : each.sinks.terms) is_needed[term] = true;
-    for (const int reduction : each.reductions) is_needed[program.steps[reduction].operands[0]] = true;
+    each.results = each.sinks.terms;
+    for (const int reduction : each.reductions) append_given(program.steps[reduction].operands, each.results);
+    for (const int step : each.results) is_needed[step] = true;
     for (int i = static_cast<int>(levels.size()) - 1; i >= 0; --i) {
       if (!is_needed[i] || levels[i] != Level::element) continue;
       each.inside.insert(each.inside.begin(), i);

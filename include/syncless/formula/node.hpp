@@ -25,7 +25,7 @@ enum class Op : uint8_t {
   label_rank,
   row_has_nan,
   // Reductions of a formula over a row.
-  row_sum,
+  row_sum,  // of its one operand, or of the product of two
   row_max,
   row_any,
   // Numbers.
@@ -36,6 +36,7 @@ enum class Op : uint8_t {
   sqrt,
   exp,
   log,
+  log1p,
   floor,
   add,
   subtract,
@@ -50,8 +51,10 @@ enum class Op : uint8_t {
   less_equal,
   equal,
   either_nan,
-  is_index,
+  not_index,
+  outside,
   both,
+  unless,
   either,
   invert,
 };
@@ -76,6 +79,10 @@ struct Node {
 
 inline NodePtr leaf(Op op, double value = 0) { return std::make_shared<const Node>(Node{op, value, {}}); }
 
+inline NodePtr node_of(Op op, NodePtr a, NodePtr b, NodePtr c = nullptr) {
+  return std::make_shared<const Node>(Node{op, 0, {std::move(a), std::move(b), std::move(c)}});
+}
+
 // Returns a simpler node with the same value, or null. Options reach formulas as constants, so this is
 // what removes unused weights and checks from a kernel.
 inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodePtr& c) {
@@ -92,13 +99,14 @@ inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodeP
       return a->op == Op::never ? c : nullptr;
     case Op::both:
       if (a->op == Op::always || b->op == Op::never) return b;
-      return b->op == Op::always || a->op == Op::never ? a : nullptr;
+      if (b->op == Op::always || a->op == Op::never) return a;
+      if (b->op == Op::invert) return node_of(Op::unless, a, b->operands[0]);
+      return a->op == Op::invert ? node_of(Op::unless, b, a->operands[0]) : nullptr;
     case Op::either:
-      if (is_nan_test(a) && is_nan_test(b)) {
-        return std::make_shared<const Node>(Node{Op::either_nan, 0, {a->operands[0], b->operands[0]}});
-      }
+      if (is_nan_test(a) && is_nan_test(b)) return node_of(Op::either_nan, a->operands[0], b->operands[0]);
       if (a->op == Op::never || b->op == Op::always) return b;
       return b->op == Op::never || a->op == Op::always ? a : nullptr;
+    case Op::row_sum: return a->op == Op::multiply ? node_of(op, a->operands[0], a->operands[1]) : nullptr;
     case Op::row_any: return a->op == Op::never ? a : nullptr;
     case Op::invert:
       if (a->op == Op::always) return leaf(Op::never);
@@ -110,7 +118,7 @@ inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodeP
 
 inline NodePtr branch(Op op, NodePtr a, NodePtr b = nullptr, NodePtr c = nullptr) {
   if (NodePtr simpler = simplified(op, a, b, c)) return simpler;
-  return std::make_shared<const Node>(Node{op, 0, {std::move(a), std::move(b), std::move(c)}});
+  return node_of(op, std::move(a), std::move(b), std::move(c));
 }
 
 }  // namespace syncless::detail

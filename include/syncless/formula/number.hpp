@@ -41,8 +41,14 @@ Result combine(Op op, const Operands&... operands) {
   return Result(branch(op, operands.node...));
 }
 
-/// Holds for the integers from 0 to `count - 1`.
-inline Mask is_index(const Number& x, const Number& count) { return combine<Mask>(Op::is_index, x, count); }
+// The bounds of these two must not vary with the position.
+
+/// Holds for all but the integers from 0 to `count - 1`.
+inline Mask is_not_index(const Number& x, const Number& count) { return combine<Mask>(Op::not_index, x, count); }
+/// Does not hold for NaN.
+inline Mask is_outside(const Number& x, const Number& low, const Number& high) {
+  return combine<Mask>(Op::outside, x, low, high);
+}
 }  // namespace detail
 
 inline Mask operator!(const Mask& a) { return detail::combine<Mask>(detail::Op::invert, a); }
@@ -75,6 +81,7 @@ inline Number abs(const Number& x) { return detail::combine(detail::Op::abs, x);
 inline Number sqrt(const Number& x) { return detail::combine(detail::Op::sqrt, x); }
 inline Number exp(const Number& x) { return detail::combine(detail::Op::exp, x); }
 inline Number log(const Number& x) { return detail::combine(detail::Op::log, x); }
+inline Number log1p(const Number& x) { return detail::combine(detail::Op::log1p, x); }
 inline Number floor(const Number& x) { return detail::combine(detail::Op::floor, x); }
 inline Number square(const Number& x) { return x * x; }
 inline Number sigmoid(const Number& x) { return 1 / (1 + exp(-x)); }
@@ -86,12 +93,6 @@ inline Number clamp(const Number& x, const Number& low, const Number& high) { re
 
 inline Mask isnan(const Number& x) { return detail::combine<Mask>(detail::Op::either_nan, x, x); }
 inline Mask isfinite(const Number& x) { return abs(x) < detail::kInfinity; }
-
-inline Number log1p(const Number& x) {
-  // The quotient undoes the rounding of 1 + x.
-  const Number sum = 1 + x;
-  return select(sum == 1 || x == detail::kInfinity, x, log(sum) * (x / (sum - 1)));
-}
 
 inline Number pow(const Number& base, const Number& exponent) {
   const bool fixed = exponent.node->op == detail::Op::constant;

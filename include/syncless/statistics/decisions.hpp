@@ -93,36 +93,26 @@ class OutcomeTotals {
   std::array<FieldId, 4> fields_;
 };
 
-class BinaryCounts : public DecisionStatistic {
+/// In total, or for each label.
+class DecisionCounts : public DecisionStatistic {
  public:
-  BinaryCounts(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds)
-      : DecisionStatistic(metric, "BinaryCounts", inputs, thresholds) {}
+  DecisionCounts(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds)
+      : DecisionStatistic(metric, "DecisionCounts", inputs, thresholds) {
+    use_groups(metric, inputs.columns);
+  }
 
   void accumulate(Batch& batch) const override {
     const Decision decision = decide(batch);
     totals_.add(batch, decision.says_positive, decision.is_positive);
   }
 
-  Outcomes read(const Fields& fields) const { return totals_.read(fields); }
+  Outcomes read(const Fields& fields) const {
+    const Outcomes o = totals_.read(fields);
+    return inputs().task == Task::binary ? o : Outcomes{o.tp.view(-1), o.fp.view(-1), o.tn.view(-1), o.fn.view(-1)};
+  }
 
  private:
   OutcomeTotals totals_{{field(Merge::sum), field(Merge::sum), field(Merge::sum), field(Merge::sum)}};
-};
-
-class LabelCounts : public DecisionStatistic {
- public:
-  LabelCounts(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds)
-      : DecisionStatistic(metric, "LabelCounts", inputs, thresholds) {}
-
-  void accumulate(Batch& batch) const override {
-    const Decision decision = decide(batch);
-    batch.add_to_cell(counts_, decision.label, decision.outcome());
-  }
-
-  Outcomes read(const Fields& fields) const { return outcomes_of(fields[counts_]); }
-
- private:
-  FieldId counts_ = table(inputs().columns, 4);
 };
 
 /// Outcomes for each sample and, if there are labels, each label.
@@ -172,7 +162,7 @@ class GroupCounts : public DecisionStatistic {
     const Decision decision =
         batch.input(kTarget).is_absent() ? Decision{says_positive(batch), Mask(false), 0} : decide(batch);
     const Number group = batch.label(kGroups);
-    batch.flag(bad_group_, !is_index(group, group_count_));
+    batch.flag(bad_group_, is_not_index(group, group_count_));
     batch.add_to_cell(counts_, group, decision.outcome());
   }
 

@@ -19,7 +19,8 @@ class BinCounts : public Statistic {
   void accumulate(Batch& batch) const override {
     const Number value = batch.value(0);
     const Scale scale = scale_of(batch.input(0), false);
-    batch.add_to_cell(counts_, 0, edges_.reached_by(value, scale) - (value == scale.of(edges_.rungs().back())));
+    batch.add_to_cell(
+        counts_, 0, edges_.reached_by(value, scale, /*is_inside=*/false) - (value == scale.of(edges_.rungs().back())));
   }
 
   at::Tensor read(const Fields& fields) const { return fields[counts_][0]; }

@@ -22,9 +22,10 @@ class SquaredLogErrors : public SumStatistic {
   void accumulate(Batch& batch) const override {
     const Number preds = batch.value(kPreds);
     const Number target = batch.value(kTarget);
-    batch.flag(bad_value_, preds <= -1 || target <= -1);
+    const Number lower = minimum(preds, target);
+    batch.flag(bad_value_, lower <= -1);
     // One logarithm, of a ratio of at least 1, which loses no digits when the two are close.
-    add_term(batch, square(log1p(abs(preds - target) / (1 + minimum(preds, target)))));
+    add_term(batch, square(log1p(abs(preds - target) / (1 + lower))));
   }
 
  private:

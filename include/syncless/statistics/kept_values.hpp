@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -33,14 +34,10 @@ template <class Concrete>
 Definition define_values(std::string_view name, Concrete statistic) {
   Definition definition = define(name, std::move(statistic), [](const Parts& parts) { return parts; });
   definition.finish = [](const Parts& parts) {
-    const at::Tensor values = parts[0].second;
+    const at::Tensor& values = parts[0].second;
     const at::Tensor mask = parts[1].second.to(at::kChar);
-    const auto* const is_kept = mask.const_data_ptr<int8_t>();
-    at::Tensor all = values.to(at::kDouble, /*non_blocking=*/false, /*copy=*/true);
-    auto* const out = all.data_ptr<double>();
-    int64_t size = 0;
-    for (int64_t i = 0, count = all.numel(); i < count; size += is_kept[i++]) out[size] = out[i];
-    return Parts{{"", all.resize_({size})}};
+    const bool keeps_all = mask.numel() == 0 || std::memchr(mask.const_data_ptr(), 0, mask.numel()) == nullptr;
+    return Parts{{"", keeps_all ? values : values.masked_select(mask.view(at::kBool))}};
   };
   definition.shows_nan_in_place = true;
   return definition;

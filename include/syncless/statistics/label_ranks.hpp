@@ -61,11 +61,12 @@ class LabelRanks : public RankingStatistic {
   };
 
   LabelRanks(std::string_view metric, const TrialInputs& inputs) : RankingStatistic(metric, "LabelRanks", inputs) {
-    use_extras();
+    if (sorts()) use_extras();
   }
 
-  // Comparing all pairs would cost O(labels^2), so libtorch sorts the rows first.
+  // Comparing all pairs costs O(labels^2), so libtorch sorts longer rows first.
   void extend(const Call& call, const Extras& extras) const override {
+    if (!sorts()) return;
     const auto [scores, order] = with_nan_replaced(call[kPreds], nan_strategy()).sort(1);
     const at::Tensor& given = call[kTarget].tensor();
     const at::Tensor target = (given.is_floating_point() ? given : given.to(at::kLong)).gather(1, order);
@@ -80,11 +81,12 @@ class LabelRanks : public RankingStatistic {
   }
 
   void accumulate(Batch& batch) const override {
-    const auto [score, is_positive, is_negative] = read_labels(batch, batch.extra(0), batch.extra(1));
+    const auto [score, is_positive, is_negative] =
+        sorts() ? read_labels(batch, batch.extra(0), batch.extra(1)) : read_labels(batch, kPreds, kTarget);
     const Number positives = row_sum(is_positive);
     const Number negatives = row_sum(is_negative);
-    const Number negatives_ahead = negatives - batch.label(batch.extra(2));
-    const Number positives_ahead = positives - batch.label(batch.extra(3));
+    const Number negatives_ahead = sorts() ? negatives - batch.label(batch.extra(2)) : count_ahead(score, is_negative);
+    const Number positives_ahead = sorts() ? positives - batch.label(batch.extra(3)) : count_ahead(score, is_positive);
     const Number precisions = row_sum(select(is_positive, positives_ahead / (positives_ahead + negatives_ahead), 0));
     const Mask has_pairs = positives > 0 && negatives > 0;
     batch.add(precision_, select(has_pairs, precisions / positives, 1));
@@ -97,6 +99,17 @@ class LabelRanks : public RankingStatistic {
   }
 
  private:
+  bool sorts() const { return inputs().columns > 24; }
+
+  /// How many of a row's chosen labels score at least as high.
+  Number count_ahead(const Number& score, const Mask& is_chosen) const {
+    const Number chosen = select(is_chosen, score, kNan);
+    Number count = 0;
+    for (int64_t rival = 0; rival < inputs().columns; ++rival)
+      count += row_sum(select(class_index() == rival, chosen, 0)) >= score;
+    return count;
+  }
+
   FieldId precision_ = field(Merge::sum);
   FieldId loss_ = field(Merge::sum);
   FieldId weight_ = field(Merge::sum);

@@ -55,14 +55,16 @@ class Ladder {
   int64_t size() const { return static_cast<int64_t>(rungs_.size()); }
 
   /// How many thresholds are at most `x`: O(1) for even ones, else O(log thresholds).
-  Number reached_by(const Number& x, Scale scale) const {
+  /// With `is_inside`, an `x` beyond even thresholds has been reported as bad, and gives any count.
+  Number reached_by(const Number& x, Scale scale, bool is_inside = true) const {
     const ConstantTable table = scale.table_of(rungs_);
     if (is_even_) {
       // Only the nearest threshold is in doubt.
       const double per_unit = static_cast<double>(size() - 1) / (rungs_.back() - rungs_.front());
       const Number plain = scale.is_logit ? sigmoid(x) : x;
       const Number offset = rungs_.front() == 0 ? plain : plain - rungs_.front();
-      const Number nearest = clamp(floor(offset * per_unit + 0.5), 0, size() - 1);
+      const Number guess = floor(offset * per_unit + 0.5);
+      const Number nearest = is_inside ? guess : clamp(guess, 0, size() - 1);
       return nearest + (x >= lookup(table, nearest));
     }
     // A binary search. Past the end it reads the last threshold again.

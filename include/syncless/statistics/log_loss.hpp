@@ -23,7 +23,7 @@ class LogLoss : public SumStatistic {
     const Row row = batch.scores(class_dim_);
     const Number target = batch.label(kTarget);
     batch.ignore(target, ignore_index_);
-    batch.flag(bad_target_, !is_index(target, class_count()));
+    batch.flag(bad_target_, is_not_index(target, class_count()));
     add_term(batch, select(isfinite(row.top_score), (row.top_score - row.label_score) + log(row.exp_sum), kNan));
   }
 

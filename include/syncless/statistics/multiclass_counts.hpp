@@ -26,6 +26,7 @@ struct ClassInputs {
   bool ignores_a_class() const { return ignore_index && *ignore_index >= 0 && *ignore_index < classes; }
 
   int64_t classes;
+  bool takes_any_classes = false;  // then `classes` is only a bound
   int64_t top_k = 1;
   std::optional<int64_t> ignore_index;
   int64_t class_dim;
@@ -41,7 +42,8 @@ inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, 
 class MulticlassStatistic : public Statistic {
  public:
   void check(const Call& call) const override {
-    if (call[kPreds].dim() != call[kTarget].dim()) return call.expect_scores(inputs_.class_dim, inputs_.classes);
+    if (call[kPreds].dim() != call[kTarget].dim())
+      return call.expect_scores(inputs_.class_dim, inputs_.takes_any_classes ? std::nullopt : std::optional(classes()));
     call.expect_elements();
     TORCH_CHECK_VALUE(inputs_.top_k == 1, call.metric,
                       ": preds must be scores, with one more dimension than target, for top_k = ", inputs_.top_k,
@@ -56,8 +58,8 @@ class MulticlassStatistic : public Statistic {
   };
 
   MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
-      : Statistic(metric, inputs.nan_strategy, kind, inputs.classes, inputs.top_k, inputs.ignore_index,
-                  inputs.class_dim),
+      : Statistic(metric, inputs.nan_strategy, kind, inputs.classes, inputs.takes_any_classes, inputs.top_k,
+                  inputs.ignore_index, inputs.class_dim),
         inputs_(inputs) {
     expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
     TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
@@ -78,13 +80,14 @@ class MulticlassStatistic : public Statistic {
       return {target, preds, preds == target};
     }
     const Row row = batch.scores(inputs_.class_dim);
+    if (inputs_.takes_any_classes) batch.flag(no_score_, is_not_index(target, class_count()));
     return {target, row.top_class, inputs_.top_k == 1 ? row.top_class == target : row.label_rank < inputs_.top_k};
   }
 
  private:
   Number read_classes(Batch& batch, int input, ProblemId if_bad) const {
     Number label = batch.label(input);
-    batch.flag(if_bad, !is_index(label, classes()));
+    batch.flag(if_bad, is_not_index(label, classes()));
     return label;
   }
 
@@ -92,6 +95,8 @@ class MulticlassStatistic : public Statistic {
 
   ClassInputs inputs_;
   ProblemId bad_target_ = problem("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
+  ProblemId no_score_ =
+      problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
   ProblemId bad_preds_ = problem("preds with the shape of target" + range(), "Scores need a dimension for the classes");
 };
 

@@ -53,7 +53,7 @@ class RowStatistic : public Statistic {
   Number probability(Batch& batch, const Number& x) const {
     if (has_logs_) return exp(x);
     const Number total = row_sum(x);
-    batch.flag(bad_distribution_, row_any(x < 0) || total == 0);
+    batch.flag(bad_distribution_, row_any(is_outside(x, 0, kInfinity)) || total == 0);
     return x / total;
   }
 

@@ -76,7 +76,7 @@ class TrialStatistic : public Statistic {
                   inputs.from_logits),
         inputs_(inputs) {
     if (inputs.task == Task::multiclass) expect_count(metric, "num_classes", inputs.columns, 2, kMaxClasses);
-    if (inputs.task == Task::multilabel) expect_count(metric, "num_labels", inputs.columns, 1, kMaxClasses / 4);
+    if (inputs.task == Task::multilabel) expect_count(metric, "num_labels", inputs.columns, 1, kMaxOutputs);
   }
 
   const TrialInputs& inputs() const { return inputs_; }
@@ -108,13 +108,13 @@ class TrialStatistic : public Statistic {
   Number read_target(Batch& batch, int input) const {
     Number target = batch.label(input);
     if (batch.input(input).dtype() != at::kBool) {
-      batch.flag(bad_target_, !is_index(target, inputs_.task == Task::multiclass ? inputs_.columns : 2));
+      batch.flag(bad_target_, is_not_index(target, inputs_.task == Task::multiclass ? inputs_.columns : 2));
     }
     return target;
   }
 
   void expect_probability(Batch& batch, const Number& score) const {
-    if (!inputs_.from_logits) batch.flag(bad_probability_, score < 0 || score > 1);
+    if (!inputs_.from_logits) batch.flag(bad_probability_, is_outside(score, 0, 1));
   }
 
  private:

@@ -118,7 +118,7 @@ class Evaluation {
       case Op::class_count: return constant(static_cast<double>(classes_));
       case Op::row_sum:
       case Op::row_max:
-      case Op::row_any: return reduce_rows(step.op, a);
+      case Op::row_any: return reduce_rows(step.op, b.defined() ? a * b : a);
       case Op::lookup: return look_up(tables_[static_cast<size_t>(step.value)], a);
       case Op::bucket: return a.abs().to(at::kFloat).view(at::kInt).bitwise_right_shift(kBucketShift).to(real_);
       case Op::negate: return a.neg();
@@ -126,6 +126,7 @@ class Evaluation {
       case Op::sqrt: return a.sqrt();
       case Op::exp: return a.exp();
       case Op::log: return a.log();
+      case Op::log1p: return at::where(a.abs().lt(1e-30), a, a.log1p());  // ATen's is off for subnormals
       case Op::floor: return a.floor();
       case Op::add: return a.add(b);
       case Op::subtract: return a.sub(b);
@@ -139,7 +140,9 @@ class Evaluation {
       case Op::less_equal: return a.le(b);
       case Op::equal: return a.eq(b);
       case Op::either_nan: return a.isnan().logical_or(b.isnan());
-      case Op::is_index: return is_index(a, b);
+      case Op::not_index: return is_index(a, b).logical_not();
+      case Op::outside: return a.lt(b).logical_or(a.gt(operand(2)));
+      case Op::unless: return a.logical_and(b.logical_not());
       case Op::both: return a.logical_and(b);
       case Op::either: return a.logical_or(b);
       default: return a.logical_not();

@@ -15,6 +15,15 @@ namespace syncless::detail::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
 
+/// How many bytes ahead long rows are fetched.
+inline constexpr int64_t kFetchAhead = 8192;
+
+/// Rows from this length on are read one by one.
+inline constexpr int64_t kLongRow = 32;
+/// Shorter rows are transposed in tiles of at most this many elements, and a multiple of `kFewestRows` rows.
+inline constexpr int64_t kTransposedElements = 4096;
+inline constexpr int64_t kFewestRows = 64;
+
 /// A mask that holds nowhere. Checks that find nothing give this, so that nothing is stored or counted.
 alignas(kCacheLine) inline constexpr std::array<double, kTile> kNowhere{};
 
@@ -30,14 +39,28 @@ struct Workspace {
     std::array<char, kCacheLine> bytes;
   };
 
+  /// A transposed source, if `first` is set.
+  struct Columns {
+    const void* first = nullptr;
+    int64_t pitch = 0;
+  };
+
   Workspace(const Program& program, const Schedule& schedule)
-      : buffers(schedule.buffer_count * kBufferPitch * (program.wide ? sizeof(double) : sizeof(float)) / kCacheLine),
+      : buffers(lines(program, schedule.buffer_count * kBufferPitch)),
+        transposed(program.class_dim ? lines(program, (program.sources.size() + 1) * kTransposedElements) : 0),
+        columns(program.sources.size()),
         values(program.steps.size()),
         set_aside(program.steps.size()),
         tables(program.bins.size()),
         private_cells(program.bins.size()) {}
 
+  static size_t lines(const Program& program, size_t reals) {
+    return reals * (program.wide ? sizeof(double) : sizeof(float)) / kCacheLine;
+  }
+
   std::vector<Line> buffers;
+  std::vector<Line> transposed;
+  std::vector<Columns> columns;        // by source
   std::vector<const void*> values;     // by step: its buffer, or the input itself
   std::vector<const void*> set_aside;  // while a loop repeats a value for a row
   std::vector<Table> tables;
@@ -84,17 +107,23 @@ inline void merge_slots(Merge merge, double* into, int64_t into_pitch, const dou
 
 /// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
 inline bool reads_along_rows(const Program& program, const Layout& layout) {
-  constexpr int64_t kShortestRow = 32;
-  if (!program.class_dim || layout.classes < kShortestRow) return false;
+  if (!program.class_dim || layout.classes < kLongRow) return false;
   const Operand& rows = layout.operands[layout.leader];
   return rows.class_stride <= rows.strides[0] || layout.positions == 1;
 }
 
-/// Formulas go over adjacent rows several times, so a tile of them must stay in the cache.
+inline bool has_short_adjacent_rows(const Layout& layout, const Operand& operand) {
+  return layout.classes < kLongRow && layout.sizes.size() == 1 && operand.class_stride == 1 &&
+         operand.strides[0] == layout.classes;
+}
+
+/// Rows are read several times, so a tile of them must stay in the cache.
 inline int64_t tile_size(const Program& program, const Layout& layout) {
-  if (!program.reads_elements_of_rows()) return kTile;
-  if (reads_along_rows(program, layout)) return std::max<int64_t>(1, 16 * kTile / layout.classes);
-  return layout.operands[layout.leader].strides[0] > 8 ? kTile / 4 : kTile;
+  if (!program.class_dim) return kTile;
+  if (reads_along_rows(program, layout)) return program.rows ? kTile : std::max<int64_t>(1, 4 * kTile / layout.classes);
+  const auto is_transposed = [&](const Operand& operand) { return has_short_adjacent_rows(layout, operand); };
+  if (std::none_of(layout.operands.begin(), layout.operands.end(), is_transposed)) return kTile;
+  return std::min(kTile, kTransposedElements / layout.classes / kFewestRows * kFewestRows);
 }
 
 }  // namespace syncless::detail::cpu

@@ -46,6 +46,7 @@ class CpuKernel : public Kernel {
     } else {
       sweep_in_parallel(values);
     }
+    for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
     const double update = values[kUpdatesSlot] + 1;
     for (int64_t group = 0; group < program().groups; ++group) commit(group, values, update);
     if (program().counts_update) values[kUpdatesSlot] = update;
@@ -59,7 +60,7 @@ class CpuKernel : public Kernel {
 
   void split() {
     // With groups, a chunk has as many partial results as several rows have elements.
-    const int64_t fewest_rows = program().groups > 1 ? 64 : 1;
+    const int64_t fewest_rows = program().groups > 1 ? 256 : 1;
     chunk_size_ =
         std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
     if (!reads_along_rows(program(), layout_)) chunk_size_ = divide_up(chunk_size_, kTile) * kTile;
@@ -92,18 +93,19 @@ class CpuKernel : public Kernel {
     }
   }
 
-  void commit(int64_t group, double* values, double update) {
-    const auto partial = [&](int64_t chunk, int index) {
-      return &partials_[chunk * empty_.size() + index * pitch_ + group];
-    };
-    for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
-      for (const Total& total : program().totals) {
-        merge_slots(total.merge(), partial(0, total.partial), pitch_, partial(chunk, total.partial), pitch_);
+  void merge_into_first(int64_t chunk) {
+    for (const Total& total : program().totals) {
+      double* const first = &partials_[total.partial * pitch_];
+      for (int64_t group = 0; group < program().groups; ++group) {
+        merge_slots(total.merge(), first + group, pitch_, first + chunk * empty_.size() + group, pitch_);
       }
     }
+  }
+
+  void commit(int64_t group, double* values, double update) {
     for (const Commit& commit : program().commits) {
       double* const field = values + commit.slot + group * slot_count(commit.merge);
-      const double* const total = partial(0, commit.partial);
+      const double* const total = &partials_[commit.partial * pitch_ + group];
       if (!commit.stamps_update) {
         merge_slots(commit.merge, field, 1, total, pitch_);
       } else if (*total > 0) {

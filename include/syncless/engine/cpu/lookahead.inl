@@ -11,39 +11,55 @@ struct Fetch {
 
 class Lookahead {
  public:
-  /// Call before the tile that starts at `first`. The loops of the tile before tell how many will share the work.
-  SYNCLESS_INLINE void aim(const Job& job, int64_t first) {
-    const int64_t loops = std::exchange(loops_, 0);
-    runs_ = 0;
-    if (job.layout.positions - first <= kTile || job.program.reads_elements_of_rows()) return;
-    const int64_t tiles_ahead = job.layout.operands.size() == 1 ? 4 : 1;  // enough to cover memory's latency
-    first = std::min(first + tiles_ahead * kTile, job.layout.positions - 1);
-    for (size_t s = 0; s < job.layout.operands.size() && runs_ < kMostRuns; ++s) {
-      const Operand& operand = job.layout.operands[s];
-      if (job.program.sources[s].form != Source::Form::positions || operand.strides[0] != 1) continue;
-      shares_[runs_++] = {job.layout.address(operand, first), operand.element_size};
+  /// Call before the tile that starts at `first`. The loops of the tile before tell how many share the work.
+  SYNCLESS_INLINE void aim(const Job& job, int64_t first, int64_t tile) {
+    const Layout& layout = job.layout;
+    const int64_t lanes = std::exchange(lanes_, 0);
+    count_ = next_ = 0;
+    if (layout.positions - first <= tile) return;
+    const int64_t tiles_ahead = layout.operands.size() == 1 && !job.program.class_dim ? 4 : 1;  // to cover the latency
+    first = std::min(first + tiles_ahead * tile, layout.positions - 1);
+    int64_t bytes = 0;
+    for (size_t s = 0; s < layout.operands.size() && count_ < kMostRuns; ++s) {
+      const Source& source = job.program.sources[s];
+      const Operand& operand = layout.operands[s];
+      const bool has_rows = source.form == Source::Form::rows;
+      const bool is_dense =
+          has_rows ? operand.class_stride == 1 && operand.strides[0] == layout.classes : operand.strides[0] == 1;
+      // The reader of row facts fetches its own scores.
+      if (source.is_uniform() || source.is_output || !is_dense || (has_rows && job.program.rows)) continue;
+      const int64_t size = std::min(kMostBytes, tile * operand.strides[0] * operand.element_size);
+      runs_[count_++] = {layout.address(operand, first), size};
+      bytes += size;
     }
-    // Powers of two divide an element's size.
-    const auto halvings = static_cast<int>(std::bit_width(static_cast<uint64_t>(runs_ == 0 ? 0 : loops / runs_ / 2)));
-    for (int run = 0; run < runs_; ++run) shares_[run].step = std::max<int64_t>(1, shares_[run].step >> halvings);
-    turns_ = runs_ << halvings;
-    next_ = 0;
+    step_ = lanes == 0 ? 4 : (bytes + lanes - 1) / lanes;
   }
 
-  SYNCLESS_INLINE Fetch share() {
-    if (loops_++ >= turns_ || runs_ == 0) return {reinterpret_cast<const char*>(this), 0};
-    const Fetch fetch = shares_[next_];
-    shares_[next_].start += fetch.step * kTile;
-    next_ = next_ + 1 == runs_ ? 0 : next_ + 1;
+  /// For a loop over `lanes` lanes.
+  SYNCLESS_INLINE Fetch share(int64_t lanes) {
+    lanes_ += lanes;
+    if (count_ == 0) return {reinterpret_cast<const char*>(this), 0};
+    Run& run = runs_[next_];
+    const Fetch fetch{run.start, step_};
+    run.start += step_ * lanes;
+    run.bytes -= step_ * lanes;
+    if (run.bytes <= 0) run = runs_[--count_];
+    next_ = next_ + 1 < count_ ? next_ + 1 : 0;
     return fetch;
   }
 
  private:
   static constexpr int kMostRuns = 3;
+  static constexpr int64_t kMostBytes = 1 << 16;
 
-  std::array<Fetch, kMostRuns> shares_;
-  int runs_ = 0;
+  struct Run {
+    const char* start;
+    int64_t bytes;
+  };
+
+  std::array<Run, kMostRuns> runs_;
+  int count_ = 0;
   int next_ = 0;
-  int64_t turns_ = 0;
-  int64_t loops_ = 0;
+  int64_t step_ = 0;
+  int64_t lanes_ = 0;
 };

@@ -64,16 +64,22 @@ SYNCLESS_INLINE bool can_borrow(c10::ScalarType dtype, const char* address, int6
   return dtype == kDtype<T> && stride == 1 && reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0;
 }
 
-/// Steps read past the end of a tile, to a whole turn of their loop.
+/// Steps read past the end of a tile, to a whole turn of their loop. That must stay inside the tensor.
 template <class T>
-SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count) {
-  return count % (kUnroll * kLanes<T>) == 0 && can_borrow<T>(dtype, address, stride);
+SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
+                                     const char* end) {
+  constexpr int64_t kTurn = kUnroll * kLanes<T>;
+  const bool stays_inside = count % kTurn == 0 || end - address >= (count + kTurn) * static_cast<int64_t>(sizeof(T));
+  return stays_inside && can_borrow<T>(dtype, address, stride);
 }
 
 /// Returns the `count` positions from `first` on, in one column: where they
 /// lie if they can be used there, else in `buffer`.
 template <class T>
 const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int64_t column, T* buffer) {
+  if (const Workspace::Columns& columns = job.workspace.columns[source]; columns.first != nullptr) {
+    return static_cast<const T*>(columns.first) + column * columns.pitch;
+  }
   const Layout& layout = job.layout;
   const Operand& operand = layout.operands[source];
   const c10::ScalarType dtype = job.program.sources[source].dtype;
@@ -92,7 +98,7 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
     }
     const char* address = run_start + into_run * stride * operand.element_size;
     const int64_t length = std::min(count - done, run - into_run);
-    if (length == count && can_borrow_tile<T>(dtype, address, stride, count)) {
+    if (length == count && can_borrow_tile<T>(dtype, address, stride, count, operand.dense_end)) {
       return reinterpret_cast<const T*>(address);
     }
     read_run(dtype, address, stride, length, buffer + done);
@@ -107,7 +113,7 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
   const Operand& operand = job.layout.operands[source];
   if (span.is_along_row) {
     const char* const address = job.layout.address(operand, span.first, span.column);
-    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count))
+    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.dense_end))
       return reinterpret_cast<const T*>(address);
     read_run(about.dtype, address, operand.class_stride, span.count, buffer);
     return buffer;

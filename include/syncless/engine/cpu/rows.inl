@@ -95,7 +95,6 @@ SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming
 
 template <class T>
 void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
-  constexpr int64_t kFetchAhead = 8192;  // bytes
   const Schedule& wants = tile.job.schedule;
   const int64_t classes = tile.job.layout.classes;
   const int64_t stride = tile.scores().class_stride;

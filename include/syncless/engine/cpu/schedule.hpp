@@ -55,21 +55,21 @@ struct Schedule {
     once = place(program, stages.uniform, stages.uniform);
     after = place(program, stages.after, stages.sinks.terms);
     sinks = stages.sinks;
+    levels = stages.levels;
     for (const RowLoop& loop : stages.loops) {
-      std::vector<int> results = loop.sinks.terms;
-      for (const int reduction : loop.reductions) results.push_back(program.steps[reduction].operands[0]);
       std::vector<int> spread;
       for (int step = 0; step < static_cast<int>(program.steps.size()); ++step) {
         const bool is_read =
-            contains(results, step) || is_operand(program, step, loop.inside.begin(), loop.inside.end());
+            contains(loop.results, step) || is_operand(program, step, loop.inside.begin(), loop.inside.end());
         if (is_read && stages.levels[step] == Level::position) spread.push_back(step);
       }
-      loops.push_back({place(program, loop.before, loop.before), place(program, loop.inside, results),
+      loops.push_back({place(program, loop.before, loop.before), place(program, loop.inside, loop.results),
                        place(program, loop.reductions, loop.reductions), place(program, spread, spread), loop.sinks});
     }
   }
 
-  std::vector<Placed> once;  // steps with the same value everywhere
+  std::vector<Level> levels;  // by step
+  std::vector<Placed> once;   // steps with the same value everywhere
   std::vector<PlacedLoop> loops;
   std::vector<Placed> after;
   SinkList sinks;

@@ -74,6 +74,35 @@ std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight
   return {total, mean_x, mean_y, fold_lanes<Fold::sum, double>(products)};
 }
 
+/// One pass. Without weights, no value is far enough from the mean to be a bad pivot.
+template <class T>
+std::array<double, kMomentSlots> unweighted_moments(const T* x, const T* y, int64_t count, Fetch fetch) {
+  const double pivot_x = x[0];
+  const double pivot_y = y[0];
+  Vector<double> sums[2][3] = {};
+  for (int64_t i = 0; i < count; i += 2 * kLanes<double>) {
+    fetch.at(i);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; ++half) {
+      const int64_t j = i + half * kLanes<double>;
+      Vector<double> dx = load_wide(x + j) - pivot_x;
+      Vector<double> dy = x == y ? dx : load_wide(y + j) - pivot_y;
+      if (j + kLanes < double >> count) {
+        dx = keep<double>(first_lanes<double>(count - j), dx);
+        dy = keep<double>(first_lanes<double>(count - j), dy);
+      }
+      sums[half][0] += dx;
+      sums[half][1] += dy;
+      sums[half][2] += dx * dy;
+    }
+  }
+  const auto total = static_cast<double>(count);
+  const double sum_x = fold_lanes<Fold::sum, double>(sums[0][0] + sums[1][0]);
+  const double shift_y = fold_lanes<Fold::sum, double>(sums[0][1] + sums[1][1]) / total;
+  return {total, pivot_x + sum_x / total, pivot_y + shift_y,
+          fold_lanes<Fold::sum, double>(sums[0][2] + sums[1][2]) - sum_x * shift_y};
+}
+
 template <class T>
 SYNCLESS_INLINE const T* value_of(const Job& job, int step) {
   return static_cast<const T*>(job.workspace.values[step]);
@@ -87,12 +116,15 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
     case Total::Kind::count:
       *partial += job.program.steps[total.terms[0]].op == Op::always ? static_cast<double>(count) : count_set(x, count);
       break;
-    case Total::Kind::sum: *partial += sum(x, count, ahead.share()); break;
+    case Total::Kind::sum: *partial += sum(x, count, ahead.share(count)); break;
     case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
     case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
-    case Total::Kind::moments:
-      merge_slots(Merge::moments, partial, pitch,
-                  moments(x, value_of<T>(job, total.terms[1]), value_of<T>(job, total.terms[2]), count).data(), 1);
+    case Total::Kind::moments: {
+      const T* const y = value_of<T>(job, total.terms[1]);
+      const auto found = job.program.is_one(total.terms[2]) ? unweighted_moments(x, y, count, ahead.share(count))
+                                                            : moments(x, y, value_of<T>(job, total.terms[2]), count);
+      merge_slots(Merge::moments, partial, pitch, found.data(), 1);
+    }
   }
 }
 
@@ -130,18 +162,37 @@ void add_to_each_total(const Job& job, const Total& total, int64_t count, double
   }
 }
 
-/// Merges elements into the reductions of their rows.
 template <class T>
-void reduce_into(T* results, Op op, const T* x, const Span& span) {
+SYNCLESS_INLINE Vector<T> load_product(const T* x, const T* factor, int64_t i) {
+  return factor == nullptr ? load(x + i) : load(x + i) * load(factor + i);
+}
+
+/// A row's sum is a value of a formula, and has its precision.
+template <class T>
+SYNCLESS_INLINE T sum_of_row(const T* x, const T* factor, int64_t count) {
+  Vector<T> even{};
+  Vector<T> odd{};
+  int64_t i = 0;
+  for (; i + 2 * kLanes<T> <= count; i += 2 * kLanes<T>) {
+    even += load_product(x, factor, i);
+    odd += load_product(x, factor, i + kLanes<T>);
+  }
+  for (; i < count; i += kLanes<T>) even += keep<T>(first_lanes<T>(count - i), load_product(x, factor, i));
+  return fold_lanes<Fold::sum, T>(even + odd);
+}
+
+/// Merges elements into the reductions of their rows. A sum may have a factor.
+template <class T>
+void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
   if (static_cast<const void*>(x) == kNowhere.data()) return;
   if (!span.is_along_row) {
     for (int64_t i = 0; i < span.count; i += kLanes<T>) {
-      if (op == Op::row_sum) store(results + i, load(results + i) + load(x + i));
+      if (op == Op::row_sum) store(results + i, load(results + i) + load_product(x, factor, i));
       if (op == Op::row_max) store(results + i, larger(load(x + i), load(results + i)));
       if (op == Op::row_any) store(results + i, load_bits(results + i) | load_bits(x + i));
     }
   } else if (op == Op::row_sum) {
-    *results += T(sum(x, span.count));
+    *results += sum_of_row(x, factor, span.count);
   } else if (op == Op::row_max) {
     *results = std::max(*results, T(extreme(x, span.count, T(1))));
   } else if (count_set(x, span.count) > 0) {
@@ -155,6 +206,7 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
   const T* const columns = value_of<T>(job, bins.column);
   const T* const weights = value_of<T>(job, bins.weight);
   std::array<int32_t, kTile> cells;  // -1 outside the table
+  Bits<T> all_inside = ~Bits<T>{};
   for (int64_t i = 0; i < count; i += kLanes<T>) {
     const Vector<T> row = load(rows + i);
     const Vector<T> column = load(columns + i);
@@ -163,15 +215,26 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
     const Indices<T> cell =
         __builtin_convertvector(keep<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
         __builtin_convertvector(keep<T>(inside, column), Indices<T>);
+    all_inside &= inside | ~first_lanes<T>(count - i);
     store(&cells[i], cell | ~__builtin_convertvector(inside, Indices<T>));
   }
-  for (int64_t i = 0; i < count; ++i) {
-    fetch.at(i);
-    if (cells[i] < 0) continue;
-    if (table.is_shared) {
-      std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
-    } else {
-      table.cells[cells[i]] += weights[i];
+  if (table.is_shared) {
+    for (int64_t i = 0; i < count; ++i) {
+      if (cells[i] >= 0) std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
     }
+  } else if (lane_bits<T>(~all_inside) == 0) {
+    for (int64_t i = 0; i < count; i += kLanes<T>) {
+      fetch.at(i);
+      for (int64_t j = i; j < std::min(i + kLanes<T>, count); ++j) table.cells[cells[j]] += weights[j];
+    }
+  } else {
+    // Listing the terms inside the table first avoids a branch that cannot be predicted.
+    std::array<int32_t, kTile> inside;
+    int32_t found = 0;
+    for (int32_t i = 0; i < count; found += cells[i++] >= 0) {
+      fetch.at(i);
+      inside[found] = i;
+    }
+    for (int32_t i = 0; i < found; ++i) table.cells[cells[inside[i]]] += weights[inside[i]];
   }
 }

@@ -12,6 +12,7 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::sqrt) return as<B>(square_root(a));
   if constexpr (kOp == Op::exp) return as<B>(exponential<T>(a));
   if constexpr (kOp == Op::log) return as<B>(logarithm<T>(a));
+  if constexpr (kOp == Op::log1p) return as<B>(logarithm_of_one_plus<T>(a));
   if constexpr (kOp == Op::floor) return as<B>(round_down(a));
   if constexpr (kOp == Op::bucket) {
     const auto narrow =
@@ -24,6 +25,7 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::divide) return as<B>(a / b);
   if constexpr (kOp == Op::select) return as<B>(a) < 0 ? as<B>(b) : load_bits(third);
   if constexpr (kOp == Op::both) return as<B>(a) & as<B>(b);
+  if constexpr (kOp == Op::unless) return as<B>(a) & ~as<B>(b);
   if constexpr (kOp == Op::either) return as<B>(a) | as<B>(b);
   if constexpr (kOp == Op::invert) return ~as<B>(a);
 
@@ -40,19 +42,29 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::less) return (a < b) & ordered;
   if constexpr (kOp == Op::less_equal) return (a <= b) & ordered;
   if constexpr (kOp == Op::equal) return (a == b) & ordered;
-  return (a >= 0) & (a < b) & (round_down(a) == a) & ordered;
+  if constexpr (kOp == Op::outside) return ((a < b) | (a > load(third))) & ordered;
+  return ~((a >= 0) & (a < b) & (round_down(a) == a) & ordered);
 }
 
+/// The start of an operand that is the same in all lanes is read again and again, which spares the L1 cache.
+template <class T>
+struct Stream {
+  const T* values;
+  int64_t varies;  // 1 or 0
+};
+
 template <Op kOp, class T>
-SYNCLESS_INLINE void map(T* out, const T* a, const T* b, const T* c, int64_t count, Fetch fetch) {
-  constexpr int64_t kVectors = kOp == Op::exp || kOp == Op::log ? 1 : kUnroll;
-  for (int64_t i = 0; i < count; i += kVectors * kLanes<T>) {
+SYNCLESS_INLINE void map(T* out, Stream<T> a, Stream<T> b, Stream<T> c, int64_t count, Fetch fetch) {
+  constexpr int64_t kTurn = (kOp >= Op::exp && kOp <= Op::log1p ? 1 : kUnroll) * kLanes<T>;
+  for (int64_t i = 0; i < count; i += kTurn) {
 #pragma GCC unroll 4
-    for (int64_t v = 0; v < kVectors; ++v) {
-      const int64_t j = i + v * kLanes<T>;
-      if (v * kVectorBytes % kCacheLine == 0) fetch.at(j);
-      store(out + j, compute<kOp>(a + j, b + j, c + j));
+    for (int64_t j = 0; j < kTurn; j += kLanes<T>) {
+      if (j % 16 == 0) fetch.at(i + j);
+      store(out + i + j, compute<kOp>(a.values + j, b.values + j, c.values + j));
     }
+    a.values += a.varies * kTurn;
+    b.values += b.varies * kTurn;
+    c.values += c.varies * kTurn;
   }
 }
 
@@ -97,9 +109,31 @@ SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
   return lane_bits<T>(larger_bits<T>(even, odd) > kInfinityBits<T>) != 0;
 }
 
+/// For a check against bounds that are the same in all lanes. Stops at the first find.
+template <Op kOp, class T>
+SYNCLESS_INLINE bool holds_anywhere(const T* x, const T* first_bound, const T* second_bound, int64_t count,
+                                    Fetch fetch) {
+  constexpr int64_t kTurn = kUnroll * kLanes<T>;
+  int64_t i = 0;
+  for (; i + kTurn <= count; i += kTurn) {
+    Bits<T> found{};
+#pragma GCC unroll 4
+    for (int64_t j = i; j < i + kTurn; j += kLanes<T>) {
+      fetch.at(j);
+      found |= compute<kOp>(x + j, first_bound, second_bound);
+    }
+    if (lane_bits<T>(found) != 0) return true;
+  }
+  for (; i < count; i += kLanes<T>) {
+    if (lane_bits<T>(compute<kOp>(x + i, first_bound, second_bound) & first_lanes<T>(count - i)) != 0) return true;
+  }
+  return false;
+}
+
 /// Operands that the step lacks may be any tile.
 template <class T>
-void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int64_t count, Fetch fetch) {
+SYNCLESS_INLINE void run_step(const Step& step, T* out, Stream<T> a, Stream<T> b, Stream<T> c, int64_t count,
+                              Fetch fetch) {
   switch (step.op) {
     case Op::constant: return fill(out, splat(T(step.value)), count);
     case Op::always: return fill(out, as<Vector<T>>(~Bits<T>{}), count);
@@ -109,6 +143,7 @@ void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int6
     case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count, fetch);
     case Op::exp: return map<Op::exp>(out, a, b, c, count, fetch);
     case Op::log: return map<Op::log>(out, a, b, c, count, fetch);
+    case Op::log1p: return map<Op::log1p>(out, a, b, c, count, fetch);
     case Op::floor: return map<Op::floor>(out, a, b, c, count, fetch);
     case Op::bucket: return map<Op::bucket>(out, a, b, c, count, fetch);
     case Op::add: return map<Op::add>(out, a, b, c, count, fetch);
@@ -122,11 +157,13 @@ void run_step(const Step& step, T* out, const T* a, const T* b, const T* c, int6
     case Op::less_equal: return map<Op::less_equal>(out, a, b, c, count, fetch);
     case Op::equal: return map<Op::equal>(out, a, b, c, count, fetch);
     case Op::either_nan: return map<Op::either_nan>(out, a, b, c, count, fetch);
-    case Op::is_index: return map<Op::is_index>(out, a, b, c, count, fetch);
+    case Op::not_index: return map<Op::not_index>(out, a, b, c, count, fetch);
+    case Op::outside: return map<Op::outside>(out, a, b, c, count, fetch);
+    case Op::unless: return map<Op::unless>(out, a, b, c, count, fetch);
     case Op::both: return map<Op::both>(out, a, b, c, count, fetch);
     case Op::either: return map<Op::either>(out, a, b, c, count, fetch);
     case Op::invert: return map<Op::invert>(out, a, b, c, count, fetch);
     default:
-      for (int64_t i = 0; i < count; ++i) out[i] = std::pow(a[i], b[i]);
+      for (int64_t i = 0; i < count; ++i) out[i] = std::pow(a.values[i * a.varies], b.values[i * b.varies]);
   }
 }

@@ -5,6 +5,7 @@
 #include "syncless/engine/cpu/lookahead.inl"
 #include "syncless/engine/cpu/steps.inl"
 #include "syncless/engine/cpu/read.inl"
+#include "syncless/engine/cpu/transpose.inl"
 #include "syncless/engine/cpu/write.inl"
 #include "syncless/engine/cpu/rows.inl"
 #include "syncless/engine/cpu/sinks.inl"
@@ -22,8 +23,9 @@ class Sweeper {
     evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
     for (int64_t first = begin; first < end; first += tile) {
       const Span positions{first, std::min(tile, end - first)};
+      if (job_.program.class_dim) transpose_rows<T>(job_, positions, tile);
       if (job_.program.rows) read_rows(job_, buffers_, positions);
-      ahead_.aim(job_, first);
+      ahead_.aim(job_, first, tile);
       for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
       evaluate(schedule.after, positions);
       drain(schedule.sinks, positions);
@@ -34,15 +36,37 @@ class Sweeper {
   SYNCLESS_INLINE T* buffer(const Placed& placed) const { return buffers_ + placed.buffer * kBufferPitch; }
   SYNCLESS_INLINE const T* value(int step) const { return value_of<T>(job_, step); }
 
+  SYNCLESS_INLINE Stream<T> stream(int step) const {
+    if (step == kNone) return {buffers_, 0};
+    const void* const values = job_.workspace.values[step];
+    return {static_cast<const T*>(values), job_.schedule.levels[step] != Level::uniform && !is_nowhere(step)};
+  }
+
+  SYNCLESS_INLINE bool is_nowhere(int step) const { return job_.workspace.values[step] == kNowhere.data(); }
+
+  /// Checks of the inputs rarely find anything, and then they and the masks made of them store nothing.
+  SYNCLESS_INLINE bool holds_nowhere(const Step& step, int64_t count) {
+    const auto [a, b, c] = step.operands;
+    switch (step.op) {
+      case Op::either_nan:
+        return !holds_nan(value(a), count, ahead_.share(count)) &&
+               (a == b || !holds_nan(value(b), count, ahead_.share(count)));
+      case Op::not_index:
+        return !holds_anywhere<Op::not_index>(value(a), value(b), value(b), count, ahead_.share(count));
+      case Op::outside: return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
+      case Op::both: return is_nowhere(a) || is_nowhere(b);
+      case Op::unless: return is_nowhere(a);
+      case Op::either: return is_nowhere(a) && is_nowhere(b);
+      default: return false;
+    }
+  }
+
   /// Returns where the step's value lies.
   SYNCLESS_INLINE const void* evaluate(const Step& step, T* out, const Span& span) {
     const auto [a, b, c] = step.operands;
     if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
     if (is_row_fact(step.op)) return out;
-    if (step.op == Op::either_nan && !holds_nan(value(a), span.count, ahead_.share()) &&
-        (a == b || !holds_nan(value(b), span.count, ahead_.share()))) {
-      return kNowhere.data();
-    }
+    if (holds_nowhere(step, span.count)) return kNowhere.data();
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
     } else if (step.op == Op::class_index) {
@@ -51,8 +75,7 @@ class Sweeper {
       look_up(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)]), value(a),
               span.count);
     } else {
-      run_step<T>(step, out, a == kNone ? out : value(a), b == kNone ? out : value(b), c == kNone ? out : value(c),
-                  span.count, ahead_.share());
+      run_step<T>(step, out, stream(a), stream(b), stream(c), span.count, ahead_.share(span.count));
     }
     return out;
   }
@@ -76,7 +99,7 @@ class Sweeper {
       }
     }
     for (const int index : sinks.bins) {
-      add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share());
+      add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share(span.count));
     }
     for (const int index : sinks.keeps)
       write_span(job_, program.keeps[index].output, span, value(program.keeps[index].term));
@@ -87,7 +110,8 @@ class Sweeper {
     evaluate(loop.inside, span);
     for (const Placed& reduction : loop.reductions) {
       const Step& step = job_.program.steps[reduction.step];
-      reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]), span);
+      reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]),
+                  step.operands[1] == kNone ? nullptr : value(step.operands[1]), span);
     }
     drain(loop.sinks, span);
   }
@@ -114,7 +138,8 @@ class Sweeper {
         fill(buffer(spread), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
       }
       for (int64_t column = 0; column < classes; column += kTile) {
-        visit(loop, {positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true}, row);
+        const Span piece{positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true};
+        visit(loop, piece, row);
       }
     }
     for (const Placed& spread : loop.spread) values[spread.step] = by_position[spread.step];

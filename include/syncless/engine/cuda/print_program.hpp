@@ -96,7 +96,8 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
                      : step.op == Op::row_max ? "RowMax"
                                               : "RowAny",
                      " r", i, " = {};\n");
-    added += join("  r", i, ".add(", name_of(step.operands[0]), ");\n");
+    added += join("  r", i, ".add(", name_of(step.operands[0]),
+                  step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
     shared += statement(i, join("share<kGroup>(r", i, ").get()"));
   }
   // With totals by column, a block takes one column.

@@ -56,6 +56,7 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::sqrt: return join("sqrt(", a, ")");
     case Op::exp: return join("exp(", a, ")");
     case Op::log: return join("log(", a, ")");
+    case Op::log1p: return join("log1p(", a, ")");
     case Op::floor: return join("floor(", a, ")");
     case Op::add: return join(a, " + ", b);
     case Op::subtract: return join(a, " - ", b);
@@ -69,7 +70,9 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::less_equal: return join(a, " <= ", b);
     case Op::equal: return join(a, " == ", b);
     case Op::either_nan: return join(a, " != ", a, " || ", b, " != ", b);
-    case Op::is_index: return join(a, " >= 0 && ", a, " < ", b, " && floor(", a, ") == ", a);
+    case Op::not_index: return join("!(", a, " >= 0 && ", a, " < ", b, " && floor(", a, ") == ", a, ")");
+    case Op::outside: return join(a, " < ", b, " || ", a, " > ", name_of(step.operands[2]));
+    case Op::unless: return join(a, " && !", b);
     case Op::both: return join(a, " && ", b);
     case Op::either: return join(a, " || ", b);
     default: return "!" + a;

@@ -24,12 +24,10 @@ Definition define_counts(std::string_view name, const Options& options, bool is_
   if constexpr (kTaskOf<Options> == Task::multiclass) {
     if (is_samplewise(options)) return define(name, ClassCountsBySample(name, options), of_classes);
     return is_pooled ? define(name, Hits(name, options), result) : define(name, ClassCounts(name, options), result);
-  } else if constexpr (kTaskOf<Options> == Task::multilabel) {
-    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), of_classes);
-    return define(name, LabelCounts(name, options, options.threshold), of_classes);
   } else {
-    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), result);
-    return define(name, BinaryCounts(name, options, options.threshold), result);
+    const OutcomeFunction& of_labels = kTaskOf<Options> == Task::binary ? result : of_classes;
+    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), of_labels);
+    return define(name, DecisionCounts(name, options, options.threshold), of_labels);
   }
 }
 

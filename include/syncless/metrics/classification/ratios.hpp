@@ -88,6 +88,14 @@ Definition define_ratio(std::string_view name, const Options& options, const Rat
   const Scorer scorer(name, options, rule);
   const Average average = average_of(options);
   if constexpr (kTaskOf<Options> == Task::multiclass) {
+    // As in TorchMetrics, a micro average can do without num_classes, unless its value depends on it.
+    const bool needs_classes = &rule == &kSpecificity || &rule == &kNegativePredictiveValue || &rule == &kJaccard;
+    if (options.num_classes == 0 && average == Average::micro && !is_samplewise(options) && !needs_classes) {
+      ClassInputs inputs = options;
+      inputs.classes = kMaxClasses;
+      inputs.takes_any_classes = true;
+      return define(name, Hits(name, inputs), [=](const Outcomes& outcomes) { return scorer.scores(outcomes); });
+    }
     // The union of an ignored class, which holds only its false positives, is left out.
     if (&rule == &kJaccard && average == Average::micro && ClassInputs(options).ignores_a_class()) {
       return define_counts(name, options, false, [=](const Outcomes& o) {
