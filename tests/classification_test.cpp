@@ -65,6 +65,13 @@ TEST_CASE("confident multiclass logits keep their order") {
   });
 }
 
+TEST_CASE("given thresholds are sorted") {
+  sl::BinaryROC roc({.thresholds = {0.5, 1.0, 0.25}});
+  roc.update(floats({0.3, 0.6}), longs({1, 1}));
+  CHECK_CLOSE(roc.compute().thresholds, doubles({1, 0.5, 0.25}), 0);
+  CHECK_CLOSE(roc.compute().tpr, doubles({0, 0.5, 1}), 0);
+}
+
 TEST_CASE("undefined areas are NaN") {
   for (const char* name : {"BinaryAUROC", "BinaryAveragePrecision", "BinaryEER", "BinaryLogAUC"}) {
     for (const char* thresholds : {"None", "5"}) {

@@ -8,7 +8,9 @@
 #include "syncless/engine/cpu/transpose.inl"
 #include "syncless/engine/cpu/write.inl"
 #include "syncless/engine/cpu/rows.inl"
-#include "syncless/engine/cpu/sinks.inl"
+#include "syncless/engine/cpu/totals.inl"
+#include "syncless/engine/cpu/reductions.inl"
+#include "syncless/engine/cpu/bins.inl"
 // clang-format on
 
 template <class T>

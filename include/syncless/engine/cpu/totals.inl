@@ -1,4 +1,4 @@
-// Reduces the terms of a tile into totals and bins.
+// Reduces the terms of a tile into totals.
 
 template <class T>
 SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
@@ -159,82 +159,5 @@ void add_to_each_total(const Job& job, const Total& total, int64_t count, double
         add_to_moments(partials + i, pitch, x, load_wide(value_of<T>(job, total.terms[1]) + i),
                        load_wide(value_of<T>(job, total.terms[2]) + i));
     }
-  }
-}
-
-template <class T>
-SYNCLESS_INLINE Vector<T> load_product(const T* x, const T* factor, int64_t i) {
-  return factor == nullptr ? load(x + i) : load(x + i) * load(factor + i);
-}
-
-/// A row's sum is a value of a formula, and has its precision.
-template <class T>
-SYNCLESS_INLINE T sum_of_row(const T* x, const T* factor, int64_t count) {
-  Vector<T> even{};
-  Vector<T> odd{};
-  int64_t i = 0;
-  for (; i + 2 * kLanes<T> <= count; i += 2 * kLanes<T>) {
-    even += load_product(x, factor, i);
-    odd += load_product(x, factor, i + kLanes<T>);
-  }
-  for (; i < count; i += kLanes<T>) even += keep<T>(first_lanes<T>(count - i), load_product(x, factor, i));
-  return fold_lanes<Fold::sum, T>(even + odd);
-}
-
-/// Merges elements into the reductions of their rows. A sum may have a factor.
-template <class T>
-void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
-  if (static_cast<const void*>(x) == kNowhere.data()) return;
-  if (!span.is_along_row) {
-    for (int64_t i = 0; i < span.count; i += kLanes<T>) {
-      if (op == Op::row_sum) store(results + i, load(results + i) + load_product(x, factor, i));
-      if (op == Op::row_max) store(results + i, larger(load(x + i), load(results + i)));
-      if (op == Op::row_any) store(results + i, load_bits(results + i) | load_bits(x + i));
-    }
-  } else if (op == Op::row_sum) {
-    *results += sum_of_row(x, factor, span.count);
-  } else if (op == Op::row_max) {
-    *results = std::max(*results, T(extreme(x, span.count, T(1))));
-  } else if (count_set(x, span.count) > 0) {
-    store(results, Integer<T>{-1});
-  }
-}
-
-template <class T>
-void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, Fetch fetch) {
-  const T* const rows = value_of<T>(job, bins.row);
-  const T* const columns = value_of<T>(job, bins.column);
-  const T* const weights = value_of<T>(job, bins.weight);
-  std::array<int32_t, kTile> cells;  // -1 outside the table
-  Bits<T> all_inside = ~Bits<T>{};
-  for (int64_t i = 0; i < count; i += kLanes<T>) {
-    const Vector<T> row = load(rows + i);
-    const Vector<T> column = load(columns + i);
-    const Bits<T> inside = (row >= 0) & (magnitude<T>(row) < as<Integer<T>>(T(bins.rows))) & (column >= 0) &
-                           (magnitude<T>(column) < as<Integer<T>>(T(bins.columns)));
-    const Indices<T> cell =
-        __builtin_convertvector(keep<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
-        __builtin_convertvector(keep<T>(inside, column), Indices<T>);
-    all_inside &= inside | ~first_lanes<T>(count - i);
-    store(&cells[i], cell | ~__builtin_convertvector(inside, Indices<T>));
-  }
-  if (table.is_shared) {
-    for (int64_t i = 0; i < count; ++i) {
-      if (cells[i] >= 0) std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
-    }
-  } else if (lane_bits<T>(~all_inside) == 0) {
-    for (int64_t i = 0; i < count; i += kLanes<T>) {
-      fetch.at(i);
-      for (int64_t j = i; j < std::min(i + kLanes<T>, count); ++j) table.cells[cells[j]] += weights[j];
-    }
-  } else {
-    // Listing the terms inside the table first avoids a branch that cannot be predicted.
-    std::array<int32_t, kTile> inside;
-    int32_t found = 0;
-    for (int32_t i = 0; i < count; found += cells[i++] >= 0) {
-      fetch.at(i);
-      inside[found] = i;
-    }
-    for (int32_t i = 0; i < found; ++i) table.cells[cells[inside[i]]] += weights[inside[i]];
   }
 }

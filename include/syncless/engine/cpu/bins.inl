@@ -1,0 +1,40 @@
+// Adds the terms of a tile to the cells of a table.
+
+template <class T>
+void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, Fetch fetch) {
+  const T* const rows = value_of<T>(job, bins.row);
+  const T* const columns = value_of<T>(job, bins.column);
+  const T* const weights = value_of<T>(job, bins.weight);
+  std::array<int32_t, kTile> cells;  // -1 outside the table
+  Bits<T> all_inside = ~Bits<T>{};
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
+    const Vector<T> row = load(rows + i);
+    const Vector<T> column = load(columns + i);
+    const Bits<T> inside = (row >= 0) & (magnitude<T>(row) < as<Integer<T>>(T(bins.rows))) & (column >= 0) &
+                           (magnitude<T>(column) < as<Integer<T>>(T(bins.columns)));
+    const Indices<T> cell =
+        __builtin_convertvector(keep<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
+        __builtin_convertvector(keep<T>(inside, column), Indices<T>);
+    all_inside &= inside | ~first_lanes<T>(count - i);
+    store(&cells[i], cell | ~__builtin_convertvector(inside, Indices<T>));
+  }
+  if (table.is_shared) {
+    for (int64_t i = 0; i < count; ++i) {
+      if (cells[i] >= 0) std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
+    }
+  } else if (lane_bits<T>(~all_inside) == 0) {
+    for (int64_t i = 0; i < count; i += kLanes<T>) {
+      fetch.at(i);
+      for (int64_t j = i; j < std::min(i + kLanes<T>, count); ++j) table.cells[cells[j]] += weights[j];
+    }
+  } else {
+    // Listing the terms inside the table first avoids a branch that cannot be predicted.
+    std::array<int32_t, kTile> inside;
+    int32_t found = 0;
+    for (int32_t i = 0; i < count; found += cells[i++] >= 0) {
+      fetch.at(i);
+      inside[found] = i;
+    }
+    for (int32_t i = 0; i < found; ++i) table.cells[cells[inside[i]]] += weights[inside[i]];
+  }
+}
