@@ -27,7 +27,7 @@ struct Curve {
 
   /// Thresholds of this curve as users see them. As in TorchMetrics the origin's is 1, unless a score is higher.
   at::Tensor shown(const at::Tensor& chosen) const {
-    const at::Tensor wide = chosen.to(at::kDouble);
+    at::Tensor wide = chosen.to(at::kDouble);
     if (has_logits) return wide.sigmoid();
     if (!is_exact) return wide;
     const at::Tensor top_score = thresholds.narrow(1, std::min<int64_t>(1, thresholds.size(1) - 1), 1);
