@@ -16,7 +16,7 @@ namespace syncless::detail {
 /// Labels travel as float32, which holds every integer up to here.
 inline constexpr int64_t kMaxClasses = int64_t{1} << 24;
 
-inline constexpr int64_t kMaxOutputs = int64_t{1} << 22;  // or labels
+inline constexpr int64_t kMaxOutputs = int64_t{1} << 22;  // or labels, or classes against the rest
 
 inline constexpr int kPreds = 0;
 inline constexpr int kTarget = 1;

@@ -39,24 +39,26 @@ auto visit_dtype(c10::ScalarType dtype, Function function) {
   }
 }
 
-/// Converts `count` elements that lie `stride` elements apart, at any alignment.
-template <class T>
-void read_elements(c10::ScalarType dtype, const void* source, int64_t stride, int64_t count, T* out) {
-  visit_dtype(dtype, [&]<class Element>(Element*) {
-    const int64_t step = stride * static_cast<int64_t>(sizeof(Element));
-    for (int64_t i = 0; i < count; ++i) {
-      Element element;
-      std::memcpy(&element, static_cast<const char*>(source) + i * step, sizeof element);
-      out[i] = static_cast<T>(element);
-    }
-  });
+/// At any alignment.
+template <class T, class Element>
+T read_as(const void* source) {
+  Element element;
+  std::memcpy(&element, source, sizeof element);
+  return static_cast<T>(element);
 }
 
 template <class T>
 T read_element(c10::ScalarType dtype, const void* source) {
-  T value{};
-  read_elements(dtype, source, 0, 1, &value);
-  return value;
+  return visit_dtype(dtype, [source]<class Element>(Element*) { return read_as<T, Element>(source); });
+}
+
+/// Converts `count` elements that lie `stride` elements apart.
+template <class T>
+void read_elements(c10::ScalarType dtype, const void* source, int64_t stride, int64_t count, T* out) {
+  visit_dtype(dtype, [=]<class Element>(Element*) {
+    const int64_t step = stride * static_cast<int64_t>(sizeof(Element));
+    for (int64_t i = 0; i < count; ++i) out[i] = read_as<T, Element>(static_cast<const char*>(source) + i * step);
+  });
 }
 
 }  // namespace syncless::detail

@@ -27,14 +27,14 @@ class BinnedTrials : public TrialStatistic {
   void accumulate(Batch& batch) const override {
     const Trial trial = read_probability(batch);
     const Number reached = thresholds_.reached_by(trial.score, scale(batch));
-    batch.add_to_cell(counts_, trial.column, select(trial.is_positive, reached + (thresholds_.size() + 1), reached));
+    batch.add_to_cell(counts_, select(trial.is_positive, trial.column + inputs().columns, trial.column), reached);
   }
 
   Curves read(const Fields& fields) const {
-    return Curves([this, counts = fields[counts_].unflatten(1, {2, -1})](bool is_pooled) {
-      const at::Tensor from_top = (is_pooled ? counts.sum(0, true) : counts).flip(2).cumsum(2);
-      const at::Tensor tp = from_top.select(1, 1);
-      const at::Tensor fp = from_top.select(1, 0);
+    return Curves([this, counts = fields[counts_].unflatten(0, {2, -1})](bool is_pooled) {
+      const at::Tensor from_top = (is_pooled ? counts.sum(1, true) : counts).flip(2).cumsum(2);
+      const at::Tensor tp = from_top[1];
+      const at::Tensor fp = from_top[0];
       const at::Tensor thresholds = moved(at::tensor(thresholds_.rungs(), at::kDouble).flip(0), counts.device());
       return Curve{tp.slice(1, 0, -1),
                    fp.slice(1, 0, -1),
@@ -48,7 +48,7 @@ class BinnedTrials : public TrialStatistic {
 
  private:
   Ladder thresholds_;
-  FieldId counts_ = table(inputs().columns, 2 * (thresholds_.size() + 1));  // negatives, then positives
+  FieldId counts_ = table(2 * inputs().columns, thresholds_.size() + 1);  // negatives, then positives
 };
 
 /// Five bytes for each float32 score without a weight.

@@ -75,7 +75,7 @@ class TrialStatistic : public Statistic {
       : Statistic(metric, inputs.nan_strategy, kind, inputs.task, inputs.columns, inputs.class_dim, inputs.ignore_index,
                   inputs.from_logits),
         inputs_(inputs) {
-    if (inputs.task == Task::multiclass) expect_count(metric, "num_classes", inputs.columns, 2, kMaxClasses);
+    if (inputs.task == Task::multiclass) expect_count(metric, "num_classes", inputs.columns, 2, kMaxOutputs);
     if (inputs.task == Task::multilabel) expect_count(metric, "num_labels", inputs.columns, 1, kMaxOutputs);
   }
 

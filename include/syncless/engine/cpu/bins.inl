@@ -23,9 +23,16 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
       if (cells[i] >= 0) std::atomic_ref(table.cells[cells[i]]).fetch_add(weights[i], std::memory_order_relaxed);
     }
   } else if (lane_bits<T>(~all_inside) == 0) {
-    for (int64_t i = 0; i < count; i += kLanes<T>) {
+    const bool counts = job.program.is_one(bins.weight);
+    int64_t i = 0;
+    for (; counts && i + 8 <= count; i += 8) {
       fetch.at(i);
-      for (int64_t j = i; j < std::min(i + kLanes<T>, count); ++j) table.cells[cells[j]] += weights[j];
+#pragma GCC unroll 8
+      for (int64_t j = i; j < i + 8; ++j) table.cells[cells[j]] += 1;
+    }
+    for (; i < count; ++i) {
+      fetch.at(i);
+      table.cells[cells[i]] += weights[i];
     }
   } else {
     // Listing the terms inside the table first avoids a branch that cannot be predicted.

@@ -26,8 +26,8 @@ class Lookahead {
       const bool has_rows = source.form == Source::Form::rows;
       const bool is_dense =
           has_rows ? operand.class_stride == 1 && operand.strides[0] == layout.classes : operand.strides[0] == 1;
-      // The reader of row facts fetches its own scores.
-      if (source.is_uniform() || source.is_output || !is_dense || (has_rows && job.program.rows)) continue;
+      const bool fetches_itself = has_rows && job.program.rows && layout.classes >= kLongRow;
+      if (source.is_uniform() || source.is_output || !is_dense || fetches_itself) continue;
       const int64_t size = std::min(kMostBytes, tile * operand.strides[0] * operand.element_size);
       runs_[count_++] = {layout.address(operand, first), size};
       bytes += size;

@@ -25,11 +25,11 @@ class Sweeper {
     evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
     for (int64_t first = begin; first < end; first += tile) {
       const Span positions{first, std::min(tile, end - first)};
-      if (job_.program.class_dim) transpose_rows<T>(job_, positions, tile);
-      if (job_.program.rows) read_rows(job_, buffers_, positions);
       ahead_.aim(job_, first, tile);
+      if (job_.program.class_dim) transpose_rows<T>(job_, positions, tile, ahead_);
+      if (job_.program.rows) read_rows(job_, buffers_, positions);
       for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
-      evaluate(schedule.after, positions);
+      if (!schedule.after.empty()) evaluate(schedule.after, positions);
       drain(schedule.sinks, positions);
     }
   }

@@ -31,7 +31,7 @@ SYNCLESS_INLINE void transpose_square(const T* rows, int64_t row_pitch, T* out, 
 
 /// Notes in the workspace where each transposed source lies. Its columns are a tile apart.
 template <class T>
-void transpose_rows(const Job& job, const Span& positions, int64_t tile) {
+void transpose_rows(const Job& job, const Span& positions, int64_t tile, Lookahead& ahead) {
   const int64_t classes = job.layout.classes;
   T* out = reinterpret_cast<T*>(job.workspace.transposed.data());
   T* const adjacent = std::exchange(out, out + kTransposedElements);
@@ -45,12 +45,18 @@ void transpose_rows(const Job& job, const Span& positions, int64_t tile) {
     const char* const start = job.layout.address(operand, positions.first);
     for (int64_t block = 0; block < positions.count; block += kFewestRows) {
       const int64_t rows = std::min(kFewestRows, positions.count - block);
-      read_run(source.dtype, start + block * row_bytes, 1, rows * classes, adjacent);
+      const char* const address = start + block * row_bytes;
+      const T* x = reinterpret_cast<const T*>(address);
+      // A square reaches up to a vector past the last of a whole block of rows.
+      if (!can_borrow_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.dense_end)) {
+        read_run(source.dtype, address, 1, rows * classes, adjacent);
+        x = adjacent;
+      }
+      const Fetch fetch = ahead.share(rows * classes);
       for (int64_t row = 0; row < rows; row += kLanes<T>) {
-        for (int64_t byte = 0; job.program.rows && byte < kLanes<T> * row_bytes; byte += kCacheLine)
-          prefetch(start, (tile + block + row) * row_bytes + byte);
+        for (int64_t c = 0; c < classes; ++c) fetch.at(row * classes + c * kLanes<T>);
         for (int64_t c = 0; c < classes; c += kLanes<T>) {
-          transpose_square(adjacent + row * classes + c, classes, out + c * tile + block + row, tile, classes - c);
+          transpose_square(x + row * classes + c, classes, out + c * tile + block + row, tile, classes - c);
         }
       }
     }
