@@ -22,7 +22,7 @@ target_precompile_headers(syncless_tests PRIVATE support/third_party.hpp)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}")
-add_dependencies(test_programs syncless_tests quick_start fashion_mnist)
+add_dependencies(test_programs syncless_tests quick_start)
 
 foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
@@ -40,4 +40,7 @@ endforeach()
 target_compile_options(flags_O0 PRIVATE -USYNCLESS_WITH_CUDA)
 
 add_test(NAME quick_start COMMAND quick_start)
-add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)
+if(TARGET fashion_mnist)  # it needs zlib
+  add_dependencies(test_programs fashion_mnist)
+  add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)
+endif()
