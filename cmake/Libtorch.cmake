@@ -24,6 +24,7 @@ if(SYNCLESS_TORCH)
   endif()
 else()
   if(NOT TARGET torch)
+    set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)  # a parent project links them through us
     find_package(Torch REQUIRED)
   endif()
   target_link_libraries(syncless_libtorch INTERFACE ${TORCH_LIBRARIES})
