@@ -49,8 +49,7 @@ inline void print_table(std::ostream& out, const std::vector<TextRow>& rows) {
   for (const TextRow& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - width_of(row[i]), ' ');
-      line += i == 0 ? row[i] + padding : "  " + padding + row[i];
+      line += i == 0 ? row[i] + std::string(widths[i] - width_of(row[i]), ' ') : "  " + padded_left(row[i], widths[i]);
     }
     out << line << '\n';
   }

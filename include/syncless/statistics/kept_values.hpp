@@ -8,6 +8,7 @@
 
 #include "syncless/core/batch.hpp"
 #include "syncless/core/definition.hpp"
+#include "syncless/statistics/series.hpp"
 
 namespace syncless::detail {
 
@@ -80,10 +81,9 @@ class KeptPairs : public Statistic {
   }
 
   void accumulate(Batch& batch) const override {
-    // Rows let a sample's weight reach all of its outputs.
-    if (batch.weight().dim() > 0 && batch.weight().dim() < batch.input(kPreds).dim()) batch.use_rows(1, Unit::element);
-    batch.keep(preds_, batch.extra(0), batch.value(kPreds));
-    batch.keep(target_, batch.extra(1), batch.value(kTarget));
+    const auto [preds, target] = read_series(batch);
+    batch.keep(preds_, batch.extra(0), preds);
+    batch.keep(target_, batch.extra(1), target);
     batch.keep_weighted(weight_, batch.extra(2), 1);
   }
 

@@ -4,6 +4,7 @@
 
 #include "syncless/core/batch.hpp"
 #include "syncless/core/statistic.hpp"
+#include "syncless/statistics/series.hpp"
 
 namespace syncless::detail {
 
@@ -43,11 +44,6 @@ class SeriesStatistic : public Statistic {
       : Statistic(metric, nan_strategy, key...) {
     use_groups(metric, outputs);
   }
-
-  std::pair<Number, Number> read_pair(Batch& batch) const {
-    if (batch.weight().dim() == 1 && batch.input(kPreds).dim() == 2) batch.use_rows(1, Unit::element);
-    return {batch.value(kPreds), batch.value(kTarget)};
-  }
 };
 
 class PairMoments : public SeriesStatistic {
@@ -62,7 +58,7 @@ class PairMoments : public SeriesStatistic {
       : SeriesStatistic(metric, nan_strategy, outputs, "PairMoments") {}
 
   void accumulate(Batch& batch) const override {
-    const auto [preds, target] = read_pair(batch);
+    const auto [preds, target] = read_series(batch);
     batch.add_moments(preds_, preds, preds);
     batch.add_moments(target_, target, target);
     batch.add_moments(both_, preds, target);
@@ -93,7 +89,7 @@ class ErrorMoments : public SeriesStatistic {
       : SeriesStatistic(metric, nan_strategy, outputs, "ErrorMoments", variant), variant_(variant) {}
 
   void accumulate(Batch& batch) const override {
-    const auto [preds, target] = read_pair(batch);
+    const auto [preds, target] = read_series(batch);
     const Number error = preds - target;
     variant_ == kCentredErrors ? batch.add_moments(errors_, error, error) : batch.add(errors_, square(error));
     batch.add_moments(target_, target, target);
