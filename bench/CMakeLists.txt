@@ -1,9 +1,12 @@
 find_path(BENCHMARK_INCLUDE benchmark/benchmark.h REQUIRED)
 find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
 find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 
-foreach(name headline families)
+foreach(name headline families long_runs)
   syncless_program(bench_${name} ${name}.cpp)
   target_include_directories(bench_${name} SYSTEM PRIVATE ${BENCHMARK_INCLUDE} ${JSON_INCLUDE})
   target_link_libraries(bench_${name} PRIVATE ${BENCHMARK_LIBRARY})
 endforeach()
+target_include_directories(bench_long_runs SYSTEM PRIVATE ${GLOO_INCLUDE})
+target_compile_definitions(bench_long_runs PRIVATE USE_C10D_GLOO)

@@ -4,21 +4,17 @@ import argparse
 import inspect
 import json
 import re
-import subprocess
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 import torchmetrics
 from family_cases import FAMILIES, HEADLINE, Case, Options, Tensors
+from timing import best_time, run_benchmarks, shown
 
 SMALL_BATCHES = 20
-SECONDS = 0.05
-REPEATS = 3
 
 
 def time_syncless(arguments: argparse.Namespace, case: Case, inputs: Tensors, batches: int) -> list[float]:
@@ -39,27 +35,9 @@ def time_syncless(arguments: argparse.Namespace, case: Case, inputs: Tensors, ba
             ],
         }
         Path(folder, "spec").write_text(json.dumps(spec))
-        flags = ["--benchmark_format=json", f"--benchmark_min_time={SECONDS}", f"--benchmark_repetitions={REPEATS}"]
-        output = subprocess.run(
-            [arguments.program, f"{folder}/spec", *flags], check=True, stdout=subprocess.PIPE
-        ).stdout
-    runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
+        runs = run_benchmarks(arguments.program, f"{folder}/spec")
     assert all(run["syncs"] == 0 for run in runs if run["name"].startswith("updates"))
     return [min(run["real_time"] for run in runs if run["name"].startswith(name)) for name in ("updates", "compute")]
-
-
-def best_time(action: Callable[[], object], device: str) -> float:
-    """Like Google Benchmark: the mean of a run that lasts `SECONDS`, and then the best of several runs."""
-    means: list[float] = []
-    while len(means) <= REPEATS and sum(means) < 3e6:
-        start, calls = time.perf_counter(), 0
-        while calls == 0 or time.perf_counter() - start < SECONDS:
-            action()
-            calls += 1
-        if device != "cpu":
-            torch.cuda.synchronize()
-        means.append((time.perf_counter() - start) / calls * 1e6)
-    return min(means)
 
 
 def peer_class(name: str) -> Any:
@@ -92,10 +70,6 @@ def time_torchmetrics(device: str, case: Case, inputs: Tensors, batches: int) ->
                 metric.update(*given)
 
     return [best_time(epoch, device), best_time(lambda: [metric.compute() for metric in metrics], device)]
-
-
-def shown(number: float) -> str:
-    return f"{number:,.0f}" if number >= 100 else f"{number:.2g}" if number < 10 else f"{number:.0f}"
 
 
 def main() -> None:

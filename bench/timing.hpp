@@ -26,8 +26,9 @@ inline std::vector<Place> places() {
   return all;
 }
 
-inline void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& run) {
-  benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
+inline benchmark::internal::Benchmark* add_benchmark(const std::string& name,
+                                                     const std::function<void(benchmark::State&)>& run) {
+  return benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 
 /// The time includes the device's work: the last iteration waits for it.

@@ -1,7 +1,16 @@
 syncless_program(quick_start quick_start.cpp)
+syncless_program(long_run long_run.cpp)
 
 find_package(ZLIB)
 if(ZLIB_FOUND)
   syncless_program(fashion_mnist fashion_mnist.cpp)
   target_link_libraries(fashion_mnist PRIVATE ZLIB::ZLIB)
+endif()
+
+# libtorch contains Gloo, but not its headers.
+find_path(GLOO_INCLUDE gloo/context.h)
+if(GLOO_INCLUDE)
+  syncless_program(data_parallel data_parallel.cpp)
+  target_include_directories(data_parallel SYSTEM PRIVATE ${GLOO_INCLUDE})
+  target_compile_definitions(data_parallel PRIVATE USE_C10D_GLOO)
 endif()

@@ -1,5 +1,6 @@
 find_path(DOCTEST_INCLUDE doctest/doctest.h REQUIRED)
 find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/requirements.txt")
 set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
 
@@ -16,15 +17,19 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 syncless_program(syncless_tests ${sources})
-target_include_directories(syncless_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE} ${JSON_INCLUDE})
+target_include_directories(syncless_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE} ${JSON_INCLUDE} ${GLOO_INCLUDE})
 target_include_directories(syncless_tests PRIVATE .)
 target_precompile_headers(syncless_tests PRIVATE support/third_party.hpp)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Most of the time to compile or lint a file goes to the headers, so the files are joined into a few.
+set_target_properties(syncless_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
-                           KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}")
-add_dependencies(test_programs syncless_tests quick_start)
+                           KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+                           USE_C10D_GLOO)
+add_dependencies(test_programs syncless_tests quick_start long_run data_parallel)
 
-foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs gpu gpu_kernels)
+foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs logging wrappers checkpoints ranks
+              gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
@@ -40,6 +45,7 @@ endforeach()
 target_compile_options(flags_O0 PRIVATE -USYNCLESS_WITH_CUDA)
 
 add_test(NAME quick_start COMMAND quick_start)
+add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
 if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(test_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)

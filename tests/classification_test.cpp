@@ -179,4 +179,12 @@ TEST_CASE("bad options of classification metrics") {
               "preds must have size 3 (num_labels) in dimension 1, got the shape [2, 4]");
 }
 
+TEST_CASE("calibration checks every probability of a row") {
+  on_each_target([](at::Device device) {
+    sl::MulticlassCalibrationError error({.num_classes = 3});
+    error.update(floats({0.5, -2, -3}).view({1, 3}).to(device), longs({0}).to(device));
+    CHECK_ERROR(error.compute(), "preds must be from 0 to 1, which failed at 2 positions");
+  });
+}
+
 TEST_SUITE_END();

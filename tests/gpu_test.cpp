@@ -1,11 +1,15 @@
 // What only a GPU can show. Without one these are reported as skipped.
 #ifdef SYNCLESS_WITH_CUDA
 
+#include <ATen/cuda/CUDAGraph.h>
 #include <ATen/cuda/Sleep.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <syncless/io/checkpoint.hpp>
+
 #include "support/cases.hpp"
 #include "support/workloads.hpp"
+#include "support/wrapped.hpp"
 
 namespace {
 
@@ -14,6 +18,16 @@ const at::Device kGpu(at::kCUDA, 0);
 void keep_stream_busy() {
   constexpr int64_t kCycles = 400'000'000;  // about 0.2 s
   at::cuda::sleep(kCycles);
+}
+
+/// Returns the error of `action`, which ends the capture like any other.
+std::string capture(at::cuda::CUDAGraph& graph, const std::function<void()>& action) {
+  c10::cuda::device_synchronize();
+  const c10::cuda::CUDAStreamGuard side(c10::cuda::getStreamFromPool());
+  graph.capture_begin();
+  std::string error = error_of(action);
+  graph.capture_end();
+  return error;
 }
 
 }  // namespace
@@ -67,6 +81,99 @@ TEST_CASE("a new stream waits on the device for the old one") {
   sum.update(ones);
   CHECK(!c10::cuda::getDefaultCUDAStream().query());
   CHECK_CLOSE(sum.compute(), 1000, 0);
+}
+
+TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot is not ready") {
+  const Step step(0, kGpu);
+  for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
+    const auto use = [&] {
+      metric.reset();
+      feed(metric, step);
+      if (!metric.keeps_samples()) metric.results_on_device();
+      return metric.results_async();
+    };
+    const sl::Results expected = use().get();
+    keep_stream_busy();
+    const auto pending = use();
+    metric.reset();
+    CHECK(!pending.ready());
+    CHECK(!c10::cuda::getCurrentCUDAStream().query());
+    CHECK_CLOSE(pending.get(), expected, kFloat64);
+  });
+  sl::MeanMetric mean;
+  mean.forward(step.x);
+  keep_stream_busy();
+  const Tensor batch = mean.forward(step.y);
+  CHECK(!c10::cuda::getCurrentCUDAStream().query());
+  CHECK_CLOSE(batch.cpu(), step.y.mean(), kFloat64);
+}
+
+TEST_CASE("N replays of a graph equal N updates, also after a reset and a load") {
+  const Folder folder;
+  const Step step(0, kGpu);
+  for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
+    feed(metric, step);
+    sl::detail::MetricSet expected = metric;
+    at::cuda::CUDAGraph update;
+    at::cuda::CUDAGraph reset;
+    const std::string error = capture(update, [&] { feed(metric, step); });
+    if (metric.keeps_samples()) {
+      CHECK(error.find("needs state of a fixed size") != std::string::npos);
+      return;
+    }
+    REQUIRE(error == "no error");
+    REQUIRE(capture(reset, [&] { metric.reset(); }) == "no error");
+    sl::save(metric, folder / "state");
+    reset.replay();
+    CHECK(metric.stored_tensors()[0][0].item<double>() == 0);
+    sl::load(metric, folder / "state");
+    for (int number = 1; number < 6; ++number) {
+      const Step next(number, kGpu);
+      for (const auto input : {&Step::probabilities, &Step::labels, &Step::x, &Step::y})
+        (step.*input).copy_(next.*input);
+      update.replay();
+      feed(expected, next);
+    }
+    CHECK_CLOSE(metric.results(), expected.results(), kFloat64);
+  });
+}
+
+TEST_CASE("what cannot replay throws at capture") {
+  const Tensor ones = at::ones({4}, kGpu);
+  sl::SumMetric fresh;
+  sl::SumMetric on_cpu;
+  sl::SumMetric ready;
+  sl::CatMetric kept;
+  on_cpu.update(1);
+  ready.prepare(ones);
+  kept.update(ones);
+  at::cuda::CUDAGraph graph;
+  CHECK(capture(graph, [&] {
+          CHECK_ERROR(fresh.update(ones), "call prepare() or to(device) before the capture");
+          CHECK_ERROR(on_cpu.update(1), "needs the state to be on the GPU");
+          CHECK_ERROR(kept.reset(), "needs state of a fixed size");
+          CHECK_ERROR(ready.compute(), "must come outside the capture");
+          CHECK_ERROR(ready.compute_async(), "must come outside the capture");
+          ready.forward(ones);
+        }) == "no error");
+  graph.replay();
+  graph.replay();
+  CHECK_CLOSE(ready.compute(), 8, 0);
+}
+
+TEST_CASE("an input of another stream may be freed right after the update") {
+  sl::SumMetric sum;
+  Tensor ones = at::ones({1 << 20}, kGpu);
+  sum.prepare(ones);
+  c10::cuda::device_synchronize();
+  {
+    const c10::cuda::CUDAStreamGuard other(c10::cuda::getStreamFromPool());
+    keep_stream_busy();
+    sum.update(ones);
+  }
+  ones.reset();
+  const Tensor would_reuse_its_memory = at::zeros({1 << 20}, kGpu);
+  CHECK_CLOSE(sum.compute(), 1 << 20, 0);
 }
 
 TEST_CASE("host numbers follow the state to the GPU and back") {

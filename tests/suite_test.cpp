@@ -5,34 +5,11 @@
 
 namespace {
 
-constexpr double kFloat64 = 1e-9;
 constexpr double kFloat32 = 2e-5;
-
-void for_each_case(const std::function<void(const Case&, const Data&)>& test) {
-  on_each_target([&](at::Device device) {
-    for (const Case& c : reference_cases()) {
-      // A GPU compiles a kernel for each form of each case, so there the laws run on a sample.
-      if (!device.is_cpu() && !c.checks_kernel) continue;
-      INFO(c.describe());
-      test(c, c.data.to(device));
-    }
-  });
-}
 
 sl::Results reference_results(const Case& c, const Data& data) {
   const sl::detail::BackendOverride chosen(*kReference.backend);
   return c.results(data.to(at::kCPU));
-}
-
-/// Gives each sample's weight to all of its positions.
-Data weighted(const Case& c, Data data, const Tensor& by_sample) {
-  const Tensor& last = data.inputs.back();
-  const std::vector<int64_t> shape =
-      c.weight_rank < 0 ? last.select(1, 0).sizes().vec() : last.sizes().slice(0, c.weight_rank).vec();
-  std::vector<int64_t> column(shape.size(), 1);
-  column[0] = -1;
-  data.weight = by_sample.view(column).expand(shape);
-  return data;
 }
 
 Data without_weight(const Data& data) { return {data.inputs, {}}; }
@@ -41,8 +18,6 @@ Data with_first_input(Data data, const Tensor& input) {
   data.inputs[0] = input;
   return data;
 }
-
-Tensor sample_indices(const Data& data) { return at::arange(data.size(), data.inputs[0].options().dtype(at::kLong)); }
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-// Every metric, collections, and the sync counter.
+// Every metric and wrapper, collections, and the sync counter.
 #pragma once
 
 #include "syncless/core/metric_collection.hpp"
@@ -28,3 +28,12 @@
 #include "syncless/metrics/regression/rank_correlation.hpp"
 #include "syncless/metrics/regression/rows.hpp"
 #include "syncless/metrics/text/perplexity.hpp"
+#include "syncless/wrappers/arithmetic.hpp"
+#include "syncless/wrappers/bootstrapper.hpp"
+#include "syncless/wrappers/classwise.hpp"
+#include "syncless/wrappers/min_max.hpp"
+#include "syncless/wrappers/multioutput.hpp"
+#include "syncless/wrappers/multitask.hpp"
+#include "syncless/wrappers/running.hpp"
+#include "syncless/wrappers/tracker.hpp"
+#include "syncless/wrappers/transformers.hpp"

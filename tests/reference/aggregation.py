@@ -33,6 +33,8 @@ def cases():
         for name in ("MeanMetric", "SumMetric", "MinMetric", "MaxMetric"):
             yield like_torchmetrics(name, {}, (x,), checks_kernel=is_flat and name == "MinMetric")
         yield Case("MeanMetric", {}, (x,), np.average(x, weights=weight), weight, checks_kernel=is_flat)
+        for name in ("RunningMean", "RunningSum"):
+            yield like_torchmetrics(name, {"window": 8}, (x,))  # the suite makes fewer updates
         yield Case("SumMetric", {}, (x,), (x * weight).sum(), weight)
         yield Case("MaxMetric", {}, (x,), x[weight > 0].max(), weight)
         for correction in (0, 1):

@@ -39,7 +39,7 @@ def grid(**choices):
 
 def torchmetrics_result(name, options, inputs):
     """TorchMetrics guesses `from_logits`, rightly for our data."""
-    modules = (torchmetrics.classification, torchmetrics.regression, torchmetrics.text, torchmetrics)
+    modules = (torchmetrics.classification, torchmetrics.regression, torchmetrics.text, torchmetrics.aggregation)
     module = next(m for m in modules if hasattr(m, name))
     metric = getattr(module, name)(**{key: value for key, value in options.items() if key != "from_logits"})
     metric.update(*(x.clone() for x in inputs))

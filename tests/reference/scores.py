@@ -1,9 +1,10 @@
 """Classification metrics of the scores themselves: calibration, hinge loss and label ranking."""
 
+import numpy as np
 import torch
 from cases import Case, grid, like_torchmetrics, logits_and_labels, weights_for, with_ignored
 from multiclass import CLASSES, scores_and_labels
-from sklearn import metrics
+from sklearn import calibration, metrics
 
 RANKINGS = {
     "MultilabelCoverageError": metrics.coverage_error,
@@ -34,6 +35,20 @@ def torchmetrics_cases():
         yield like_torchmetrics(name, {"num_labels": 5}, (logits.sigmoid(), target), weight_rank=-1)
 
 
+def calibration_curves():
+    logits, target = logits_and_labels(200)
+    scores, labels = scores_and_labels(200)
+    top = scores.softmax(1).max(1)
+    for name, options, inputs, confidence, outcome in (
+        ("Binary", {}, (logits.sigmoid(), target), logits.sigmoid(), target),
+        ("Multiclass", {"num_classes": CLASSES, "from_logits": True}, (scores, labels), top[0], top[1] == labels),
+    ):
+        weight = confidence.histc(6, 0, 1)
+        expected = torch.full((2, 6), torch.nan)
+        expected[:, weight > 0] = torch.tensor(np.array(calibration.calibration_curve(outcome, confidence, n_bins=6)))
+        yield Case(name + "CalibrationCurve", options | {"n_bins": 6}, inputs, [expected[1], expected[0], weight])
+
+
 def scikit_learn_cases():
     weight = weights_for(50)
     margins, target = logits_and_labels(50)
@@ -61,3 +76,4 @@ def scikit_learn_cases():
 def cases():
     yield from torchmetrics_cases()
     yield from scikit_learn_cases()
+    yield from calibration_curves()

@@ -1,6 +1,5 @@
 #include "support/cases.hpp"
 
-#include <array>
 #include <fstream>
 
 using nlohmann::json;
@@ -11,10 +10,10 @@ Data Data::map(const std::function<Tensor(const Tensor&)>& change) const {
   return changed;
 }
 
-void Data::feed(sl::Metric& metric) const {
-  std::array<Tensor, 4> arguments;
-  *std::copy(inputs.begin(), inputs.end(), arguments.begin()) = weight;
-  metric.update(arguments[0], arguments[1], arguments[2], arguments[3]);
+std::array<Tensor, 4> Data::arguments() const {
+  std::array<Tensor, 4> all;
+  *std::copy(inputs.begin(), inputs.end(), all.begin()) = weight;
+  return all;
 }
 
 sl::Results Case::results(const Data& given) const {
@@ -82,4 +81,33 @@ const std::vector<Case>& reference_cases() {
     return cases;
   }();
   return all;
+}
+
+void for_each_case(const std::function<void(const Case&, const Data&)>& test) {
+  on_each_target([&](at::Device device) {
+    for (const Case& c : reference_cases()) {
+      // A GPU compiles a kernel for each form of each case, so there the laws run on a sample.
+      if (!device.is_cpu() && !c.checks_kernel) continue;
+      INFO(c.describe());
+      test(c, c.data.to(device));
+    }
+  });
+}
+
+Data weighted(const Case& c, Data data, const Tensor& by_sample) {
+  const Tensor& last = data.inputs.back();
+  const std::vector<int64_t> shape =
+      c.weight_rank < 0 ? last.select(1, 0).sizes().vec() : last.sizes().slice(0, c.weight_rank).vec();
+  std::vector<int64_t> column(shape.size(), 1);
+  column[0] = -1;
+  data.weight = by_sample.view(column).expand(shape);
+  return data;
+}
+
+Tensor sample_indices(const Data& data) { return at::arange(data.size(), data.inputs[0].options().dtype(at::kLong)); }
+
+sl::MetricCollection Case::in_collection() const {
+  sl::MetricCollection collection;
+  collection.add("m", fresh());
+  return collection;
 }

@@ -1,6 +1,7 @@
 // The cases that tests/reference/generate.py writes: a metric, its data, and the peers' result.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,7 +22,14 @@ struct Data {
   Data slice(int64_t begin, int64_t end) const {
     return map([&](const Tensor& x) { return x.slice(0, begin, end); });
   }
-  void feed(sl::Metric& metric) const;
+  /// The arguments of `update`.
+  std::array<Tensor, 4> arguments() const;
+
+  template <class AnyMetric>
+  void feed(AnyMetric& metric) const {
+    const auto [first, second, third, fourth] = arguments();
+    metric.update(first, second, third, fourth);
+  }
 };
 
 struct Case {
@@ -35,11 +43,23 @@ struct Case {
   double tolerance;
 
   sl::Metric fresh() const { return make(metric, options); }
+  /// As the member "m".
+  sl::MetricCollection in_collection() const;
   sl::Results results(const Data& given) const;
   std::string describe() const;
 };
 
 const std::vector<Case>& reference_cases();
+
+/// The tolerance of results that are computed in float64.
+inline constexpr double kFloat64 = 1e-9;
+
+/// Runs `test` with each case on each back end.
+void for_each_case(const std::function<void(const Case&, const Data&)>& test);
+
+/// Gives each sample's weight to all of its positions.
+Data weighted(const Case& c, Data data, const Tensor& by_sample);
+Tensor sample_indices(const Data& data);
 
 /// Reads {"dtype", "data", "shape"}. Without a shape, the data are nested lists.
 Tensor tensor_from(const nlohmann::json& description);

@@ -50,7 +50,7 @@ class RecordingKernel : public SourceKernel {
  public:
   using SourceKernel::SourceKernel;
 
-  void run(Inputs inputs, const State& state) override {
+  void run(Inputs inputs, const Destination& state) override {
     sources.insert(source_);
     aten::AtenKernel worker(program());
     worker.bind(inputs, at::kCPU);
@@ -65,14 +65,14 @@ class HostKernel : public SourceKernel {
  public:
   using SourceKernel::SourceKernel;
 
-  void run(Inputs inputs, const State& state) override {
+  void run(Inputs inputs, const Destination& state) override {
     cuda::Launch launch;
     launch.plan(program(), layout_, shape_, /*resident_blocks=*/3);
-    launch.words[cuda::Launch::kCounters] = state.layout().scratch_counters();
+    launch.words[cuda::Launch::kCounters] = state.layout.scratch_counters();
     // Only the counters start at 0, and a kernel must leave them so.
-    if (!scratch_.defined()) scratch_ = at::full({state.layout().scratch_size()}, kNan, at::kDouble);
-    if (launches_++ == 0) scratch_.slice(0, 0, state.layout().scratch_counters()).zero_();
-    std::vector<std::pair<int64_t, Tensor>> buffers{{cuda::Launch::kState, state.values()},
+    if (!scratch_.defined()) scratch_ = at::full({state.layout.scratch_size()}, kNan, at::kDouble);
+    if (launches_++ == 0) scratch_.slice(0, 0, state.layout.scratch_counters()).zero_();
+    std::vector<std::pair<int64_t, Tensor>> buffers{{cuda::Launch::kState, state.values},
                                                     {cuda::Launch::kScratch, scratch_}};
     for (size_t s = 0; s < program().sources.size(); ++s) {
       const sl::Input& input = *inputs[program().sources[s].input];

@@ -1,6 +1,7 @@
 #include "support/support.hpp"
 
 #include <cstdlib>
+#include <fstream>
 #include <syncless/registry.hpp>
 
 bool has_gpu() {
@@ -76,4 +77,30 @@ std::vector<std::function<Tensor(const Tensor&)>> other_layouts() {
     return at::empty({x.numel() + 1}, x.options()).slice(0, 1).view(x.sizes()).copy_(x);
   };
   return {reversed, with_gaps, unaligned};
+}
+
+Folder::Folder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "syncless-XXXXXX";
+  REQUIRE(mkdtemp(pattern.data()) != nullptr);
+  path = pattern;
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+std::string contents_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void write_file(const std::filesystem::path& path, const std::string& contents) {
+  std::ofstream(path, std::ios::binary) << contents;
+}
+
+sl::Results on_host(const sl::Results& results) {
+  std::vector<sl::Results::Entry> entries;
+  for (const auto& [name, tensor] : results) entries.emplace_back(name, tensor.cpu());
+  return sl::Results(std::move(entries));
 }

@@ -1,6 +1,7 @@
 // What all tests share.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -56,6 +57,23 @@ class Warnings : public c10::WarningHandler {
  private:
   c10::WarningUtils::WarningHandlerGuard guard_{this};
 };
+
+/// A new folder, which is removed with all in it at the end of the scope.
+struct Folder {
+  Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+
+  std::filesystem::path operator/(const std::string& name) const { return path / name; }
+
+  std::filesystem::path path;
+};
+
+std::string contents_of(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, const std::string& contents);
+
+sl::Results on_host(const sl::Results& results);
 
 inline Tensor floats(at::ArrayRef<double> values) { return at::tensor(values, at::kDouble).to(at::kFloat); }
 inline Tensor doubles(at::ArrayRef<double> values) { return at::tensor(values, at::kDouble); }

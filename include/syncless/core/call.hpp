@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "syncless/engine/input.hpp"
 
@@ -48,6 +49,48 @@ struct Call {
 
   const Input& operator[](int input) const { return *inputs[input]; }
   const Input& weight() const { return *inputs.back(); }
+
+  void expect_readable() const {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const at::Tensor& tensor = inputs[i]->tensor();
+      TORCH_CHECK_TYPE(inputs[i]->is_readable(), metric, ": ", arguments[i],
+                       " must be a dense tensor of float16, bfloat16, float32, float64, integers or bools, got ",
+                       tensor.is_nested() ? "a nested " : "a ", tensor.layout(), " tensor of ", tensor.scalar_type());
+    }
+  }
+
+  /// The one device of the tensors, or `expected` if there are none. That is the metric's device, if it has one.
+  std::optional<at::Device> device(std::optional<at::Device> expected = std::nullopt) const {
+    expect_readable();
+    std::optional<size_t> first;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!inputs[i]->is_tensor()) continue;
+      const at::Device given = inputs[i]->tensor().device();
+      if (first) {
+        TORCH_CHECK_VALUE(given == *expected, metric, ": ", arguments[i], " must be on the device of ",
+                          arguments[*first], ", ", *expected, ", got ", given);
+      } else {
+        TORCH_CHECK_VALUE(given == expected.value_or(given), metric, ": ", arguments[i],
+                          " must be on the metric's device, ", *expected, ", got ", given, "; to() moves a metric");
+        first = i;
+        expected = given;
+      }
+    }
+    return expected;
+  }
+
+  void expect_valid_number_as_weight() const {
+    const double number = weight().number();
+    TORCH_CHECK_VALUE(is_nan(number) || (is_finite(number) && number >= 0), metric,
+                      ": weight must be finite and at least 0, got ", number);
+  }
+
+  /// The shape of the first input without dimension 1.
+  std::vector<int64_t> shape_of_rows() const {
+    std::vector<int64_t> shape = inputs[0]->sizes().vec();
+    if (shape.size() > 1) shape.erase(shape.begin() + 1);
+    return shape;
+  }
 
   void expect_given(int input) const {
     TORCH_CHECK_VALUE(!inputs[input]->is_absent(), metric, ": ", arguments[input],

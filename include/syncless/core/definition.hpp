@@ -27,7 +27,7 @@ struct Definition {
   std::string class_name;
   std::shared_ptr<const Statistic> statistic;
   std::function<Parts(const Fields&)> result;
-  /// The rest of a result of kept samples, for work that needs the host. It gets host tensors.
+  /// The rest of the result. With kept samples it gets host tensors, and may read them; otherwise it must not wait.
   std::function<Parts(Parts)> finish = nullptr;
   /// Whether a NaN input shows in its own entry of the result, so that the others can stay.
   bool shows_nan_in_place = false;

@@ -15,7 +15,7 @@
 namespace syncless::detail {
 
 struct Extras {
-  State& state;
+  KeptFields& samples;
   at::Device device;
   std::span<const int64_t> slots;
   std::vector<Input>& tensors;
@@ -25,7 +25,7 @@ struct Extras {
 
   /// Contiguous room at the end of a kept field, in `dtype` or a wider one. It counts once the update is done.
   at::Tensor room(FieldId kept, at::ScalarType dtype, at::IntArrayRef shape) const {
-    const at::Tensor flat = state.kept(slots[kept.index]).room(c10::multiply_integers(shape), dtype, device);
+    const at::Tensor flat = samples.incoming(slots[kept.index]).room(c10::multiply_integers(shape), dtype, device);
     return shape.empty() ? flat : flat.view(shape);  // a 0-dim CPU tensor would travel as a number
   }
 };

@@ -1,27 +1,67 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "syncless/core/metric_set.hpp"
 
 namespace syncless {
+namespace detail {
+
+/// `Result` is a tensor, `Results`, or a struct whose `from` takes the tensors in order.
+template <class Result>
+Result result_as(Results all) {
+  if constexpr (std::is_same_v<Result, Results>) {
+    return all;
+  } else if constexpr (std::is_same_v<Result, at::Tensor>) {
+    TORCH_CHECK(all.size() == 1, "Metric: compute on a plain Metric gives one tensor, got ", all.size(), " (",
+                c10::Join(", ", all.names()), "): call results()");
+    return all.begin()->second;
+  } else {
+    std::vector<at::Tensor> parts;
+    for (const Results::Entry& entry : all) parts.push_back(entry.second);
+    return Result::from(parts);
+  }
+}
+
+/// The calls that give a result, for each type of it.
+template <class Result, class Base>
+class Giving : public Base {
+ public:
+  using Base::Base;
+
+  /// New float64 host tensors. Waits once, or twice with kept samples, and reports bad values.
+  Result compute() const { return convert_(this->results()); }
+
+  /// Starts to copy the state to the host. Only `get()` of what this returns can wait.
+  Pending<Result> compute_async() const { return this->results_async().then(convert_); }
+
+  /// The same result on the state's device, without waiting. It is NaN where `compute()` would throw.
+  Result compute_on_device() const { return convert_(this->results_on_device()); }
+
+  /// Like `update`, and gives the result of this batch alone as `compute_on_device` would.
+  Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
+    return convert_(this->forward_results(this->used({&first, &second, &third, &fourth})));
+  }
+
+ protected:
+  std::function<Result(Results)> convert_ = result_as<Result>;
+};
+
+}  // namespace detail
 
 /// Any metric. A `Metric` holds any of its subclasses by value. A copy is independent.
-class Metric : public detail::MetricSet {
+class Metric : public detail::Giving<at::Tensor, detail::MetricSet> {
  public:
-  Metric(const detail::Definition& definition, std::vector<std::string> inputs)
-      : MetricSet(definition.class_name, std::move(inputs), {{"", definition}}) {}
+  explicit Metric(detail::Recipe recipe) : Giving(std::move(recipe)) {}
 
-  /// A new float64 host tensor. Waits once, and reports bad values.
-  at::Tensor compute() const {
-    const Results all = results();
-    TORCH_CHECK(all.size() == 1, class_name(), ": compute on a plain Metric gives one tensor, got ", all.size(),
-                ": call results()");
-    return all.begin()->second;
-  }
+  /// `inputs` names the arguments of `update` before the weight.
+  Metric(const detail::Definition& definition, std::vector<std::string> inputs)
+      : Metric(detail::Recipe(definition, std::move(inputs))) {}
 };
 
 /// A metric of one input.
@@ -42,21 +82,4 @@ class PairMetric : public Metric {
   }
 };
 
-namespace detail {
-
-/// A metric whose result has several tensors. `Result::from` takes them in order.
-template <class Result, class Base = PairMetric>
-class StructMetric : public Base {
- public:
-  using Base::Base;
-
-  /// New float64 host tensors. Waits, and reports bad values.
-  Result compute() const {
-    std::vector<at::Tensor> parts;
-    for (const Results::Entry& entry : this->results()) parts.push_back(entry.second);
-    return Result::from(parts);
-  }
-};
-
-}  // namespace detail
 }  // namespace syncless

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
@@ -31,5 +32,11 @@ class NanStrategy {
   Mode mode_;
   std::optional<double> replacement_;
 };
+
+namespace detail {
+constexpr auto choices(NanStrategy::Mode /*type*/) {
+  return std::array{"propagate", "error", "warn", "ignore", "disable"};
+}
+}  // namespace detail
 
 }  // namespace syncless

@@ -49,7 +49,7 @@ class Plan {
     for (const auto& kernel : kernels_) kernel->bind(inputs, device);
   }
 
-  void run(Inputs inputs, const State& state) {
+  void run(Inputs inputs, const Destination& state) {
     for (const auto& kernel : kernels_) kernel->run(inputs, state);
   }
 

@@ -1,6 +1,7 @@
-// Reports the bad values that the device counted.
+// What the bad values that the device counted do to a result.
 #pragma once
 
+#include <ATen/ops/scalar_tensor.h>
 #include <c10/util/Exception.h>
 
 #include <algorithm>
@@ -14,32 +15,62 @@
 
 namespace syncless::detail {
 
-/// Throws or warns. Returns whether a NaN input makes the result NaN. The fields are on the host.
-inline bool report_problems(std::string_view metric, const Statistic& statistic, const Fields& fields) {
-  const std::vector<Problem>& problems = statistic.problems();
-  const auto count = [&](const Problem& problem) {
+/// An error lasts until `reset()`. Only a NaN that propagates leaves a window with its update.
+struct Problems {
+  const Statistic& statistic;
+  const Fields& all;
+  const Fields& recent;
+
+  /// Throws or warns. For fields on the host, like `spoil_result`.
+  void report(std::string_view metric) const {
+    for (const Problem& problem : errors()) {
+      TORCH_CHECK_VALUE(count(all, problem) == 0, metric, ": ", problem.expectation, ", which failed at ",
+                        where(all, problem), ". ", problem.remedy, ". reset() clears this error.");
+    }
+    if (mode() == NanStrategy::warn && count(all, nan()) > 0)
+      TORCH_WARN(metric, ": left out NaN inputs at ", where(all, nan()), ".");
+    if (propagates_nan()) {
+      TORCH_WARN(metric, ": the result is NaN, because inputs were NaN at ", where(recent, nan()), ". ", nan().remedy,
+                 ".");
+    }
+  }
+
+  bool spoil_result() const {
+    const auto occurred = [&](const Problem& problem) { return count(all, problem) > 0; };
+    return propagates_nan() || std::any_of(errors().begin(), errors().end(), occurred);
+  }
+
+  /// The same as a 0-dim tensor, without waiting. Undefined if it is known to be false.
+  at::Tensor spoil_result_on_device() const {
+    if (uses_host_loops(all.view.values.device()))
+      return spoil_result() ? at::scalar_tensor(true, at::kBool) : at::Tensor();
+    const FieldId last = errors().back().count;
+    if (mode() != NanStrategy::propagate) return all.between(errors().front().count, last).any();
+    if (all.first == recent.first) return all.between(nan().count, last).any();
+    return all.between(errors().front().count, last).any().logical_or_(recent[nan().count].any());
+  }
+
+ private:
+  NanStrategy::Mode mode() const { return statistic.nan_strategy().mode(); }
+  const Problem& nan() const { return statistic.problems()[kNanInput.index]; }
+  bool propagates_nan() const { return mode() == NanStrategy::propagate && count(recent, nan()) > 0; }
+
+  std::span<const Problem> errors() const {
+    static_assert(kNanInput.index == 0);
+    return std::span(statistic.problems()).subspan(mode() == NanStrategy::error ? 0 : 1);
+  }
+
+  static double count(const Fields& fields, const Problem& problem) {
     const std::span<const double> by_group = fields.numbers(problem.count);
-    return static_cast<int64_t>(std::accumulate(by_group.begin(), by_group.end(), 0.0));
-  };
-  const auto where = [&](const Problem& problem) {
+    return std::accumulate(by_group.begin(), by_group.end(), 0.0);
+  }
+
+  static std::string where(const Fields& fields, const Problem& problem) {
+    const auto positions = static_cast<int64_t>(count(fields, problem));
     const std::span<const double> by_group = fields.numbers(problem.first_update);
-    return c10::str(count(problem), count(problem) == 1 ? " position" : " positions", ", first in update ",
+    return c10::str(positions, positions == 1 ? " position" : " positions", ", first in update ",
                     static_cast<int64_t>(*std::min_element(by_group.begin(), by_group.end())));
-  };
-  const NanStrategy::Mode mode = statistic.nan_strategy().mode();
-  const Problem& nan = problems[kNanInput.index];
-  for (const Problem& problem : problems) {
-    if (&problem == &nan && mode != NanStrategy::error) continue;
-    TORCH_CHECK_VALUE(count(problem) == 0, metric, ": ", problem.expectation, ", which failed at ", where(problem),
-                      ". ", problem.remedy, ". reset() clears this error.");
   }
-  if (count(nan) == 0) return false;
-  if (mode == NanStrategy::warn) {
-    TORCH_WARN(metric, ": left out NaN inputs at ", where(nan), ".");
-    return false;
-  }
-  TORCH_WARN(metric, ": the result is NaN, because inputs were NaN at ", where(nan), ". ", nan.remedy, ".");
-  return true;
-}
+};
 
 }  // namespace syncless::detail

@@ -15,7 +15,7 @@
 
 namespace syncless {
 
-/// Named float64 host tensors, in the order in which their metrics were added.
+/// Named float64 tensors, in the order in which their metrics were added.
 class Results {
  public:
   using Entry = std::pair<std::string, at::Tensor>;
@@ -52,6 +52,7 @@ class Results {
 };
 
 /// Prints a line for each number or vector, and for each row of a matrix. Long ones are cut short.
+/// Printing results that are on a device waits for it.
 inline std::ostream& operator<<(std::ostream& out, const Results& results) {
   constexpr int64_t kMostShown = 12;
   std::vector<detail::TextRow> rows;
@@ -60,7 +61,7 @@ inline std::ostream& operator<<(std::ostream& out, const Results& results) {
       rows.push_back({name, "(empty)"});
       continue;
     }
-    const at::Tensor matrix = tensor.reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
+    const at::Tensor matrix = tensor.cpu().reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
     const auto cells = matrix.accessor<double, 2>();
     for (int64_t i = 0; i < std::min(cells.size(0), kMostShown); ++i) {
       detail::TextRow& row = rows.emplace_back(1, i == 0 ? name : "");

@@ -4,12 +4,11 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -17,6 +16,7 @@
 #include "syncless/core/extras.hpp"
 #include "syncless/core/fields.hpp"
 #include "syncless/core/nan_strategy.hpp"
+#include "syncless/core/settings.hpp"
 
 namespace syncless::detail {
 
@@ -37,24 +37,6 @@ struct ProblemId {
 inline constexpr ProblemId kNanInput{0};
 inline constexpr ProblemId kBadWeight{1};
 
-/// Spells options exactly, for telling equal statistics from others.
-template <class T>
-std::string key_part(const T& option) {
-  if constexpr (std::is_convertible_v<T, std::string_view>) {
-    return std::to_string(std::string_view(option).size()) + ':' + std::string(option);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return key_part(std::bit_cast<int64_t>(static_cast<double>(option)));
-  } else if constexpr (std::is_scalar_v<T>) {
-    return std::to_string(static_cast<int64_t>(option)) + ',';
-  } else if constexpr (requires { option.has_value(); }) {
-    return option ? key_part(*option) : "none,";
-  } else {
-    std::string text = "[";
-    for (const auto& item : option) text += key_part(item);
-    return text + "]";
-  }
-}
-
 class Statistic {
  public:
   virtual ~Statistic() = default;
@@ -65,6 +47,11 @@ class Statistic {
     call.expect_columns(groups_, "num_outputs");
   }
 
+  /// The shape of a weight for such a call, with the samples in dimension 0.
+  virtual std::vector<int64_t> weight_shape(const Call& call) const {
+    return call[static_cast<int>(call.inputs.size()) - 2].sizes().vec();
+  }
+
   /// Adds tensors to the update, for a statistic that `has_extras`. Runs after every check.
   virtual void extend(const Call& /*call*/, const Extras& /*extras*/) const {}
 
@@ -73,28 +60,32 @@ class Statistic {
 
   /// Equal for two statistics exactly when they accumulate the same.
   const std::string& key() const { return key_; }
+  /// The lines of the key, such as "top_k=5".
+  const std::vector<std::string>& settings() const { return settings_; }
   NanStrategy nan_strategy() const { return nan_strategy_; }
   /// If above 1, inputs have this size in dimension 1, and totals are kept for each index of it.
   int64_t groups() const { return groups_; }
   bool has_extras() const { return has_extras_; }
+  bool keeps_samples() const { return keeps_samples_; }
   const std::vector<Field>& fields() const { return fields_; }
   const std::vector<Problem>& problems() const { return problems_; }
 
  protected:
-  template <class... Options>
-  Statistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind, const Options&... options)
-      : nan_strategy_(nan_strategy) {
-    TORCH_CHECK_VALUE(!is_nan(nan_strategy.replacement().value_or(0)), metric,
+  /// `kind` says what is accumulated. Checkpoints store it.
+  Statistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind) : nan_strategy_(nan_strategy) {
+    const std::optional<double> replacement = nan_strategy.replacement();
+    TORCH_CHECK_VALUE(!is_nan(replacement.value_or(0)), metric,
                       ": nan_strategy must be a mode or a number to replace NaN with, got NaN");
-    identify(kind, nan_strategy.mode(), nan_strategy.replacement(), options...);
+    identify("state", kind);
+    identify("nan_strategy", replacement ? spelled(*replacement) : choices(nan_strategy.mode())[nan_strategy.mode()]);
     problem("inputs must not be NaN", "Set nan_strategy to leave them out or replace them");
     problem("weight must be finite and at least 0", "Give weight 0 to what should be left out");
   }
 
-  /// Adds options to the key.
-  template <class... Options>
-  void identify(const Options&... options) {
-    ((key_ += key_part(options)), ...);
+  /// Adds an option to the key.
+  template <class T>
+  void identify(std::string_view option, const T& value) {
+    (key_ += settings_.emplace_back(setting(option, value))) += '\n';
   }
 
   void use_extras() { has_extras_ = true; }
@@ -102,10 +93,10 @@ class Statistic {
   /// Also changes the totals that are already declared.
   void use_groups(std::string_view metric, int64_t num_outputs) {
     expect_outputs(metric, num_outputs);
-    identify(num_outputs);
+    identify("num_outputs", num_outputs);
     groups_ = num_outputs;
     for (Field& declared : fields_) {
-      if (declared.kind == Field::Kind::total) declared = total(declared.merge);
+      if (declared.kind == Field::Kind::total) declared.shape = total(declared.merge).shape;
     }
   }
 
@@ -116,11 +107,13 @@ class Statistic {
   /// `shape` is that of one sample.
   FieldId kept(std::vector<int64_t> shape) {
     use_extras();
+    keeps_samples_ = true;
     return declare({Field::Kind::kept, Merge::sum, std::move(shape)});
   }
 
   ProblemId problem(std::string expectation, std::string remedy) {
     problems_.push_back({field(Merge::sum), field(Merge::min), std::move(expectation), std::move(remedy)});
+    fields_[problems_.back().count.index].counts_problems = true;
     return {problems_.size() - 1};
   }
 
@@ -138,9 +131,11 @@ class Statistic {
   }
 
   std::string key_;
+  std::vector<std::string> settings_;
   NanStrategy nan_strategy_;
   int64_t groups_ = 1;
   bool has_extras_ = false;
+  bool keeps_samples_ = false;
   std::vector<Field> fields_;
   std::vector<Problem> problems_;
 };

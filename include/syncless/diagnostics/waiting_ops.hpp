@@ -7,7 +7,7 @@
 #include <array>
 #include <string_view>
 
-#include "syncless/engine/state.hpp"
+#include "syncless/engine/host_reads.hpp"
 
 namespace syncless::detail {
 
@@ -28,6 +28,7 @@ inline bool waits(std::string_view op, c10::ArrayRef<const c10::IValue> argument
     const at::Tensor& to = arguments[0].toTensor();
     return to.numel() > 0 && (!arguments[2].toBool() || (to.is_cpu() && !to.is_pinned()));
   }
+  if (op == kReadStateEvent && arguments.empty()) return true;  // for an event
   // Given the size of their output, these need not ask the device for it.
   if (op == "aten::one_hot") return is_on_device(0) && arguments[1].toInt() < 0;
   if (op == "aten::repeat_interleave")

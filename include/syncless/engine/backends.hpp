@@ -28,23 +28,6 @@ inline std::vector<const Backend*> host_backends() {
   return backends;
 }
 
-/// Runs this thread's updates on one back end, so that tests can compare them.
-class BackendOverride {
- public:
-  explicit BackendOverride(const Backend& backend) : outer_(std::exchange(current(), &backend)) {}
-  BackendOverride(const BackendOverride&) = delete;
-  BackendOverride& operator=(const BackendOverride&) = delete;
-  ~BackendOverride() { current() = outer_; }
-
-  static const Backend*& current() {
-    static thread_local const Backend* backend = nullptr;
-    return backend;
-  }
-
- private:
-  const Backend* outer_;
-};
-
 inline const Backend& backend_for(at::Device device) {
   if (const Backend* chosen = BackendOverride::current()) return *chosen;
 #ifdef SYNCLESS_WITH_CUDA

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "syncless/engine/dtype.hpp"
@@ -76,6 +77,11 @@ class Input {
 
 /// A number, or a tensor that is 0-dim or has one element per position. A bool tensor is a mask.
 using Weight = Input;
+
+struct NamedValue {
+  std::string_view name;
+  Input value;
+};
 
 namespace detail {
 

@@ -7,9 +7,16 @@
 
 #include "syncless/engine/input.hpp"
 #include "syncless/engine/program.hpp"
-#include "syncless/engine/state.hpp"
+#include "syncless/engine/state_layout.hpp"
 
 namespace syncless::detail {
+
+/// The row of state that an update adds to, ready for work on the current stream.
+struct Destination {
+  const at::Tensor& values;
+  double* scratch;  // on a GPU
+  const StateLayout& layout;
+};
 
 /// A program made ready for one back end.
 class Kernel {
@@ -23,7 +30,7 @@ class Kernel {
   virtual void bind(Inputs inputs, at::Device device) = 0;
 
   /// Adds the inputs last bound to the state, without waiting.
-  virtual void run(Inputs inputs, const State& state) = 0;
+  virtual void run(Inputs inputs, const Destination& state) = 0;
 
  protected:
   const Program& program() const { return program_; }
@@ -40,6 +47,29 @@ struct Backend {
 template <class Concrete>
 std::unique_ptr<Kernel> make_kernel(Program program) {
   return std::make_unique<Concrete>(std::move(program));
+}
+
+/// Runs this thread's updates on one back end, so that tests can compare them.
+class BackendOverride {
+ public:
+  explicit BackendOverride(const Backend& backend) : outer_(std::exchange(current(), &backend)) {}
+  BackendOverride(const BackendOverride&) = delete;
+  BackendOverride& operator=(const BackendOverride&) = delete;
+  ~BackendOverride() { current() = outer_; }
+
+  static const Backend*& current() {
+    static thread_local const Backend* backend = nullptr;
+    return backend;
+  }
+
+ private:
+  const Backend* outer_;
+};
+
+/// Whether state on the device is changed by plain loops. With the ATen back end, it takes a GPU's path.
+inline bool uses_host_loops(at::Device device) {
+  const Backend* const chosen = BackendOverride::current();
+  return device.is_cpu() && (chosen == nullptr || chosen->name != "aten");
 }
 
 }  // namespace syncless::detail

@@ -1,6 +1,7 @@
 // How two pieces of state become one.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -31,6 +32,23 @@ std::array<N, kMomentSlots> merge_moments(const std::array<N, kMomentSlots>& a, 
   const N dy = b[kMeanY] - a[kMeanY];
   return {weight, a[kMeanX] + dx * share, a[kMeanY] + dy * share,
           a[kComoment] + b[kComoment] + (dx * share) * (dy * a[kWeight])};
+}
+
+/// The pitches are the distances between the slots of moments.
+inline void merge_slots(Merge merge, double* into, int64_t into_pitch, const double* from, int64_t from_pitch) {
+  if (merge == Merge::sum) {
+    *into += *from;
+  } else if (merge == Merge::min) {
+    *into = std::min(*into, *from);
+  } else if (merge == Merge::max) {
+    *into = std::max(*into, *from);
+  } else {
+    const auto gather = [](const double* x, int64_t pitch) {
+      return std::array{x[0], x[pitch], x[2 * pitch], x[3 * pitch]};
+    };
+    const auto merged = merge_moments(gather(into, into_pitch), gather(from, from_pitch));
+    for (int slot = 0; slot < kMomentSlots; ++slot) into[slot * into_pitch] = merged[slot];
+  }
 }
 
 }  // namespace syncless::detail

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "syncless/engine/plain_mode.hpp"
 #include "syncless/engine/stream.hpp"
 
 namespace syncless::detail {
@@ -38,24 +39,28 @@ class Samples {
   }
 
   bool is_on(at::Device device) const { return buffer_.defined() && buffer_.device() == device; }
+  bool is_empty() const { return size_ == 0; }
   void commit() { size_ += std::exchange(pending_, 0); }
   void clear() { size_ = 0; }
   void reserve(int64_t count) { reserved_ = count; }
 
-  /// Fills room with the values of `other`, which may be this.
-  void stage(const Samples& other, at::Device device) {
-    const at::Tensor theirs = other.values();
+  /// Fills room with the values, which may be this buffer's own.
+  void stage(const at::Tensor& values, at::Device device) {
     pending_ = 0;
-    if (theirs.numel() > 0) room(theirs.numel(), theirs.scalar_type(), device).copy_(moved(theirs, device));
+    if (values.numel() > 0) room(values.numel(), values.scalar_type(), device).copy_(moved(values, device));
   }
 
-  Samples copied_to(at::Device device) const {
+  /// A new buffer with this one's reservation.
+  Samples holding(const at::Tensor& values, at::Device device) const {
+    const PlainMode plain;
     Samples copy;
     copy.reserved_ = reserved_;
-    copy.stage(*this, device);
+    copy.stage(values, device);
     copy.commit();
     return copy;
   }
+
+  Samples copied_to(at::Device device) const { return holding(values(), device); }
 
  private:
   void reallocate(int64_t capacity, at::ScalarType dtype, at::Device device) {

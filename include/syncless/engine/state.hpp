@@ -1,61 +1,42 @@
-// All of a metric's or collection's state: one float64 tensor, and any kept samples. Reset, merge, copy and
+// The state of a set of statistics: one float64 tensor, and any kept samples. Reset, merge, copy, windows and
 // moves between devices follow from how each field merges.
 #pragma once
 
-#include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/stack.h>
-#include <ATen/record_function.h>
 
-#include <array>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "syncless/engine/merge.hpp"
+#include "syncless/engine/kept_fields.hpp"
+#include "syncless/engine/kernel.hpp"
 #include "syncless/engine/plain_mode.hpp"
-#include "syncless/engine/samples.hpp"
-#include "syncless/engine/state_layout.hpp"
+#include "syncless/engine/state_rows.hpp"
 #include "syncless/engine/stream.hpp"
 
 namespace syncless::detail {
 
-/// The name under which profilers and `SyncCounter` see the library's waits.
-inline constexpr const char* kReadStateEvent = "syncless::compute";
-
-/// The one call of the library that waits for the device. A host tensor is not copied.
-inline at::Tensor read_on_host(const at::Tensor& tensor) {
-  RECORD_FUNCTION(kReadStateEvent, std::vector<c10::IValue>{tensor});
-  return tensor.cpu();
-}
-
-/// Merges `other` into `values` in place, without waiting.
-inline void merge_into(const at::Tensor& values, const at::Tensor& other, Merge merge) {
-  if (merge == Merge::sum) {
-    values.add_(other);
-  } else if (merge == Merge::min) {
-    values.clamp_max_(other);
-  } else if (merge == Merge::max) {
-    values.clamp_min_(other);
-  } else {
-    const auto columns = [](const at::Tensor& flat) {
-      const std::vector<at::Tensor> c = flat.view({-1, kMomentSlots}).unbind(1);
-      return std::array{c[kWeight], c[kMeanX], c[kMeanY], c[kComoment]};
-    };
-    values.copy_(at::stack(merge_moments(columns(values), columns(other)), 1).view(-1));
-  }
-}
+/// What results are computed from. It may alias the state.
+struct StateView {
+  at::Tensor values;  // the row of all updates; with a window, then the row of those in it
+  std::vector<at::Tensor> kept = {};
+};
 
 class State {
  public:
-  State() = default;
-  explicit State(StateLayout layout) : layout_(std::move(layout)), kept_(layout_.kept_widths.size()) {}
+  explicit State(std::shared_ptr<const StateLayout> layout) : layout_(std::move(layout)), kept_(*layout_) {}
 
-  State(const State& other) : layout_(other.layout_), has_device_(other.has_device_) {
-    const PlainMode plain;
-    if (other.is_allocated()) values_ = other.values_copied_to(other.device());
-    for (const Samples& samples : other.kept_) kept_.push_back(samples.copied_to(other.device()));
+  State(const State& other)
+      : layout_(other.layout_),
+        values_(other.is_allocated() ? other.values_copied_to(other.device()) : at::Tensor()),
+        kept_(other.kept_.copied_to(other.device())),
+        has_device_(other.has_device_) {
     if (is_allocated()) order_.enter(values_);
   }
   State& operator=(const State& other) { return *this = State(other); }
@@ -63,31 +44,10 @@ class State {
   State& operator=(State&&) = default;
   ~State() = default;
 
-  const StateLayout& layout() const { return layout_; }
-  bool is_allocated() const { return values_.defined(); }
   /// False until a tensor or `to` names a device. Until then host numbers accumulate on the CPU.
   bool has_device() const { return has_device_; }
   at::Device device() const { return is_allocated() ? values_.device() : at::Device(at::kCPU); }
-
-  /// The state, ready for work on the current stream.
-  const at::Tensor& values() const {
-    order_.enter(values_);
-    return values_;
-  }
-
-  /// Only a state on a GPU has it.
-  double* scratch() const { return values_.mutable_data_ptr<double>() + layout_.size; }
-
-  Samples& kept(int64_t index) { return kept_[index]; }
-  const Samples& kept(int64_t index) const { return kept_[index]; }
-
-  void commit_kept() {
-    for (Samples& samples : kept_) samples.commit();
-  }
-
-  void reserve(int64_t samples) {
-    for (size_t i = 0; i < kept_.size(); ++i) kept_[i].reserve(samples * layout_.kept_widths[i]);
-  }
+  KeptFields& kept() { return kept_; }
 
   void allocate_on_host() {
     if (!is_allocated()) values_ = values_copied_to(at::kCPU);
@@ -96,50 +56,128 @@ class State {
   void move_to(at::Device device) {
     if (has_streams(device) && !device.has_index()) device = c10::impl::VirtualGuardImpl(device.type()).getDevice();
     if (!is_allocated() || device != this->device()) {
-      const PlainMode plain;
       at::Tensor values = values_copied_to(device);
-      // An update that names the device has already made room there.
-      std::vector<Samples> kept = kept_;
-      for (Samples& samples : kept) {
-        if (!samples.is_on(device)) samples = samples.copied_to(device);
-      }
+      kept_ = kept_.moved_to(device);
       values_ = std::move(values);
-      kept_ = std::move(kept);
       order_ = {};
       order_.enter(values_);
     }
     has_device_ = true;
   }
 
-  void reset() {
-    if (!is_allocated()) return;
+  /// Counts one update, which `run` adds to the destination that it is given. With `isolates`, returns the row of
+  /// that update alone.
+  template <class Run>
+  at::Tensor add(bool isolates, Run run) {
+    if (!isolates && layout_->recency.window == 0) {
+      fade();
+      run(destination(values()));
+      if (layout_->keeps_samples()) kept_.commit_update();
+      return {};
+    }
     const PlainMode plain;
-    fill_empty(values());
-    for (Samples& samples : kept_) samples.clear();
+    at::Tensor memory = at::empty({layout_->size}, values_.options());
+    const StateRows batch{*layout_, memory};
+    const StateRows total{*layout_, values()};
+    batch.clear();
+    batch.copy_update_count(total);  // problems are stamped with it
+    run(destination(memory));
+    fade();
+    total.merge(batch);
+    total.copy_update_count(batch);
+    if (layout_->recency.window > 0) batch.copy_to_ring({*layout_, values_, 1, layout_->recency.window});
+    kept_.commit_update();
+    return memory;
   }
 
-  /// `other` has the same layout, and is on this device or has none.
+  void reset() {
+    if (!is_allocated()) return;
+    StateRows{*layout_, values(), 0, layout_->rows()}.clear();
+    kept_.clear();
+  }
+
+  /// `other` has the same layout, and is on this device or has none. Windows merge by the age of their updates.
   void merge(const State& other) {
     if (!other.is_allocated()) return;
     if (other.has_device_) move_to(other.device());
     allocate_on_host();
     const PlainMode plain;
-    const at::Tensor theirs = moved(other.values(), device());
-    for (size_t i = 0; i < kept_.size(); ++i) kept_[i].stage(other.kept_[i], device());
-    commit_kept();
-    for (const Merge merge : kMerges) {
-      const at::Tensor ours = layout_.region(values(), merge);
-      if (ours.numel() > 0) merge_into(ours, layout_.region(theirs, merge), merge);
-    }
+    const at::Tensor theirs = moved(other.rows_by_age(), device());
+    const at::Tensor ours = rows_by_age();
+    kept_.append(other.kept_, device());
+    StateRows{*layout_, ours, 0, layout_->rows()}.merge({*layout_, theirs, 0, layout_->rows()});
+    if (layout_->recency.window > 0) assign_rows(ours);
   }
 
-  /// The fixed-size state on the host, which may alias it. Waits for the device.
-  at::Tensor read() const { return is_allocated() ? read_on_host(values()) : values_copied_to(at::kCPU); }
+  StateView view() const {
+    at::Tensor rows = is_allocated() ? values() : values_copied_to(at::kCPU);
+    if (layout_->recency.window > 0) {
+      rows = rows.clone();
+      StateRows{*layout_, rows, 1, layout_->recency.window}.fold();
+      rows = rows.narrow(0, 0, 2 * layout_->size);
+    }
+    return {std::move(rows), kept_.by_field()};
+  }
+
+  /// All that there is to the state, in flat tensors that may alias it: its rows, then its buffers of samples.
+  void append_tensors(std::vector<at::Tensor>& tensors) const {
+    tensors.push_back(rows_by_age());
+    kept_.append_buffers(tensors);
+  }
+
+  /// The part of loading what `append_tensors` gave that needs memory.
+  struct Loaded {
+    at::Tensor rows;
+    KeptFields kept;
+  };
+
+  Loaded prepare_to_load(std::span<const at::Tensor> tensors) {
+    allocate_on_host();
+    return {moved(tensors[0], device()), kept_.holding(tensors.subspan(1), device())};
+  }
+
+  void load(Loaded loaded) {
+    assign_rows(loaded.rows);
+    kept_ = std::move(loaded.kept);
+  }
 
  private:
-  void fill_empty(const at::Tensor& values) const {
-    values.zero_();
-    for (const Merge merge : {Merge::min, Merge::max}) layout_.region(values, merge).fill_(empty_value(merge));
+  bool is_allocated() const { return values_.defined(); }
+
+  /// The state, ready for work on the current stream.
+  const at::Tensor& values() const {
+    order_.enter(values_);
+    return values_;
+  }
+
+  /// Only a state on a GPU has scratch memory, after its rows.
+  Destination destination(const at::Tensor& row) const {
+    return {row, values_.is_cuda() ? StateRows{*layout_, values_}.data(layout_->rows()) : nullptr, *layout_};
+  }
+
+  void fade() const {
+    if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
+  }
+
+  /// The place of the first row, and then of the window's from the oldest on.
+  at::Tensor places_by_age(const at::Tensor& rows) const {
+    const int64_t window = layout_->recency.window;
+    const at::Tensor updates = rows.narrow(0, kUpdatesSlot, 1).to(at::kLong);
+    return at::constant_pad_nd((at::arange(1, window + 1, updates.options()) + updates) % window + 1, {1, 0});
+  }
+
+  at::Tensor rows_by_age() const {
+    if (!is_allocated()) return values_copied_to(at::kCPU);
+    if (layout_->recency.window == 0) return values();
+    return values().view({-1, layout_->size}).index_select(0, places_by_age(values_)).view(-1);
+  }
+
+  void assign_rows(const at::Tensor& rows) {
+    if (layout_->recency.window == 0) {
+      values().copy_(rows);
+    } else {
+      values().view({-1, layout_->size}).index_copy_(0, places_by_age(rows), rows.view({-1, layout_->size}));
+    }
   }
 
   at::Tensor values_copied_to(at::Device device) const {
@@ -147,21 +185,24 @@ class State {
                 "syncless: cannot allocate a metric's state while a CUDA graph is being captured; call "
                 "prepare() or to(device) before the capture");
     const PlainMode plain;
-    const int64_t scratch = device.is_cuda() ? layout_.scratch_size() : 0;
-    const at::Tensor memory = at::empty({layout_.size + scratch}, at::TensorOptions(device).dtype(at::kDouble));
-    if (scratch > 0) memory.narrow(0, layout_.size, layout_.scratch_counters()).zero_();
-    at::Tensor copy = memory.slice(0, 0, layout_.size);
+    const int64_t size = layout_->rows() * layout_->size;
+    const int64_t scratch = device.is_cuda() ? layout_->scratch_size() : 0;
+    at::Tensor copy = at::empty({size + scratch}, at::TensorOptions(device).dtype(at::kDouble));
+    if (scratch > 0) {
+      copy.narrow(0, size, layout_->scratch_counters()).zero_();
+      copy = copy.narrow(0, 0, size);
+    }
     if (is_allocated()) {
       copy.copy_(moved(values(), device));
     } else {
-      fill_empty(copy);
+      StateRows{*layout_, copy, 0, layout_->rows()}.clear();
     }
     return copy;
   }
 
-  StateLayout layout_;
+  std::shared_ptr<const StateLayout> layout_;
   at::Tensor values_;
-  std::vector<Samples> kept_;
+  KeptFields kept_;
   bool has_device_ = false;
   mutable StreamOrder order_;
 };

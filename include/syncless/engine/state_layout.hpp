@@ -1,7 +1,6 @@
-// Where the fields of a state lie.
+// Where the fields of a state lie. Checkpoints store values in this order.
 #pragma once
 
-#include <ATen/core/Tensor.h>
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
@@ -27,38 +26,57 @@ struct Field {
   Kind kind;
   Merge merge;
   std::vector<int64_t> shape;
+  bool counts_problems = false;  // then it never decays
 
   int64_t size() const { return c10::multiply_integers(shape); }
 };
 
-/// Fields that merge alike are adjacent, so resetting or merging costs a few operations for any number.
-struct StateLayout {
-  StateLayout() : StateLayout(std::vector<Field>()) {}
+/// Which updates a result is about: all alike, the last `window`, or each with the weight decay^age.
+struct Recency {
+  int64_t window = 0;
+  double decay = 1;
 
-  explicit StateLayout(const std::vector<Field>& fields) : slots(fields.size()) {
+  bool operator==(const Recency&) const = default;
+};
+
+/// Fields that merge alike are adjacent, so resetting or merging costs a few operations for any number.
+/// A state has one row of `size` values for all updates, and one more for each update in its window.
+struct StateLayout {
+  StateLayout(const std::vector<Field>& fields, Recency recent) : recency(recent), slots(fields.size()) {
+    place_all(fields, [](const Field& field) { return field.counts_problems; });
+    first_data_sum = size;
     for (const Merge merge : kMerges) {
-      for (size_t i = 0; i < fields.size(); ++i) {
-        if (fields[i].merge == merge) slots[i] = place(fields[i]);
-      }
-      ends[static_cast<size_t>(merge)] = size;
+      place_all(fields, [=](const Field& field) { return field.merge == merge && !field.counts_problems; });
+      bounds_[static_cast<size_t>(merge) + 1] = size;
     }
   }
 
-  at::Tensor region(const at::Tensor& values, Merge merge) const {
-    const auto i = static_cast<size_t>(merge);
-    return values.slice(0, i == 0 ? 0 : ends[i - 1], ends[i]);
-  }
+  int64_t begin(Merge merge) const { return bounds_[static_cast<size_t>(merge)]; }
+  int64_t end(Merge merge) const { return bounds_[static_cast<size_t>(merge) + 1]; }
+  int64_t rows() const { return 1 + recency.window; }
+
+  bool keeps_samples() const { return !kept_widths.empty(); }
+  /// A kept field has one buffer, or one for each update in the window.
+  size_t kept_buffers() const { return kept_widths.size() * std::max<int64_t>(1, recency.window); }
 
   /// A GPU kernel's working memory: counters that it leaves at zero, then every block's partial results.
   int64_t scratch_counters() const { return 1 + most_groups_; }
   int64_t scratch_size() const { return scratch_counters() + partial_slots_; }
 
+  Recency recency;
   std::vector<int64_t> slots;  // where each field starts, or the index of its buffer
-  std::array<int64_t, kMerges.size()> ends{};
   int64_t size = kUpdatesSlot + 1;
+  int64_t first_data_sum = 0;  // the sums before it count updates and problems
   std::vector<int64_t> kept_widths;
 
  private:
+  template <class Predicate>
+  void place_all(const std::vector<Field>& fields, Predicate is_chosen) {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (is_chosen(fields[i])) slots[i] = place(fields[i]);
+    }
+  }
+
   int64_t place(const Field& field) {
     if (field.kind == Field::Kind::kept) {
       kept_widths.push_back(field.size());
@@ -73,6 +91,7 @@ struct StateLayout {
     return size - field.size();
   }
 
+  std::array<int64_t, kMerges.size() + 1> bounds_{};
   int64_t most_groups_ = 1;
   int64_t partial_slots_ = 0;
 };

@@ -9,6 +9,7 @@
 #include <optional>
 
 #ifdef SYNCLESS_WITH_CUDA
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAException.h>
 #include <c10/cuda/CUDAStream.h>
 #endif
@@ -17,16 +18,30 @@ namespace syncless::detail {
 
 inline bool has_streams(at::Device device) { return !device.is_cpu() && !device.is_meta(); }
 
-/// Whether the device's current stream is recording a CUDA graph.
+inline c10::Stream current_stream(at::Device device) {
+  return c10::impl::VirtualGuardImpl(device.type()).getStream(device);
+}
+
+/// Whether this thread is recording a CUDA graph: on the device, or for the CPU on the current GPU.
 inline bool is_capturing([[maybe_unused]] at::Device device) {
 #ifdef SYNCLESS_WITH_CUDA
-  if (device.is_cuda()) {
-    cudaStreamCaptureStatus status{};
-    C10_CUDA_CHECK(cudaStreamIsCapturing(c10::cuda::getCurrentCUDAStream(device.index()), &status));
-    return status != cudaStreamCaptureStatusNone;
-  }
-#endif
+  // Neither test starts CUDA in a program that has not used it. The default stream cannot be captured.
+  if (!device.is_cuda() && !c10::cuda::CUDACachingAllocator::get()->initialized()) return false;
+  const cudaStream_t stream = c10::cuda::getCurrentCUDAStream(device.is_cuda() ? device.index() : -1);
+  if (stream == nullptr) return false;
+  cudaStreamCaptureStatus status{};
+  C10_CUDA_CHECK(cudaStreamIsCapturing(stream, &status));
+  return status != cudaStreamCaptureStatusNone;
+#else
   return false;
+#endif
+}
+
+/// Keeps the allocator from reusing memory of another stream, once it is freed, before the current stream has read it.
+inline void keep_until_stream_is_done(const at::Tensor& tensor) {
+  if (!has_streams(tensor.device())) return;
+  const c10::impl::VirtualGuardImpl runtime(tensor.device().type());
+  runtime.recordDataPtrOnStream(tensor.storage().data_ptr(), runtime.getStream(tensor.device()));
 }
 
 /// The tensor on the device. An upload goes through pinned memory, since one from pageable memory could wait.
@@ -43,8 +58,7 @@ class StreamOrder {
   void enter(const at::Tensor& memory) {
     const at::Device device = memory.device();
     if (!has_streams(device)) return;
-    const c10::impl::VirtualGuardImpl runtime(device.type());
-    const c10::Stream current = runtime.getStream(device);
+    const c10::Stream current = current_stream(device);
     if (last_ == current) return;
     // A capture may not depend on work outside it; whoever replays a graph orders it.
     if (is_capturing(device)) return;
@@ -52,7 +66,7 @@ class StreamOrder {
       c10::Event done(device.type());
       done.record(*last_);
       done.block(current);
-      runtime.recordDataPtrOnStream(memory.storage().data_ptr(), current);
+      keep_until_stream_is_done(memory);
     }
     last_ = current;
   }

@@ -41,11 +41,19 @@ class StepList {
   /// The value of an `Op::lookup` is an index into these.
   const std::vector<ConstantTable>& tables() const { return tables_; }
 
-  /// Equal for two lists without tables exactly when they compute the same thing in the same way.
+  /// Equal for two of users' formulas exactly when they compute the same thing in the same way.
   std::string fingerprint() const {
+    // Checkpoints depend on this order: add only at the end.
+    static constexpr std::array kOps{Op::constant, Op::always,   Op::never,      Op::input, Op::negate,     Op::abs,
+                                     Op::sqrt,     Op::exp,      Op::log,        Op::log1p, Op::floor,      Op::add,
+                                     Op::subtract, Op::multiply, Op::divide,     Op::pow,   Op::minimum,    Op::maximum,
+                                     Op::select,   Op::less,     Op::less_equal, Op::equal, Op::either_nan, Op::both,
+                                     Op::unless,   Op::either,   Op::invert};
     std::string text;
     for (const Step& step : steps_) {
-      for (const int64_t word : content(step)) text += std::to_string(word) + ' ';
+      Content words = content(step);
+      words[0] = std::find(kOps.begin(), kOps.end(), step.op) - kOps.begin();
+      for (const int64_t word : words) text += std::to_string(word) + ' ';
     }
     return text;
   }

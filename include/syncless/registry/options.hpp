@@ -98,6 +98,7 @@ Options read_options(std::string_view metric, const OptionMap& given) {
   SYNCLESS_OPTION(top_k);
   SYNCLESS_OPTION(variant);
   SYNCLESS_OPTION(weights);
+  SYNCLESS_OPTION(window);
   SYNCLESS_OPTION(zero_division);
 #undef SYNCLESS_OPTION
   reader.refuse_unknown();

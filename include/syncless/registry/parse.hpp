@@ -31,9 +31,6 @@ constexpr auto choices(Norm /*type*/) { return std::array{"l1", "l2", "max"}; }
 constexpr auto choices(Normalization /*type*/) { return std::array{"mean", "range", "std", "l2"}; }
 constexpr auto choices(Reduction /*type*/) { return std::array{"sum", "mean", "none"}; }
 constexpr auto choices(Normalize /*type*/) { return std::array{"none", "true", "pred", "all"}; }
-constexpr auto choices(NanStrategy::Mode /*type*/) {
-  return std::array{"propagate", "error", "warn", "ignore", "disable"};
-}
 
 inline std::string_view trimmed(std::string_view text, std::string_view unwanted = " ") {
   text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));

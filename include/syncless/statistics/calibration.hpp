@@ -1,19 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "syncless/statistics/trials.hpp"
-#include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {
 
-/// For each bin of confidence, the weight and the weighted sum of confidence minus outcome.
+/// For each bin of confidence, the weight of each outcome and the weighted sum of confidence.
 class CalibrationBins : public TrialStatistic {
  public:
+  struct Summary {
+    at::Tensor weight;
+    at::Tensor positives;
+    at::Tensor confidence;
+  };
+
   CalibrationBins(std::string_view metric, const TrialInputs& inputs, int64_t bins)
-      : TrialStatistic(metric, "CalibrationBins", inputs), edges_(edges_for(metric, bins)) {
-    identify(bins);
+      : TrialStatistic(metric, "calibration bins", inputs), edges_(edges_for(metric, bins)) {
+    identify("n_bins", bins);
   }
 
   void accumulate(Batch& batch) const override {
@@ -23,17 +29,27 @@ class CalibrationBins : public TrialStatistic {
       return add(batch, edges_.reached_by(trial.score, scale(batch)), from_logits ? sigmoid(trial.score) : trial.score,
                  trial.is_positive);
     }
-    const Row row = batch.scores(inputs().class_dim);
+    // The reader of scores does not find the lowest, so probabilities are read as elements, and all are checked.
+    const std::optional<Row> row = from_logits ? std::optional(batch.scores(inputs().class_dim)) : std::nullopt;
+    if (!row) batch.use_rows(inputs().class_dim, Unit::row);
     const Number target = read_target(batch, kTarget);
     batch.ignore(target, inputs().ignore_index);
-    expect_probability(batch, row.top_score);
-    batch.flag(no_softmax_, from_logits ? !isfinite(row.top_score) : Mask(false));
-    const Number confidence = from_logits ? 1 / row.exp_sum : row.top_score;
-    add(batch, edges_.reached_by(confidence, scale_of(batch.input(kPreds), false)), confidence,
-        row.top_class == target);
+    const auto add_choice = [&](const Number& confidence, const Number& choice) {
+      add(batch, edges_.reached_by(confidence, scale_of(batch.input(kPreds), false)), confidence, choice == target);
+    };
+    if (row) {
+      batch.flag(no_softmax_, !isfinite(row->top_score));
+      return add_choice(1 / row->exp_sum, row->top_class);
+    }
+    const Number probability = batch.value(kPreds);
+    expect_probability(batch, probability);
+    const Number top = row_max(probability);
+    add_choice(top, -row_max(select(probability == top, -class_index(), -kInfinity)));
   }
 
-  Sums read(const Fields& fields) const { return {fields[excess_][0], fields[weight_][0]}; }
+  Summary read(const Fields& fields) const {
+    return {fields[outcomes_].sum(0), fields[outcomes_][1], fields[confidence_][0]};
+  }
 
  private:
   static Ladder edges_for(std::string_view metric, int64_t bins) {
@@ -43,13 +59,13 @@ class CalibrationBins : public TrialStatistic {
 
   void add(Batch& batch, const Number& edges_reached, const Number& confidence, const Mask& outcome) const {
     const Number bin = minimum(edges_reached, edges_.size() - 1) - 1;  // the last bin includes 1
-    batch.add_to_cell(weight_, 0, bin);
-    batch.add_to_cell(excess_, 0, bin, confidence - outcome);
+    batch.add_to_cell(outcomes_, outcome, bin);
+    batch.add_to_cell(confidence_, 0, bin, confidence);
   }
 
   Ladder edges_;
-  FieldId weight_ = table(1, edges_.size() - 1);
-  FieldId excess_ = table(1, edges_.size() - 1);
+  FieldId outcomes_ = table(2, edges_.size() - 1);
+  FieldId confidence_ = table(1, edges_.size() - 1);
   ProblemId no_softmax_ = problem("the highest logit of a row must be finite", "Mask such rows");
 };
 

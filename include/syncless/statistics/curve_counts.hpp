@@ -16,12 +16,12 @@ namespace syncless::detail {
 class BinnedTrials : public TrialStatistic {
  public:
   BinnedTrials(std::string_view metric, const TrialInputs& inputs, Ladder thresholds)
-      : TrialStatistic(metric, "BinnedTrials", inputs), thresholds_(std::move(thresholds)) {
+      : TrialStatistic(metric, "counts between thresholds", inputs), thresholds_(std::move(thresholds)) {
     constexpr int64_t kMostCells = int64_t{1} << 28;  // 4 GiB
     TORCH_CHECK_VALUE(inputs.columns * thresholds_.size() <= kMostCells, metric,
                       ": thresholds times classes or labels must be at most ", kMostCells, ", got ", thresholds_.size(),
                       " times ", inputs.columns);
-    identify(thresholds_.rungs());
+    identify("thresholds", thresholds_.rungs());
   }
 
   void accumulate(Batch& batch) const override {
@@ -54,7 +54,7 @@ class BinnedTrials : public TrialStatistic {
 /// Five bytes for each float32 score without a weight.
 class KeptTrials : public TrialStatistic {
  public:
-  KeptTrials(std::string_view metric, const TrialInputs& inputs) : TrialStatistic(metric, "KeptTrials", inputs) {}
+  KeptTrials(std::string_view metric, const TrialInputs& inputs) : TrialStatistic(metric, "every score", inputs) {}
 
   void extend(const Call& call, const Extras& extras) const override {
     for (const auto& [id, dtype] :

@@ -48,7 +48,7 @@ class DecisionStatistic : public TrialStatistic {
                       ": threshold must be one number, or one for each of the ", inputs.columns, " labels, got ",
                       thresholds_.size());
     for (const double threshold : thresholds_) expect_fraction(metric, "threshold", threshold);
-    identify(thresholds_);
+    identify("threshold", thresholds_);
   }
 
   /// Integers and bools are labels, unless they are said to be logits.
@@ -97,7 +97,7 @@ class OutcomeTotals {
 class DecisionCounts : public DecisionStatistic {
  public:
   DecisionCounts(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds)
-      : DecisionStatistic(metric, "DecisionCounts", inputs, thresholds) {
+      : DecisionStatistic(metric, "outcomes", inputs, thresholds) {
     use_groups(metric, inputs.columns);
   }
 
@@ -119,7 +119,7 @@ class DecisionCounts : public DecisionStatistic {
 class DecisionsBySample : public DecisionStatistic {
  public:
   DecisionsBySample(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds)
-      : DecisionStatistic(metric, "DecisionsBySample", inputs, thresholds) {}
+      : DecisionStatistic(metric, "outcomes by sample", inputs, thresholds) {}
 
   void check(const Call& call) const override {
     DecisionStatistic::check(call);
@@ -145,9 +145,12 @@ class DecisionsBySample : public DecisionStatistic {
 class GroupCounts : public DecisionStatistic {
  public:
   GroupCounts(std::string_view metric, const TrialInputs& inputs, double threshold, int64_t groups, bool needs_target)
-      : DecisionStatistic(metric, "GroupCounts", inputs, threshold), group_count_(groups), needs_target_(needs_target) {
+      : DecisionStatistic(metric, "outcomes by group", inputs, threshold),
+        group_count_(groups),
+        needs_target_(needs_target) {
     expect_count(metric, "num_groups", groups, 1, kMaxClasses);
-    identify(groups, needs_target);
+    identify("num_groups", groups);
+    identify("needs_target", needs_target);
   }
 
   void check(const Call& call) const override {

@@ -14,7 +14,9 @@ namespace syncless::detail {
 class BinCounts : public Statistic {
  public:
   BinCounts(std::string_view metric, NanStrategy nan_strategy, Ladder edges)
-      : Statistic(metric, nan_strategy, "BinCounts", edges.rungs()), edges_(std::move(edges)) {}
+      : Statistic(metric, nan_strategy, "bin counts"), edges_(std::move(edges)) {
+    identify("edges", edges_.rungs());
+  }
 
   void accumulate(Batch& batch) const override {
     const Number value = batch.value(0);
@@ -41,7 +43,7 @@ class BucketCounts : public Statistic {
     at::Tensor greatest;
   };
 
-  BucketCounts(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "BucketCounts") {}
+  BucketCounts(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "bucket counts") {}
 
   void accumulate(Batch& batch) const override {
     const Number value = batch.value(0);

@@ -17,7 +17,7 @@ inline Number power_of(const Number& base, double exponent) {
 class SquaredLogErrors : public SumStatistic {
  public:
   SquaredLogErrors(std::string_view metric, NanStrategy nan_strategy)
-      : SumStatistic(metric, nan_strategy, "SquaredLogErrors") {}
+      : SumStatistic(metric, nan_strategy, "squared log errors") {}
 
   void accumulate(Batch& batch) const override {
     const Number preds = batch.value(kPreds);
@@ -35,7 +35,8 @@ class SquaredLogErrors : public SumStatistic {
 class PoweredErrors : public SumStatistic {
  public:
   PoweredErrors(std::string_view metric, NanStrategy nan_strategy, double power)
-      : SumStatistic(metric, nan_strategy, "PoweredErrors", power), power_(power) {
+      : SumStatistic(metric, nan_strategy, "powered errors"), power_(power) {
+    identify("p", power);
     TORCH_CHECK_VALUE(is_finite(power) && power >= 1, metric, ": p must be finite and at least 1, got ", power);
   }
 
@@ -58,7 +59,7 @@ class RelativeErrors : public Statistic {
   };
 
   RelativeErrors(std::string_view metric, NanStrategy nan_strategy)
-      : Statistic(metric, nan_strategy, "RelativeErrors") {}
+      : Statistic(metric, nan_strategy, "relative errors") {}
 
   void accumulate(Batch& batch) const override {
     const Number preds = batch.value(kPreds);
@@ -80,7 +81,8 @@ class RelativeErrors : public Statistic {
 class Deviances : public SumStatistic {
  public:
   Deviances(std::string_view metric, NanStrategy nan_strategy, double power)
-      : SumStatistic(metric, nan_strategy, "Deviances", power), power_(power) {
+      : SumStatistic(metric, nan_strategy, "deviances"), power_(power) {
+    identify("power", power);
     TORCH_CHECK_VALUE(is_finite(power) && (power <= 0 || power >= 1), metric,
                       ": power must be at most 0 or at least 1, got ", power);
   }

@@ -12,7 +12,8 @@ namespace syncless::detail {
 class EventStatistic : public Statistic {
  protected:
   EventStatistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind, double threshold)
-      : Statistic(metric, nan_strategy, kind, threshold), threshold_(threshold) {
+      : Statistic(metric, nan_strategy, kind), threshold_(threshold) {
+    identify("threshold", threshold);
     TORCH_CHECK_VALUE(is_finite(threshold), metric, ": threshold must be set to a finite number, got ", threshold);
   }
 
@@ -30,7 +31,7 @@ class EventStatistic : public Statistic {
 class EventCounts : public EventStatistic {
  public:
   EventCounts(std::string_view metric, NanStrategy nan_strategy, double threshold)
-      : EventStatistic(metric, nan_strategy, "EventCounts", threshold) {}
+      : EventStatistic(metric, nan_strategy, "event counts", threshold) {}
 
   void accumulate(Batch& batch) const override {
     const Decision decision = decide(batch);
@@ -46,7 +47,7 @@ class EventCounts : public EventStatistic {
 class EventsBySample : public EventStatistic {
  public:
   EventsBySample(std::string_view metric, NanStrategy nan_strategy, double threshold)
-      : EventStatistic(metric, nan_strategy, "EventsBySample", threshold) {}
+      : EventStatistic(metric, nan_strategy, "events by sample", threshold) {}
 
   void check(const Call& call) const override {
     call.expect_elements();
@@ -65,10 +66,11 @@ class EventsBySample : public EventStatistic {
 class EventsByStep : public EventStatistic {
  public:
   EventsByStep(std::string_view metric, NanStrategy nan_strategy, double threshold, int64_t dim, int64_t steps)
-      : EventStatistic(metric, nan_strategy, "EventsByStep", threshold), dim_(dim), steps_(steps) {
+      : EventStatistic(metric, nan_strategy, "events by step", threshold), dim_(dim), steps_(steps) {
     expect_count(metric, "keep_sequence_dim", dim, 0, 63);
     expect_count(metric, "sequence_length", steps, 1, kMaxClasses);
-    identify(dim, steps);
+    identify("keep_sequence_dim", dim);
+    identify("sequence_length", steps);
   }
 
   void check(const Call& call) const override {

@@ -45,9 +45,9 @@ class Matches {
 class LabelMatches : public DecisionStatistic {
  public:
   LabelMatches(std::string_view metric, const TrialInputs& inputs, const LabelThresholds& thresholds, bool is_by_sample)
-      : DecisionStatistic(metric, "LabelMatches", inputs, thresholds),
+      : DecisionStatistic(metric, "label matches", inputs, thresholds),
         matches_(is_by_sample ? kept({2}) : table(1, 2), is_by_sample) {
-    identify(is_by_sample);
+    identify("multidim_average", is_by_sample ? "samplewise" : "global");
   }
 
   void check(const Call& call) const override {
@@ -55,6 +55,8 @@ class LabelMatches : public DecisionStatistic {
     call.expect_weight_by_row();
     matches_.check(call);
   }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
 
   void extend(const Call& call, const Extras& extras) const override {
     matches_.extend(extras, call[kTarget].tensor().select(1, 0).sizes());
@@ -77,9 +79,9 @@ class LabelMatches : public DecisionStatistic {
 class SequenceMatches : public MulticlassStatistic {
  public:
   SequenceMatches(std::string_view metric, const ClassInputs& inputs, bool is_by_sample)
-      : MulticlassStatistic(metric, "SequenceMatches", inputs),
+      : MulticlassStatistic(metric, "sequence matches", inputs),
         matches_(is_by_sample ? kept({2}) : table(1, 2), is_by_sample) {
-    identify(is_by_sample);
+    identify("multidim_average", is_by_sample ? "samplewise" : "global");
     use_extras();
   }
 
@@ -94,6 +96,10 @@ class SequenceMatches : public MulticlassStatistic {
                       ": weight must have one element for each of the ", shape[0], " samples, got the shape ",
                       call.weight().sizes());
     matches_.check(call);
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override {
+    return call[kTarget].sizes().slice(0, std::min<int64_t>(1, call[kTarget].dim())).vec();
   }
 
   // Samples become rows of labels. A row of scores within such a row is one level too many for the engine.

@@ -10,8 +10,10 @@ namespace syncless::detail {
 /// The least or the greatest value that had a weight.
 class Extreme : public Statistic {
  public:
-  Extreme(std::string_view metric, NanStrategy nan_strategy, Merge merge)
-      : Statistic(metric, nan_strategy, "Extreme", merge), extreme_(field(merge)) {}
+  Extreme(std::string_view metric, NanStrategy nan_strategy, Merge merge, int64_t outputs = 1)
+      : Statistic(metric, nan_strategy, merge == Merge::min ? "minimum" : "maximum"), extreme_(field(merge)) {
+    use_groups(metric, outputs);
+  }
 
   void accumulate(Batch& batch) const override {
     batch.add(extreme_, batch.value(0));

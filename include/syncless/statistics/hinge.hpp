@@ -12,8 +12,9 @@ class HingeSums : public TrialStatistic {
  public:
   /// `is_by_class` gives each class its own margin against the rest.
   HingeSums(std::string_view metric, const TrialInputs& inputs, bool is_squared, bool is_by_class)
-      : TrialStatistic(metric, "HingeSums", inputs), is_squared_(is_squared), is_by_class_(is_by_class) {
-    identify(is_squared, is_by_class);
+      : TrialStatistic(metric, "hinge losses", inputs), is_squared_(is_squared), is_by_class_(is_by_class) {
+    identify("squared", is_squared);
+    identify("one-vs-all", is_by_class);
   }
 
   void accumulate(Batch& batch) const override {

@@ -46,7 +46,7 @@ Definition define_values(std::string_view name, Concrete statistic) {
 
 class KeptValues : public Statistic {
  public:
-  KeptValues(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "KeptValues") {}
+  KeptValues(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "every value") {}
 
   void check(const Call& call) const override {
     call.expect_elements();
@@ -67,7 +67,8 @@ class KeptValues : public Statistic {
 class KeptPairs : public Statistic {
  public:
   KeptPairs(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
-      : Statistic(metric, nan_strategy, "KeptPairs", outputs), outputs_(outputs) {
+      : Statistic(metric, nan_strategy, "every pair"), outputs_(outputs) {
+    identify("num_outputs", outputs);
     expect_outputs(metric, outputs);
   }
 

@@ -18,6 +18,8 @@ class RankingStatistic : public TrialStatistic {
     call.expect_weight_by_row();
   }
 
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
+
  protected:
   using TrialStatistic::TrialStatistic;
 
@@ -37,7 +39,7 @@ class RankingStatistic : public TrialStatistic {
 
 class Coverage : public RankingStatistic {
  public:
-  Coverage(std::string_view metric, const TrialInputs& inputs) : RankingStatistic(metric, "Coverage", inputs) {}
+  Coverage(std::string_view metric, const TrialInputs& inputs) : RankingStatistic(metric, "coverage", inputs) {}
 
   void accumulate(Batch& batch) const override {
     const auto [score, is_positive, is_negative] = read_labels(batch, kPreds, kTarget);
@@ -60,7 +62,7 @@ class LabelRanks : public RankingStatistic {
     Sums loss;
   };
 
-  LabelRanks(std::string_view metric, const TrialInputs& inputs) : RankingStatistic(metric, "LabelRanks", inputs) {
+  LabelRanks(std::string_view metric, const TrialInputs& inputs) : RankingStatistic(metric, "label ranks", inputs) {
     if (sorts()) use_extras();
   }
 

@@ -13,9 +13,12 @@ class LogLoss : public SumStatistic {
  public:
   template <class Options>
   LogLoss(std::string_view metric, const Options& options)
-      : SumStatistic(metric, options.nan_strategy, "LogLoss", options.ignore_index, options.class_dim),
+      : SumStatistic(metric, options.nan_strategy, "log losses"),
         ignore_index_(options.ignore_index),
-        class_dim_(options.class_dim) {}
+        class_dim_(options.class_dim) {
+    identify("ignore_index", ignore_index_);
+    identify("class_dim", class_dim_);
+  }
 
   void check(const Call& call) const override { call.expect_scores(class_dim_, std::nullopt); }
 

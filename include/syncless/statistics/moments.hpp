@@ -20,7 +20,8 @@ struct Moments {
 
 class ValueMoments : public Statistic {
  public:
-  ValueMoments(std::string_view metric, NanStrategy nan_strategy) : Statistic(metric, nan_strategy, "ValueMoments") {}
+  ValueMoments(std::string_view metric, NanStrategy nan_strategy)
+      : Statistic(metric, nan_strategy, "moments of values") {}
 
   void accumulate(Batch& batch) const override {
     const Number value = batch.value(0);
@@ -39,9 +40,8 @@ class SeriesStatistic : public Statistic {
   void check(const Call& call) const override { call.expect_series(groups()); }
 
  protected:
-  template <class... Options>
-  SeriesStatistic(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, const Options&... key)
-      : Statistic(metric, nan_strategy, key...) {
+  SeriesStatistic(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, std::string_view kind)
+      : Statistic(metric, nan_strategy, kind) {
     use_groups(metric, outputs);
   }
 };
@@ -55,7 +55,7 @@ class PairMoments : public SeriesStatistic {
   };
 
   PairMoments(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
-      : SeriesStatistic(metric, nan_strategy, outputs, "PairMoments") {}
+      : SeriesStatistic(metric, nan_strategy, outputs, "moments of pairs") {}
 
   void accumulate(Batch& batch) const override {
     const auto [preds, target] = read_series(batch);
@@ -86,7 +86,10 @@ class ErrorMoments : public SeriesStatistic {
   };
 
   ErrorMoments(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, Variant variant)
-      : SeriesStatistic(metric, nan_strategy, outputs, "ErrorMoments", variant), variant_(variant) {}
+      : SeriesStatistic(metric, nan_strategy, outputs, "moments of errors"), variant_(variant) {
+    identify("centred errors", variant == kCentredErrors);
+    identify("range", variant == kWithRange);
+  }
 
   void accumulate(Batch& batch) const override {
     const auto [preds, target] = read_series(batch);

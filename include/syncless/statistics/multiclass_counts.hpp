@@ -58,9 +58,11 @@ class MulticlassStatistic : public Statistic {
   };
 
   MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
-      : Statistic(metric, inputs.nan_strategy, kind, inputs.classes, inputs.takes_any_classes, inputs.top_k,
-                  inputs.ignore_index, inputs.class_dim),
-        inputs_(inputs) {
+      : Statistic(metric, inputs.nan_strategy, kind), inputs_(inputs) {
+    identify("num_classes", inputs.takes_any_classes ? std::nullopt : std::optional(inputs.classes));
+    identify("top_k", inputs.top_k);
+    identify("ignore_index", inputs.ignore_index);
+    identify("class_dim", inputs.class_dim);
     expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
     TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
                       ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);
@@ -103,7 +105,8 @@ class MulticlassStatistic : public Statistic {
 /// Outcomes summed over the classes.
 class Hits : public MulticlassStatistic {
  public:
-  Hits(std::string_view metric, const ClassInputs& inputs) : MulticlassStatistic(metric, "Hits", inputs) {}
+  Hits(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "hits (micro average)", inputs) {}
 
   void accumulate(Batch& batch) const override {
     batch.count(hits_, guess(batch).is_hit);
@@ -125,7 +128,7 @@ class Hits : public MulticlassStatistic {
 class ClassCounts : public MulticlassStatistic {
  public:
   ClassCounts(std::string_view metric, const ClassInputs& inputs)
-      : MulticlassStatistic(metric, "ClassCounts", inputs) {}
+      : MulticlassStatistic(metric, "counts by class", inputs) {}
 
   void accumulate(Batch& batch) const override {
     const auto [target, first_choice, is_hit] = guess(batch);
@@ -151,7 +154,7 @@ class ClassCounts : public MulticlassStatistic {
 class ClassCountsBySample : public MulticlassStatistic {
  public:
   ClassCountsBySample(std::string_view metric, const ClassInputs& inputs)
-      : MulticlassStatistic(metric, "ClassCountsBySample", inputs) {
+      : MulticlassStatistic(metric, "counts by class and sample", inputs) {
     expect_count(metric, "num_classes", classes(), 2, kMaxClasses / 4);
   }
 
@@ -182,7 +185,8 @@ class ClassPairs : public MulticlassStatistic {
  public:
   static constexpr int64_t kMaxSide = 32768;  // 8 GiB
 
-  ClassPairs(std::string_view metric, const ClassInputs& inputs) : MulticlassStatistic(metric, "ClassPairs", inputs) {
+  ClassPairs(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "counts by pair of classes", inputs) {
     TORCH_CHECK_VALUE(classes() <= kMaxSide, metric, ": num_classes must be at most ", kMaxSide,
                       " for a matrix of all pairs, got ", classes());
   }

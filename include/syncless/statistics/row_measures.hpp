@@ -28,9 +28,14 @@ class RowStatistic : public Statistic {
     expect_matrix(call);
   }
 
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
+
  protected:
   RowStatistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind, Measure measure, bool has_logs)
-      : Statistic(metric, nan_strategy, kind, measure, has_logs), measure_(measure), has_logs_(has_logs) {}
+      : Statistic(metric, nan_strategy, kind), measure_(measure), has_logs_(has_logs) {
+    identify("measure", std::array{"cosine", "Kullback-Leibler", "Jensen-Shannon"}[static_cast<size_t>(measure)]);
+    identify("log_prob", has_logs);
+  }
 
   Number measure(Batch& batch) const {
     batch.use_rows(1, Unit::row);
@@ -66,7 +71,7 @@ class RowStatistic : public Statistic {
 class RowSums : public RowStatistic {
  public:
   RowSums(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
-      : RowStatistic(metric, nan_strategy, "RowSums", measure, has_logs) {}
+      : RowStatistic(metric, nan_strategy, "sum over rows", measure, has_logs) {}
 
   void accumulate(Batch& batch) const override {
     batch.add(sum_, measure(batch));
@@ -83,7 +88,7 @@ class RowSums : public RowStatistic {
 class KeptRows : public RowStatistic {
  public:
   KeptRows(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
-      : RowStatistic(metric, nan_strategy, "KeptRows", measure, has_logs) {}
+      : RowStatistic(metric, nan_strategy, "value of each row", measure, has_logs) {}
 
   void check(const Call& call) const override {
     RowStatistic::check(call);
@@ -104,7 +109,7 @@ class KeptRows : public RowStatistic {
 class EnsembleScores : public SumStatistic {
  public:
   EnsembleScores(std::string_view metric, NanStrategy nan_strategy)
-      : SumStatistic(metric, nan_strategy, "EnsembleScores") {
+      : SumStatistic(metric, nan_strategy, "ensemble scores") {
     use_extras();
   }
 

@@ -72,11 +72,15 @@ class TrialStatistic : public Statistic {
   };
 
   TrialStatistic(std::string_view metric, std::string_view kind, const TrialInputs& inputs)
-      : Statistic(metric, inputs.nan_strategy, kind, inputs.task, inputs.columns, inputs.class_dim, inputs.ignore_index,
-                  inputs.from_logits),
-        inputs_(inputs) {
-    if (inputs.task == Task::multiclass) expect_count(metric, "num_classes", inputs.columns, 2, kMaxOutputs);
-    if (inputs.task == Task::multilabel) expect_count(metric, "num_labels", inputs.columns, 1, kMaxOutputs);
+      : Statistic(metric, inputs.nan_strategy, kind), inputs_(inputs) {
+    identify("ignore_index", inputs.ignore_index);
+    identify("from_logits", inputs.from_logits);
+    if (inputs.task == Task::binary) return;
+    const bool is_multiclass = inputs.task == Task::multiclass;
+    const char* const columns = is_multiclass ? "num_classes" : "num_labels";
+    expect_count(metric, columns, inputs.columns, is_multiclass ? 2 : 1, kMaxOutputs);
+    identify(columns, inputs.columns);
+    if (is_multiclass) identify("class_dim", inputs.class_dim);
   }
 
   const TrialInputs& inputs() const { return inputs_; }

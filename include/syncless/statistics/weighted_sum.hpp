@@ -20,9 +20,10 @@ concept PairFormula = std::invocable<Function, Number, Number>;
 /// A function of one or two numbers, run once and kept as steps, so that nothing it refers to must live on.
 class Formula {
  public:
+  /// A user's formula has no name, and is known by its steps.
   template <class Function>
   requires ValueFormula<Function> || PairFormula<Function>
-  explicit Formula(Function function) : arity_(PairFormula<Function> ? 2 : 1) {
+  explicit Formula(Function function, std::string_view name = "") : arity_(PairFormula<Function> ? 2 : 1), name_(name) {
     const Number first(leaf(Op::input, 0));
     if constexpr (PairFormula<Function>) {
       steps_.add(Number(function(first, Number(leaf(Op::input, 1)))).node);
@@ -31,7 +32,7 @@ class Formula {
     }
   }
 
-  std::string fingerprint() const { return steps_.fingerprint(); }
+  std::string name() const { return name_.empty() ? spelled(checksum(steps_.fingerprint())) : name_; }
 
   Number of(Batch& batch) const {
     std::vector<NodePtr> inputs(arity_);
@@ -41,6 +42,7 @@ class Formula {
 
  private:
   int arity_;
+  std::string name_;
   StepList steps_;
 };
 
@@ -73,7 +75,8 @@ class SumStatistic : public Statistic {
 class WeightedSum : public SumStatistic {
  public:
   WeightedSum(std::string_view metric, NanStrategy nan_strategy, const Formula& formula, int64_t outputs = 1)
-      : SumStatistic(metric, nan_strategy, "WeightedSum", formula.fingerprint()), formula_(formula) {
+      : SumStatistic(metric, nan_strategy, "weighted sum"), formula_(formula) {
+    identify("formula", formula.name());
     use_groups(metric, outputs);
   }
 

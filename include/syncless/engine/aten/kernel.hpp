@@ -11,6 +11,8 @@
 #include "syncless/engine/aten/evaluate.hpp"
 #include "syncless/engine/kernel.hpp"
 #include "syncless/engine/stages.hpp"
+#include "syncless/engine/state_rows.hpp"
+#include "syncless/engine/stream.hpp"
 
 namespace syncless::detail::aten {
 
@@ -72,9 +74,9 @@ class AtenKernel : public Kernel {
     found_ = std::move(found);
   }
 
-  void run(Inputs inputs, const State& state) override {
+  void run(Inputs inputs, const Destination& state) override {
     const PlainMode plain;
-    const at::Tensor& values = state.values();
+    const at::Tensor& values = state.values;
     const at::Tensor updates = values.narrow(0, kUpdatesSlot, 1);
     const Found found = std::exchange(found_, {});
     for (size_t i = 0; i < found.cells.size(); ++i) {

@@ -88,23 +88,6 @@ using Sweep = void (*)(const Job& job, int64_t begin, int64_t end, double* parti
 /// The distance between a group's partial results. Those of all groups are adjacent, padded to whole vectors.
 inline int64_t partials_pitch(const Program& program) { return program.groups == 1 ? 1 : (program.groups + 7) / 8 * 8; }
 
-/// The pitches are the distances between the slots of moments.
-inline void merge_slots(Merge merge, double* into, int64_t into_pitch, const double* from, int64_t from_pitch) {
-  if (merge == Merge::sum) {
-    *into += *from;
-  } else if (merge == Merge::min) {
-    *into = std::min(*into, *from);
-  } else if (merge == Merge::max) {
-    *into = std::max(*into, *from);
-  } else {
-    const auto gather = [](const double* x, int64_t pitch) {
-      return std::array{x[0], x[pitch], x[2 * pitch], x[3 * pitch]};
-    };
-    const auto merged = merge_moments(gather(into, into_pitch), gather(from, from_pitch));
-    for (int slot = 0; slot < kMomentSlots; ++slot) into[slot * into_pitch] = merged[slot];
-  }
-}
-
 /// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
 inline bool reads_along_rows(const Program& program, const Layout& layout) {
   if (!program.class_dim || layout.classes < kLongRow) return false;

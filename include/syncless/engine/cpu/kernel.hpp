@@ -38,8 +38,8 @@ class CpuKernel : public Kernel {
     }
   }
 
-  void run(Inputs /*inputs*/, const State& state) override {
-    auto* const values = static_cast<double*>(state.values().mutable_data_ptr());
+  void run(Inputs /*inputs*/, const Destination& state) override {
+    auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
     if (threads_ == 1) {
       aim_tables(workspaces_[0], values);
       for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);

@@ -31,11 +31,11 @@ class CudaKernel : public Kernel {
     launch_.plan(program(), layout_, shape, bound_->resident_blocks);
   }
 
-  void run(Inputs /*inputs*/, const State& state) override {
-    const c10::cuda::CUDAGuard on_device(state.device());
-    launch_.words[Launch::kState] = reinterpret_cast<int64_t>(state.values().mutable_data_ptr());
-    launch_.words[Launch::kScratch] = reinterpret_cast<int64_t>(state.scratch());
-    launch_.words[Launch::kCounters] = state.layout().scratch_counters();
+  void run(Inputs /*inputs*/, const Destination& state) override {
+    const c10::cuda::CUDAGuard on_device(state.values.device());
+    launch_.words[Launch::kState] = reinterpret_cast<int64_t>(state.values.mutable_data_ptr());
+    launch_.words[Launch::kScratch] = reinterpret_cast<int64_t>(state.scratch);
+    launch_.words[Launch::kCounters] = state.layout.scratch_counters();
     void* arguments = launch_.words.data();
     C10_CUDA_CHECK(cudaLaunchKernel(bound_->handle, dim3(launch_.blocks), dim3(kThreads), &arguments, 0,
                                     c10::cuda::getCurrentCUDAStream()));

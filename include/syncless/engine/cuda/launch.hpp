@@ -8,7 +8,7 @@
 
 #include "syncless/engine/layout.hpp"
 #include "syncless/engine/program.hpp"
-#include "syncless/engine/state.hpp"
+#include "syncless/engine/state_layout.hpp"
 
 namespace syncless::detail::cuda {
 

@@ -23,6 +23,8 @@ struct VarianceOptions {
 
 namespace detail {
 
+inline Formula value_formula() { return Formula(std::identity(), "value"); }
+
 inline Definition define_sum(std::string_view name, AggregateOptions options, const Formula& formula,
                              at::Tensor (*result)(const Sums&)) {
   return define(name, WeightedSum(name, options.nan_strategy, formula), result);
@@ -46,13 +48,13 @@ inline Definition define_variance(std::string_view name, VarianceOptions options
 struct MeanMetric : ValueMetric {
   using Options = AggregateOptions;
   explicit MeanMetric(const Options& options = {})
-      : ValueMetric(detail::define_sum("MeanMetric", options, detail::Formula(std::identity()), detail::mean_result)) {}
+      : ValueMetric(detail::define_sum("MeanMetric", options, detail::value_formula(), detail::mean_result)) {}
 };
 
 struct SumMetric : ValueMetric {
   using Options = AggregateOptions;
   explicit SumMetric(const Options& options = {})
-      : ValueMetric(detail::define_sum("SumMetric", options, detail::Formula(std::identity()), detail::sum_result)) {}
+      : ValueMetric(detail::define_sum("SumMetric", options, detail::value_formula(), detail::sum_result)) {}
 };
 
 struct MinMetric : ValueMetric {

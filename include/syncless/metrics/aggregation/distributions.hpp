@@ -96,10 +96,10 @@ struct Cat : ValueMetric {
 };
 
 template <ClassName kName, class OptionsType>
-struct HistogramMetric : StructMetric<HistogramCounts, ValueMetric> {
+struct HistogramMetric : Giving<HistogramCounts, ValueMetric> {
   using Options = OptionsType;
   explicit HistogramMetric(const Options& options = {})
-      : StructMetric<HistogramCounts, ValueMetric>(define_histogram(kName, options)) {}
+      : Giving<HistogramCounts, ValueMetric>(define_histogram(kName, options)) {}
 };
 
 template <ClassName kName, class OptionsType>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "syncless/core/metric_set.hpp"
+#include "syncless/core/metric.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless {
@@ -16,18 +16,15 @@ struct NamedMeansOptions {
   NanStrategy nan_strategy = NanStrategy::propagate;
 };
 
-struct NamedValue {
-  std::string_view name;
-  Input value;
-};
-
 namespace detail {
 
 /// The sum of one of the many scalars of a call, any of which may be absent.
 class NamedSum : public SumStatistic {
  public:
   NamedSum(const NamedMeansOptions& options, int index)
-      : SumStatistic("NamedMeans", options.nan_strategy, "NamedSum", options.names[index]), index_(index) {}
+      : SumStatistic("NamedMeans", options.nan_strategy, "weighted sum"), index_(index) {
+    identify("name", in_quotes(options.names[index]));
+  }
 
   void check(const Call& call) const override {
     for (const int input : {index_, static_cast<int>(call.inputs.size()) - 1}) {
@@ -51,48 +48,44 @@ class NamedSum : public SumStatistic {
 }  // namespace detail
 
 /// The means of several scalars, such as a loss and a gradient norm: one launch for every 32 of them.
-class NamedMeans : private detail::MetricSet {
+/// A name that was never given has the mean NaN.
+class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
  public:
   using Options = NamedMeansOptions;
   static constexpr size_t kMaxNames = 4096;
 
-  explicit NamedMeans(const Options& options) : MetricSet("NamedMeans", options.names, members_for(options)) {}
+  explicit NamedMeans(const Options& options) : Giving(recipe_of(options)) {}
 
   /// Takes any of the names, in any order: `update({{"loss", loss}, {"grad_norm", norm}})`.
   void update(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
-    accumulator().update(arrange(values, weight));
+    apply(arrange(values, weight), detail::Action::update);
   }
 
   void prepare(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
-    accumulator().prepare(arrange(values, weight));
+    apply(arrange(values, weight), detail::Action::prepare);
   }
 
-  void merge(const NamedMeans& other) { MetricSet::merge(other); }
-
-  /// Waits once. A name that was never given has the mean NaN.
-  Results compute() const { return results(); }
-
-  using MetricSet::device;
-  using MetricSet::reset;
-  using MetricSet::results;
-  using MetricSet::to;
+  Results forward(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
+    return forward_results(arrange(values, weight));
+  }
 
  private:
-  static std::vector<Member> members_for(const Options& options) {
+  static detail::Recipe recipe_of(const Options& options) {
     TORCH_CHECK_VALUE(!options.names.empty() && options.names.size() <= kMaxNames,
                       "NamedMeans: names must have from 1 to ", kMaxNames, " entries, got ", options.names.size());
-    std::vector<Member> members;
-    members.reserve(options.names.size());
+    detail::Recipe recipe("NamedMeans", options.names);
+    recipe.feeds[0].emplace_back("weight");
     for (int i = 0; i < static_cast<int>(options.names.size()); ++i) {
-      members.push_back(
-          {options.names[i], detail::define("NamedMeans", detail::NamedSum(options, i), detail::mean_result)});
+      const detail::Recipe mean(detail::define("NamedMeans", detail::NamedSum(options, i), detail::mean_result), {});
+      recipe.include(options.names[i], mean);
+      recipe.describe("", mean);
     }
-    return members;
+    return recipe;
   }
 
   detail::Inputs arrange(c10::ArrayRef<NamedValue> values, const Weight& weight) {
     static const Input absent;
-    const std::vector<std::string>& arguments = accumulator().arguments();
+    const std::vector<std::string>& arguments = blueprint().recipe().arguments();
     const auto names = c10::ArrayRef<std::string>(arguments).slice(0, arguments.size() - 1);
     inputs_.assign(names.size(), &absent);
     size_t index = 0;

@@ -1,5 +1,5 @@
-// Turns the rows of a `Curve` into the points that users get. This runs on the host, because how many there
-// are depends on the data.
+// Turns the rows of a `Curve` into the points that users get. For an exact curve this runs on the host, because how
+// many there are depends on the data.
 #pragma once
 
 #include <ATen/ops/cat.h>

@@ -93,7 +93,8 @@ Definition define_equal_error_rate(std::string_view name, const Options& options
 }
 
 template <class Options, class Result>
-using CurveMetricBase = StructMetric<std::conditional_t<kTaskOf<Options> == Task::binary, Result, CurveList<Result>>>;
+using CurveMetricBase =
+    Giving<std::conditional_t<kTaskOf<Options> == Task::binary, Result, CurveList<Result>>, PairMetric>;
 
 template <ClassName kName, class OptionsType, class Result>
 struct CurveMetric : CurveMetricBase<OptionsType, Result> {

@@ -82,11 +82,9 @@ struct GroupStatRates : GroupMetric {
 };
 
 template <ClassName kName, class OptionsType>
-struct Fairness : GroupMetric {
+struct Fairness : Giving<Results, GroupMetric> {
   using Options = OptionsType;
-  explicit Fairness(const Options& options = {}) : GroupMetric(define_fairness(kName, options)) {}
-
-  Results compute() const { return results(); }
+  explicit Fairness(const Options& options = {}) : Giving<Results, GroupMetric>(define_fairness(kName, options)) {}
 };
 
 }  // namespace detail

@@ -82,10 +82,10 @@ Definition define_operating_point(std::string_view name, const Options& options)
 }
 
 template <ClassName kName, class OptionsType>
-struct PointMetric : StructMetric<OperatingPoint> {
+struct PointMetric : Giving<OperatingPoint, PairMetric> {
   using Options = OptionsType;
   explicit PointMetric(const Options& options = {})
-      : StructMetric<OperatingPoint>(define_operating_point(kName, options)) {}
+      : Giving<OperatingPoint, PairMetric>(define_operating_point(kName, options)) {}
 };
 
 }  // namespace detail

@@ -36,8 +36,12 @@ struct Report {
   at::Tensor accuracy;
   at::Tensor macro_avg;  ///< Precision, recall and F1, like the next.
   at::Tensor weighted_avg;
-  std::vector<std::string> class_names;
-  int64_t digits;
+  std::vector<std::string> class_names = {};
+  int64_t digits = 2;
+
+  static Report from(const std::vector<at::Tensor>& parts) {
+    return {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]};
+  }
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Report& report) {
@@ -50,7 +54,7 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
     for (const std::string& cell : cells) out << ' ' << detail::padded_left(cell, 9);
     out << '\n';
   };
-  const auto at = [](const at::Tensor& x, int64_t i) { return x.const_data_ptr<double>()[i]; };
+  const auto at = [](const at::Tensor& x, int64_t i) { return x.view(-1)[i].item<double>(); };
   const auto score = [&](const at::Tensor& x, int64_t i) {
     return detail::format_fixed(at(x, i), static_cast<int>(report.digits));
   };
@@ -97,22 +101,17 @@ Definition define_report(std::string_view name, const Options& options) {
 }
 
 template <ClassName kName, class OptionsType>
-class ReportMetric : public PairMetric {
- public:
+struct ReportMetric : Giving<Report, PairMetric> {
   using Options = OptionsType;
-  explicit ReportMetric(const Options& options = {})
-      : PairMetric(define_report(kName, options)), class_names_(options.class_names), digits_(options.digits) {}
-
-  Report compute() const {
-    const Results r = results();
-    return {r["precision"], r["recall"],       r["f1"],      r["support"], r["accuracy"],
-            r["macro_avg"], r["weighted_avg"], class_names_, digits_};
+  explicit ReportMetric(const Options& options = {}) : Giving<Report, PairMetric>(define_report(kName, options)) {
+    // The names are only for printing: as a plain `Metric` it still gives all the numbers.
+    this->convert_ = [names = options.class_names, digits = options.digits](Results all) {
+      Report report = result_as<Report>(std::move(all));
+      report.class_names = names;
+      report.digits = digits;
+      return report;
+    };
   }
-
- private:
-  // Only for printing: as a plain `Metric` it still gives all the numbers.
-  std::vector<std::string> class_names_;
-  int64_t digits_;
 };
 
 }  // namespace detail

@@ -80,7 +80,8 @@ inline at::Tensor weighted_percentage_error(const RelativeErrors::Summary& sums)
 template <ClassName kName, class OptionsType, auto kError>
 struct MeanError : PairMetric {
   using Options = OptionsType;
-  explicit MeanError(const Options& options = {}) : PairMetric(define_mean_error(kName, options, Formula(kError))) {}
+  explicit MeanError(const Options& options = {})
+      : PairMetric(define_mean_error(kName, options, Formula(kError, kName))) {}
 };
 
 template <ClassName kName, class OptionsType, class Errors, auto kResult>

@@ -110,10 +110,9 @@ struct Spearman : PairMetric {
 template <ClassName kName, class OptionsType>
 struct Kendall : PairMetric {
   using Options = OptionsType;
-  explicit Kendall(const Options& options = {}) : PairMetric(define_kendall(kName, options)) {}
-
-  /// Tau.
-  at::Tensor compute() const { return results().begin()->second; }
+  explicit Kendall(const Options& options = {}) : PairMetric(define_kendall(kName, options)) {
+    convert_ = [](const Results& all) { return all.begin()->second; };  // tau
+  }
 };
 
 }  // namespace detail

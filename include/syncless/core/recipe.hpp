@@ -1,0 +1,162 @@
+// What a metric, collection or wrapper is made of. Wrappers only turn recipes into other recipes, so updating,
+// computing, checkpoints and reduction over ranks are written once for them all.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/definition.hpp"
+
+namespace syncless::detail {
+
+/// The inputs of an update, and last its weight.
+using Arguments = std::vector<Input>;
+
+/// Makes other arguments from those of an update. Each set of arguments is a feed; feed 0 is the user's call.
+struct Junction {
+  std::string class_name;
+  /// Gives the next few feeds, without waiting. It also gets the result of the member `counter`, if there is one.
+  std::function<std::vector<Arguments>(const Call&, const at::Tensor&)> split;
+  std::optional<size_t> counter = std::nullopt;
+  size_t feed = 0;
+};
+
+struct Member {
+  enum class Role : uint8_t {
+    measure,
+    resample,  // another member reports its bad values
+    counter,   // of a junction: it has no window or decay
+  };
+
+  std::string name;
+  Definition definition;
+  size_t feed = 0;
+  Recency recency = {};
+  Role role = Role::measure;
+
+  std::string label() const {
+    return name.empty() ? definition.class_name : definition.class_name + ' ' + in_quotes(name);
+  }
+};
+
+inline std::string joined(const std::string& outer, const std::string& inner) {
+  return outer.empty() || inner.empty() ? outer + inner : outer + '.' + inner;
+}
+
+/// Turns the results of members into those that users see, without waiting.
+using Presenter = std::function<Parts(std::span<Parts>)>;
+
+struct Recipe {
+  /// `arguments` names those of `update`, the weight included.
+  Recipe(std::string_view name, std::vector<std::string> arguments) : class_name(name), feeds{std::move(arguments)} {
+    describe("");
+  }
+
+  Recipe(const Definition& definition, std::vector<std::string> inputs)
+      : Recipe(definition.class_name, std::move(inputs)) {
+    feeds[0].emplace_back("weight");
+    members.push_back({"", definition});
+    outputs.push_back({"", 0, 1, nullptr});
+    for (const std::string& line : definition.statistic->settings()) describe(line);
+  }
+
+  const std::vector<std::string>& arguments() const { return feeds[0]; }
+
+  void describe(const std::string& setting) {
+    description.push_back(setting.empty() ? class_name : class_name + ' ' + setting);
+  }
+
+  /// Adds the lines of another recipe, each after `context`.
+  void describe(const std::string& context, const Recipe& inner) {
+    for (const std::string& line : inner.description) description.push_back(context + line);
+  }
+
+  void expect_same_arguments(const Recipe& inner) const {
+    TORCH_CHECK_VALUE(inner.arguments() == arguments(), class_name, ": metric must take (",
+                      c10::Join(", ", arguments()), ") like the other members, got a ", inner.class_name,
+                      " that takes (", c10::Join(", ", inner.arguments()), ")");
+  }
+
+  /// Adds feeds of the first junction, and returns the first of them. They come before any that `include` adds.
+  size_t add_feeds(const std::vector<std::string>& names, size_t count = 1) {
+    feeds.insert(feeds.end(), count, names);
+    return feeds.size() - count;
+  }
+
+  /// Adds all that `inner` is made of, on one of these feeds. Its results come under `name`.
+  void include(const std::string& name, const Recipe& inner, size_t feed = 0) {
+    const size_t first_member = members.size();
+    const auto renumbered = [&, offset = feeds.size() - 1](size_t theirs) {
+      return theirs == 0 ? feed : theirs + offset;
+    };
+    feeds.insert(feeds.end(), inner.feeds.begin() + 1, inner.feeds.end());
+    for (Junction junction : inner.junctions) {
+      junction.feed = renumbered(junction.feed);
+      if (junction.counter) *junction.counter += first_member;
+      junctions.push_back(std::move(junction));
+    }
+    for (Member member : inner.members) {
+      member.name = joined(name, member.name);
+      member.feed = renumbered(member.feed);
+      members.push_back(std::move(member));
+    }
+    const bool is_plain = inner.outputs.size() == 1 && inner.outputs[0].name.empty() && inner.affixes_are_empty();
+    outputs.push_back(
+        {name, first_member, inner.members.size(), is_plain ? inner.outputs[0].present : inner.presenter()});
+    if (!device) device = inner.device;
+  }
+
+  /// Replaces the results with a function of them. It gets those of each included recipe, without its name.
+  void combine(std::function<Parts(std::vector<Parts>)> function) {
+    const auto present = [inner = std::move(outputs), function = std::move(function)](std::span<Parts> found) {
+      std::vector<Parts> each;
+      each.reserve(inner.size());
+      for (const Output& output : inner) each.push_back(output.of(found));
+      return function(std::move(each));
+    };
+    outputs = {{"", 0, members.size(), present}};
+  }
+
+  Presenter presenter() const {
+    return [all = outputs, before = prefix, after = postfix](std::span<Parts> found) {
+      Parts parts;
+      for (const Output& output : all) {
+        for (auto& [name, tensor] : output.of(found))
+          parts.emplace_back(std::string(before).append(joined(output.name, name)).append(after), std::move(tensor));
+      }
+      return parts;
+    };
+  }
+
+  struct Output {
+    std::string name;
+    size_t first_member;
+    size_t members;
+    Presenter present;  // none for the result of one member as it is
+
+    Parts of(std::span<Parts> found) const {
+      return present ? present(found.subspan(first_member, members)) : std::move(found[first_member]);
+    }
+  };
+
+  std::string class_name;
+  std::vector<std::vector<std::string>> feeds;  // the names of the arguments of each
+  std::vector<Junction> junctions;
+  std::vector<Member> members;
+  std::vector<Output> outputs;
+  std::string prefix;  // of every result's name
+  std::string postfix;
+  /// The classes, and the options that shape the state. Equal descriptions mean equal layouts of state.
+  std::vector<std::string> description;
+  std::optional<at::Device> device;  // that the state starts on
+
+ private:
+  bool affixes_are_empty() const { return prefix.empty() && postfix.empty(); }
+};
+
+}  // namespace syncless::detail

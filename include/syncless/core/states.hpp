@@ -1,0 +1,173 @@
+// The data of a blueprint: an accumulator for each of its tracks, all on one device.
+#pragma once
+
+#include <ATen/TracerMode.h>
+
+#include <any>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/accumulator.hpp"
+#include "syncless/core/blueprint.hpp"
+#include "syncless/core/stored_state.hpp"
+
+namespace syncless::detail {
+
+enum class Action : uint8_t { prepare, update, forward };
+
+class States {
+ public:
+  explicit States(Recipe recipe) {
+    const std::optional<at::Device> device = std::exchange(recipe.device, std::nullopt);
+    blueprint_ = std::make_shared<const Blueprint>(std::move(recipe));
+    accumulators_.reserve(blueprint_->tracks().size());
+    for (const Track& track : blueprint_->tracks()) accumulators_.emplace_back(track);
+    if (device) move_to(*device);
+  }
+
+  const std::shared_ptr<const Blueprint>& blueprint() const { return blueprint_; }
+  const std::string& class_name() const { return blueprint_->recipe().class_name; }
+  /// None until a tensor or `move_to` names one.
+  std::optional<at::Device> named_device() const { return device_; }
+  at::Device device() const { return device_.value_or(at::kCPU); }
+
+  /// A call that throws changes nothing. For `forward`, returns a view of the update alone for each track.
+  std::vector<StateView> apply(Inputs inputs, Action action) {
+    TORCH_CHECK(!at::tracer::impl::is_dispatch_enabled(), class_name(),
+                ": update must be called outside a TorchScript trace, which would not record it");
+    std::vector<StateView> batches;
+    if (accumulators_.size() == 1 && blueprint_->recipe().junctions.empty()) {
+      Accumulator& only = accumulators_[0];
+      const std::optional<at::Device> device = only.check(inputs, device_);
+      expect_replayable("update", action, device.value_or(at::kCPU));
+      const Accumulator::Staged staged = only.stage(inputs, device.value_or(at::kCPU));
+      only.place(device);
+      device_ = device;
+      commit(only, staged, action, batches);
+    } else {
+      apply_to_feeds(inputs, action, batches);
+    }
+    if (device_ && has_streams(*device_)) {
+      for (const Input* input : inputs) {
+        if (input->is_tensor()) keep_until_stream_is_done(input->tensor());
+      }
+    }
+    return batches;
+  }
+
+  void reset() {
+    expect_replayable("reset", Action::update, device());
+    for (Accumulator& accumulator : accumulators_) accumulator.state().reset();
+  }
+
+  void reserve(int64_t samples) {
+    for (Accumulator& accumulator : accumulators_) accumulator.state().kept().reserve(samples);
+  }
+
+  void move_to(at::Device device) {
+    for (Accumulator& accumulator : accumulators_) accumulator.move_to(device);
+    device_ = accumulators_.empty() ? device : accumulators_[0].state().device();
+  }
+
+  /// `other` has the same description, and is on this device or has none.
+  void merge(const States& other) {
+    expect_replayable("merge", Action::update, other.device_.value_or(device()));
+    if (!device_ && other.device_) move_to(*other.device_);
+    for (size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].state().merge(other.accumulators_[i].state());
+  }
+
+  std::vector<StateView> views() const {
+    std::vector<StateView> all;
+    all.reserve(accumulators_.size());
+    for (const Accumulator& accumulator : accumulators_) all.push_back(accumulator.state().view());
+    return all;
+  }
+
+  std::vector<at::Tensor> tensors() const {
+    expect_no_capture("saving or reducing");
+    const PlainMode plain;
+    std::vector<at::Tensor> all;
+    for (const Accumulator& accumulator : accumulators_) accumulator.state().append_tensors(all);
+    return all;
+  }
+
+  void load(std::span<const at::Tensor> tensors) {
+    expect_no_capture("load");
+    expect_stored_state(*blueprint_, tensors);
+    const PlainMode plain;
+    std::vector<State::Loaded> loaded;
+    for (size_t i = 0; i < accumulators_.size(); ++i) {
+      loaded.push_back(accumulators_[i].state().prepare_to_load(tensors));
+      tensors = tensors.subspan(1 + blueprint_->tracks()[i].layout->kept_buffers());
+    }
+    for (size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].state().load(std::move(loaded[i]));
+  }
+
+  void expect_no_capture(const char* call) const {
+    TORCH_CHECK(!is_capturing(device()), class_name(), ": ", call,
+                " must come outside the capture of a CUDA graph, because it needs the host");
+  }
+
+ private:
+  /// A replay repeats only the work on the GPU.
+  void expect_replayable(const char* call, Action action, at::Device device) const {
+    if (action == Action::prepare || !is_capturing(device)) return;
+    TORCH_CHECK(device.is_cuda() && device_, class_name(), ": ", call,
+                " in a CUDA graph needs the state to be on the GPU; call prepare() or to(device) before the capture");
+    TORCH_CHECK(!blueprint_->sample_keeper(), *blueprint_->sample_keeper(), ": ", call,
+                " in a CUDA graph needs state of a fixed size, got a metric that keeps samples");
+  }
+
+  static void commit(Accumulator& accumulator, const Accumulator::Staged& staged, Action action,
+                     std::vector<StateView>& batches) {
+    if (action == Action::prepare) return;
+    at::Tensor batch = accumulator.commit(staged, /*isolates=*/action == Action::forward);
+    if (action == Action::forward) batches.push_back({std::move(batch)});
+  }
+
+  at::Tensor counter_of(const Junction& junction) const {
+    if (!junction.counter) return {};
+    std::any summary;
+    const StateView view = accumulators_[blueprint_->track_of(*junction.counter)].state().view();
+    const Definition& definition = blueprint_->recipe().members[*junction.counter].definition;
+    return definition.result(blueprint_->fields(*junction.counter, view, false, summary))[0].second;
+  }
+
+  void apply_to_feeds(Inputs inputs, Action action, std::vector<StateView>& batches) {
+    const Recipe& recipe = blueprint_->recipe();
+    std::vector<Arguments> made;
+    std::vector<std::vector<const Input*>> feeds;
+    feeds.reserve(recipe.feeds.size());
+    feeds.emplace_back(inputs.begin(), inputs.end());
+    for (const Junction& junction : recipe.junctions) {
+      const PlainMode plain;
+      const Call call{junction.class_name, recipe.feeds[junction.feed], feeds[junction.feed]};
+      call.expect_readable();
+      for (Arguments& arguments : junction.split(call, counter_of(junction))) {
+        feeds.emplace_back().reserve(arguments.size());
+        for (const Input& input : made.emplace_back(std::move(arguments))) feeds.back().push_back(&input);
+      }
+    }
+    const auto feed_of = [&](size_t track) { return Inputs(feeds[blueprint_->tracks()[track].feed]); };
+    std::optional<at::Device> device = device_;
+    for (size_t i = 0; i < accumulators_.size(); ++i) device = accumulators_[i].check(feed_of(i), device);
+    expect_replayable("update", action, device.value_or(at::kCPU));
+    std::vector<Accumulator::Staged> staged;
+    staged.reserve(accumulators_.size());
+    for (size_t i = 0; i < accumulators_.size(); ++i)
+      staged.push_back(accumulators_[i].stage(feed_of(i), device.value_or(at::kCPU)));
+    for (Accumulator& accumulator : accumulators_) accumulator.place(device);
+    device_ = device;
+    for (size_t i = 0; i < accumulators_.size(); ++i) commit(accumulators_[i], staged[i], action, batches);
+  }
+
+  std::shared_ptr<const Blueprint> blueprint_;
+  std::vector<Accumulator> accumulators_;
+  std::optional<at::Device> device_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,53 @@
+// Checks that tensors from outside can be the state of a blueprint, so that no later call reads out of bounds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "syncless/core/blueprint.hpp"
+
+namespace syncless::detail {
+
+inline size_t stored_tensor_count(const Blueprint& blueprint) {
+  size_t count = 0;
+  for (const Track& track : blueprint.tracks()) count += 1 + track.layout->kept_buffers();
+  return count;
+}
+
+/// `buffers` has one for each kept field of the track.
+inline void expect_whole_samples(const Track& track, std::span<const at::Tensor> buffers) {
+  for (const Track::Entry& entry : track.entries) {
+    std::optional<int64_t> samples;
+    for (size_t i = 0; i < entry.statistic->fields().size(); ++i) {
+      const Field& field = entry.statistic->fields()[i];
+      if (field.kind != Field::Kind::kept) continue;
+      const int64_t values = buffers[track.slots(entry)[i]].numel();
+      samples = samples.value_or(values / field.size());
+      TORCH_CHECK_VALUE(values == *samples * field.size(), entry.metric, ": a stored field must have ",
+                        *samples * field.size(), " values for ", *samples, " samples, got ", values);
+    }
+  }
+}
+
+inline void expect_stored_state(const Blueprint& blueprint, std::span<const at::Tensor> tensors) {
+  const std::string& metric = blueprint.recipe().class_name;
+  TORCH_CHECK_VALUE(tensors.size() == stored_tensor_count(blueprint), metric, ": the stored state must have ",
+                    stored_tensor_count(blueprint), " tensors, got ", tensors.size());
+  for (const Track& track : blueprint.tracks()) {
+    const StateLayout& layout = *track.layout;
+    const at::Tensor& rows = tensors[0];
+    TORCH_CHECK_VALUE(rows.scalar_type() == at::kDouble && rows.numel() == layout.rows() * layout.size, metric,
+                      ": the stored state must have ", layout.rows() * layout.size, " float64 values, got ",
+                      rows.numel(), " of ", rows.scalar_type());
+    // A window finds its place by this count. Files are read on the host.
+    const double updates = rows.is_cpu() ? rows.const_data_ptr<double>()[kUpdatesSlot] : 0;
+    TORCH_CHECK_VALUE(!is_nan(updates) && updates >= 0 && updates <= 0x1p53, metric,
+                      ": the stored count of updates must be from 0 to 2^53, got ", updates);
+    for (size_t first = 0; first < layout.kept_buffers(); first += layout.kept_widths.size())
+      expect_whole_samples(track, tensors.subspan(1 + first));
+    tensors = tensors.subspan(1 + layout.kept_buffers());
+  }
+}
+
+}  // namespace syncless::detail

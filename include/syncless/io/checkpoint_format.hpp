@@ -1,0 +1,141 @@
+// Version 1 of the checkpoint format, which docs/checkpoints.md describes. It is not libtorch's archive, whose reader
+// checks no checksum and runs the code that it finds.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/settings.hpp"
+#include "syncless/engine/host_reads.hpp"
+
+namespace syncless::detail {
+
+static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
+
+inline constexpr std::string_view kCheckpointMagic = "SYNCLESS";
+inline constexpr uint64_t kCheckpointVersion = 1;
+/// The element size of a tensor says which it is.
+inline constexpr std::array kStoredDtypes{at::kChar, at::kFloat, at::kDouble};
+
+inline std::string_view bytes_of(const at::Tensor& tensor) {
+  return {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()};
+}
+
+struct Checkpoint {
+  std::string description;
+  std::vector<at::Tensor> tensors;  // flat and contiguous
+};
+
+/// The bytes of a checkpoint, in pieces that point into this object. Waits for the device.
+class CheckpointWriter {
+ public:
+  explicit CheckpointWriter(Checkpoint checkpoint) : checkpoint_(std::move(checkpoint)) {
+    words_.reserve(4 + 2 * checkpoint_.tensors.size());
+    pieces_.push_back(kCheckpointMagic);
+    add_word(kCheckpointVersion);
+    add_word(checkpoint_.description.size());
+    add(checkpoint_.description);
+    add_word(checkpoint_.tensors.size());
+    for (at::Tensor& tensor : checkpoint_.tensors) {
+      tensor = read_on_host(tensor);
+      add_word(tensor.element_size());
+      add_word(tensor.numel());
+      add(bytes_of(tensor));
+    }
+    add_word(sum_);
+  }
+
+  CheckpointWriter(const CheckpointWriter&) = delete;
+  CheckpointWriter& operator=(const CheckpointWriter&) = delete;
+  ~CheckpointWriter() = default;
+
+  const std::vector<std::string_view>& pieces() const { return pieces_; }
+
+ private:
+  void add(std::string_view bytes) { sum_ = checksum(pieces_.emplace_back(bytes), sum_); }
+  void add_word(uint64_t word) { add({reinterpret_cast<const char*>(&words_.emplace_back(word)), sizeof word}); }
+
+  Checkpoint checkpoint_;
+  std::vector<uint64_t> words_;  // never regrows
+  std::vector<std::string_view> pieces_;
+  uint64_t sum_ = 0;
+};
+
+/// Allocates only for bytes that are there.
+class CheckpointReader {
+ public:
+  /// `read` gives the next bytes of `size` in all. Errors begin with `context`.
+  CheckpointReader(std::string context, uint64_t size, std::function<void(void*, size_t)> read)
+      : context_(std::move(context)), left_(size), read_(std::move(read)) {}
+
+  Checkpoint read() {
+    std::string magic(std::min<uint64_t>(left_, kCheckpointMagic.size()), '\0');
+    take(magic.data(), magic.size());
+    TORCH_CHECK_VALUE(kCheckpointMagic.starts_with(magic), context_, " is not a syncless checkpoint");
+    sum_ = 0;
+    const uint64_t version = word();
+    TORCH_CHECK_VALUE(version == kCheckpointVersion, context_, " has format version ", version,
+                      ", and this library reads version ", kCheckpointVersion,
+                      version > kCheckpointVersion ? ": it is newer, or damaged" : ": it is damaged");
+    Checkpoint checkpoint;
+    checkpoint.description.resize(count_of(1));
+    take(checkpoint.description.data(), checkpoint.description.size());
+    for (uint64_t left = count_of(2 * sizeof(uint64_t)); left > 0; --left) checkpoint.tensors.push_back(tensor());
+    const uint64_t expected = sum_;
+    TORCH_CHECK_VALUE(word() == expected, context_, " is damaged: its checksum is wrong");
+    TORCH_CHECK_VALUE(left_ == 0, context_, " is damaged: ", left_, " bytes follow its end");
+    return checkpoint;
+  }
+
+ private:
+  void expect_left(uint64_t count, uint64_t size) const {
+    TORCH_CHECK_VALUE(count <= left_ / size, context_, " is cut short or damaged: it ends before its contents do");
+  }
+
+  void take(void* into, size_t bytes) {
+    expect_left(bytes, 1);
+    if (bytes > 0) read_(into, bytes);
+    left_ -= bytes;
+    sum_ = checksum({static_cast<const char*>(into), bytes}, sum_);
+  }
+
+  uint64_t word() {
+    uint64_t value = 0;
+    take(&value, sizeof value);
+    return value;
+  }
+
+  /// Reads the number of the things that follow, each of at least `size` bytes.
+  uint64_t count_of(uint64_t size) {
+    const uint64_t count = word();
+    expect_left(count, size);
+    return count;
+  }
+
+  at::Tensor tensor() {
+    const uint64_t size = word();
+    const auto* const dtype = std::find_if(kStoredDtypes.begin(), kStoredDtypes.end(),
+                                           [=](at::ScalarType type) { return c10::elementSize(type) == size; });
+    TORCH_CHECK_VALUE(dtype != kStoredDtypes.end(), context_, " is damaged: it has elements of ", size, " bytes");
+    at::Tensor values = at::empty({static_cast<int64_t>(count_of(size))}, *dtype);
+    take(values.mutable_data_ptr(), values.nbytes());
+    return values;
+  }
+
+  std::string context_;
+  uint64_t left_;
+  std::function<void(void*, size_t)> read_;
+  uint64_t sum_ = 0;
+};
+
+}  // namespace syncless::detail

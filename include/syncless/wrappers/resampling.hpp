@@ -1,0 +1,63 @@
+// How often each sample counts in each resample. The draws are hashes of the seed and of how many samples came
+// before, so there is no generator whose state a checkpoint or a CUDA graph could miss.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/bucketize.h>
+#include <ATen/ops/ones_like.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace syncless {
+
+enum class SamplingStrategy : uint8_t {
+  poisson,      ///< Each sample counts a Poisson(1) number of times, whatever the batches are.
+  multinomial,  ///< Each batch is redrawn from its own samples.
+};
+
+namespace detail {
+
+/// The mixing rounds of SplitMix64, on int64. The high bits of the result are uniform.
+inline at::Tensor scrambled(at::Tensor x) {
+  x.bitwise_xor_(x.bitwise_right_shift(30)).mul_(static_cast<int64_t>(0xbf58476d1ce4e5b9U));
+  return x.bitwise_xor_(x.bitwise_right_shift(27)).mul_(static_cast<int64_t>(0x94d049bb133111ebU));
+}
+
+/// The values of a uniform int64 at which a Poisson(1) draw goes up by one.
+inline at::Tensor poisson_steps(at::Device device) {
+  constexpr int kMostRepeats = 15;  // one draw in 10^13 would be higher
+  const at::Tensor k = at::arange(1, kMostRepeats + 1, at::TensorOptions(device).dtype(at::kDouble));
+  return k.lgamma_().add_(1).neg_().exp_().cumsum(0).sub_(0.5).mul_(0x1p64).to(at::kLong);
+}
+
+/// A row of `samples` counts for each resample. `earlier` is 0-dim, on the device to draw on.
+inline std::vector<at::Tensor> draw_repeats(SamplingStrategy strategy, int64_t seed, int64_t resamples,
+                                            const at::Tensor& earlier, int64_t samples) {
+  constexpr auto kGoldenRatio = static_cast<int64_t>(0x9e3779b97f4a7c15U);
+  const at::TensorOptions integers = earlier.options().dtype(at::kLong);
+  const at::Tensor places = at::arange(samples, integers).add_(earlier.to(at::kLong)).mul_(kGoldenRatio);
+  const at::Tensor streams = scrambled(at::arange(1, resamples + 1, integers).mul_(kGoldenRatio).add_(seed));
+  const at::Tensor steps = strategy == SamplingStrategy::poisson ? poisson_steps(earlier.device()) : at::Tensor();
+  // A few resamples at a time bound the temporary memory.
+  const int64_t at_once = std::max<int64_t>(1, (earlier.is_cpu() ? 1 << 16 : 1 << 24) / std::max<int64_t>(1, samples));
+  std::vector<at::Tensor> rows;
+  for (const at::Tensor& some : streams.split(at_once)) {
+    at::Tensor draws = scrambled(some.unsqueeze(1) + places);
+    if (steps.defined()) {
+      draws = at::bucketize(draws, steps, /*out_int32=*/true);
+    } else {
+      const at::Tensor picks = draws.bitwise_right_shift_(16).remainder_(std::max<int64_t>(1, samples));
+      draws = at::zeros_like(picks).scatter_add_(1, picks, at::ones_like(picks));
+    }
+    for (at::Tensor& row : draws.to(at::kByte).unbind()) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+}  // namespace detail
+}  // namespace syncless
