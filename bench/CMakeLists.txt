@@ -3,7 +3,7 @@ find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
 find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
 find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 
-foreach(name headline families long_runs)
+foreach(name headline families long_runs evaluation)
   syncless_program(bench_${name} ${name}.cpp)
   target_include_directories(bench_${name} SYSTEM PRIVATE ${BENCHMARK_INCLUDE} ${JSON_INCLUDE})
   target_link_libraries(bench_${name} PRIVATE ${BENCHMARK_LIBRARY})

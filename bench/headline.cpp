@@ -25,7 +25,7 @@ struct Case {
   std::function<Tensors(const Tensors&)> totals;
 };
 
-Action updating(sl::detail::MetricSet metric, const Tensors& inputs) {
+Action updating(sl::AnyMetric metric, const Tensors& inputs) {
   if (inputs.size() == 1) return [=]() mutable { metric.update(inputs[0]); };
   return [=]() mutable { metric.update(inputs[0], inputs[1]); };
 }

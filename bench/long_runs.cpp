@@ -24,7 +24,7 @@ struct Case {
   Tensor target = {};
 };
 
-sl::MetricCollection only(const sl::detail::MetricSet& metric) { return sl::MetricCollection().add("only", metric); }
+sl::MetricCollection only(const sl::AnyMetric& metric) { return sl::MetricCollection().add("only", metric); }
 
 Tensor labels(int64_t classes, int64_t count, at::Device device) {
   return at::randint(classes, {count}, at::TensorOptions(device).dtype(at::kLong));
@@ -47,7 +47,7 @@ std::vector<Case> wrapper_cases(at::Device device) {
   const sl::MulticlassF1Score f1({.num_classes = 37, .average = sl::Average::none});
   std::vector<Case> cases{{"RunningMean of a scalar", only(sl::RunningMean({.window = 100})), at::randn({}, device)}};
   for (const int64_t rows : {200, 100'000}) {
-    const auto add = [&](const char* name, const sl::detail::MetricSet& metric, const Tensor& x, const Tensor& y) {
+    const auto add = [&](const char* name, const sl::AnyMetric& metric, const Tensor& x, const Tensor& y) {
       cases.push_back({c10::str(name, ", ", rows, " rows"), only(metric), x, y});
     };
     const Tensor logits = at::randn({rows, 37}, device);

@@ -10,6 +10,8 @@ if(SYNCLESS_TORCH)
   target_include_directories(syncless_libtorch SYSTEM INTERFACE
       ${SYNCLESS_TORCH}/include ${SYNCLESS_TORCH}/include/torch/csrc/api/include)
   target_link_libraries(syncless_libtorch INTERFACE ${lib}/libtorch_cpu.so ${lib}/libc10.so)
+  # Nothing names a symbol of this one. Loading it registers the GPU kernels, and AOTInductor packages need it.
+  target_link_libraries(syncless_libtorch INTERFACE "-Wl,--push-state,--no-as-needed,${lib}/libtorch.so,--pop-state")
   if(SYNCLESS_USE_CUDA AND EXISTS ${lib}/libtorch_cuda.so)
     # PyPI's CUDA packages lie beside torch, and have only versioned file names.
     set(wheels ${SYNCLESS_TORCH}/../nvidia/cu13)
@@ -17,9 +19,8 @@ if(SYNCLESS_TORCH)
     find_library(SYNCLESS_NVRTC NAMES libnvrtc.so.13 nvrtc NAMES_PER_DIR HINTS ${wheels}/lib /usr/local/cuda/lib64 REQUIRED)
     find_library(SYNCLESS_CUDART NAMES libcudart.so.13 cudart NAMES_PER_DIR HINTS ${wheels}/lib /usr/local/cuda/lib64 REQUIRED)
     target_include_directories(syncless_libtorch SYSTEM INTERFACE ${SYNCLESS_CUDA_INCLUDE})
-    # Nothing names a symbol of libtorch_cuda; loading it registers the GPU kernels.
-    target_link_libraries(syncless_libtorch INTERFACE ${lib}/libc10_cuda.so ${SYNCLESS_NVRTC} ${SYNCLESS_CUDART}
-        "-Wl,--push-state,--no-as-needed,${lib}/libtorch_cuda.so,--pop-state")
+    target_link_libraries(syncless_libtorch INTERFACE ${lib}/libtorch_cuda.so ${lib}/libc10_cuda.so ${SYNCLESS_NVRTC}
+        ${SYNCLESS_CUDART})
     target_compile_definitions(syncless_libtorch INTERFACE SYNCLESS_WITH_CUDA)
   endif()
 else()

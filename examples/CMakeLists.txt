@@ -1,5 +1,6 @@
 syncless_program(quick_start quick_start.cpp)
 syncless_program(long_run long_run.cpp)
+syncless_program(plots plots.cpp)
 
 find_package(ZLIB)
 if(ZLIB_FOUND)
@@ -13,4 +14,10 @@ if(GLOO_INCLUDE)
   syncless_program(data_parallel data_parallel.cpp)
   target_include_directories(data_parallel SYSTEM PRIVATE ${GLOO_INCLUDE})
   target_compile_definitions(data_parallel PRIVATE USE_C10D_GLOO)
+endif()
+
+find_path(CLI11_INCLUDE CLI/CLI.hpp)
+if(CLI11_INCLUDE)
+  syncless_program(evaluate evaluate.cpp)
+  target_include_directories(evaluate SYSTEM PRIVATE ${CLI11_INCLUDE})
 endif()

@@ -26,10 +26,10 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            USE_C10D_GLOO)
-add_dependencies(test_programs syncless_tests quick_start long_run data_parallel)
+add_dependencies(test_programs syncless_tests quick_start long_run data_parallel evaluate plots)
 
 foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs logging wrappers checkpoints ranks
-              gpu gpu_kernels)
+              timing evaluate reports gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
@@ -46,6 +46,8 @@ target_compile_options(flags_O0 PRIVATE -USYNCLESS_WITH_CUDA)
 
 add_test(NAME quick_start COMMAND quick_start)
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
+add_test(NAME exported_models
+         COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)
 if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(test_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)

@@ -10,3 +10,7 @@ trap 'rm -r "$work"' EXIT
 "$1/data_parallel" 1 2 "$work/store" &
 "$1/data_parallel" 0 2 "$work/store" | tail -n 3 | grep -E '^accuracy +0\.9'
 wait $!
+
+"$1/plots" "$work"
+python3 -c 'import sys, xml.dom.minidom as m; assert len([m.parse(f) for f in sys.argv[1:]]) == 5' "$work"/*.svg
+[[ $(wc -l <"$work/log.jsonl") == 12 && $(wc -l <"$work/log.csv") == 13 ]]

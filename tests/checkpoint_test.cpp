@@ -64,16 +64,16 @@ TEST_CASE("a resumed run of any metric gives the bits of an unbroken one") {
 TEST_CASE("a resumed run of any wrapper gives the bits of an unbroken one, and its version 1 file opens") {
   const Folder folder;
   on_each_target([&](at::Device device) {
-    for_each_wrapper([&](const char* name, const sl::detail::MetricSet& fresh, const auto& feed) {
-      sl::detail::MetricSet unbroken = fresh;
-      sl::detail::MetricSet resumed = fresh;
-      sl::detail::MetricSet released = fresh;
-      for (int step = 0; step < 4; ++step) feed(unbroken, Step(step, device));
+    for_each_wrapper([&](const char* name, const sl::AnyMetric& fresh, const auto& feed) {
+      sl::AnyMetric unbroken = fresh;
+      sl::AnyMetric resumed = fresh;
+      sl::AnyMetric released = fresh;
+      for (int step = 0; step < 4; ++step) feed(unbroken, StepData(step, device));
       sl::save(unbroken, folder / "state");
-      feed(resumed, Step(9, device));
+      feed(resumed, StepData(9, device));
       sl::load(resumed, folder / "state");
       sl::load(released, fixture(name, unbroken));
-      for (auto* metric : {&unbroken, &resumed, &released}) feed(*metric, Step(4, device));
+      for (auto* metric : {&unbroken, &resumed, &released}) feed(*metric, StepData(4, device));
       CHECK_CLOSE(resumed.results(), unbroken.results(), 0);
       CHECK_CLOSE(released.results(), unbroken.results(), kFloat64);
     });

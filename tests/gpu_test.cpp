@@ -84,8 +84,8 @@ TEST_CASE("a new stream waits on the device for the old one") {
 }
 
 TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot is not ready") {
-  const Step step(0, kGpu);
-  for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
+  const StepData step(0, kGpu);
+  for_each_wrapper([&](const char* /*name*/, sl::AnyMetric metric, const auto& feed) {
     const auto use = [&] {
       metric.reset();
       feed(metric, step);
@@ -110,10 +110,10 @@ TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot 
 
 TEST_CASE("N replays of a graph equal N updates, also after a reset and a load") {
   const Folder folder;
-  const Step step(0, kGpu);
-  for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
+  const StepData step(0, kGpu);
+  for_each_wrapper([&](const char* /*name*/, sl::AnyMetric metric, const auto& feed) {
     feed(metric, step);
-    sl::detail::MetricSet expected = metric;
+    sl::AnyMetric expected = metric;
     at::cuda::CUDAGraph update;
     at::cuda::CUDAGraph reset;
     const std::string error = capture(update, [&] { feed(metric, step); });
@@ -128,8 +128,8 @@ TEST_CASE("N replays of a graph equal N updates, also after a reset and a load")
     CHECK(metric.stored_tensors()[0][0].item<double>() == 0);
     sl::load(metric, folder / "state");
     for (int number = 1; number < 6; ++number) {
-      const Step next(number, kGpu);
-      for (const auto input : {&Step::probabilities, &Step::labels, &Step::x, &Step::y})
+      const StepData next(number, kGpu);
+      for (const auto input : {&StepData::probabilities, &StepData::labels, &StepData::x, &StepData::y})
         (step.*input).copy_(next.*input);
       update.replay();
       feed(expected, next);
@@ -174,6 +174,38 @@ TEST_CASE("an input of another stream may be freed right after the update") {
   ones.reset();
   const Tensor would_reuse_its_memory = at::zeros({1 << 20}, kGpu);
   CHECK_CLOSE(sum.compute(), 1 << 20, 0);
+}
+
+TEST_CASE("a timer measures a kernel of known length without waiting for it") {
+  constexpr int64_t kCycles = 100'000'000;
+  const auto host_milliseconds = [](int64_t cycles) {
+    c10::cuda::device_synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    at::cuda::sleep(cycles);
+    c10::cuda::device_synchronize();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  };
+  host_milliseconds(kCycles);  // the GPU's clock rises
+  const double expected = host_milliseconds(kCycles);
+  const Tensor mask = at::ones({50}, at::TensorOptions(kGpu).dtype(at::kBool));
+  sl::Timer timer;
+  sl::Profiler profiler;
+  sl::Throughput throughput;
+  throughput.update(mask);
+  for (int step = 0; step < 4; ++step) {
+    {
+      const auto scope = timer.scope();
+      const auto phase = profiler.scope("spin");
+      at::cuda::sleep(kCycles);
+    }
+    throughput.update(mask);
+  }
+  CHECK(!c10::cuda::getCurrentCUDAStream().query());
+  CHECK_CLOSE(timer.compute()["mean_ms"], expected, 0.05);
+  CHECK_CLOSE(throughput.compute()["per_second"], 50'000 / expected, 0.05);
+  const sl::Profile profile = profiler.compute();
+  CHECK(profile.phases[0].host_ms < profile.phases[0].device_ms / 10);
+  CHECK(profile.peak_memory_bytes >= 50);
 }
 
 TEST_CASE("host numbers follow the state to the GPU and back") {

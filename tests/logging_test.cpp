@@ -155,8 +155,8 @@ TEST_CASE("forward leaves the same bits as update, keeps no graph, and works in 
 // A graph replays the calls of one update. It is right if every other update would have made the same calls.
 TEST_CASE("no count or cursor of an update lives on the host") {
   const sl::detail::BackendOverride chosen(*kReference.backend);
-  const Step step(0, at::kCPU);
-  for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
+  const StepData step(0, at::kCPU);
+  for_each_wrapper([&](const char* /*name*/, sl::AnyMetric metric, const auto& feed) {
     if (metric.keeps_samples()) return;
     feed(metric, step);
     const std::string update = calls_of([&] { feed(metric, step); });

@@ -95,16 +95,16 @@ TEST_CASE("any metric reduces to the result of one process, with uneven shares a
 }
 
 TEST_CASE("any wrapper reduces to the merge of all ranks, and can go on") {
-  for_each_wrapper([](const char* /*name*/, const sl::detail::MetricSet& fresh, const auto& feed) {
-    std::vector<sl::detail::MetricSet> all(self().size, fresh);
-    sl::detail::MetricSet merged = fresh;
+  for_each_wrapper([](const char* /*name*/, const sl::AnyMetric& fresh, const auto& feed) {
+    std::vector<sl::AnyMetric> all(self().size, fresh);
+    sl::AnyMetric merged = fresh;
     for (int rank = 0; rank < self().size; ++rank) {
-      for (int step = 0; step < 2 + 3 * rank; ++step) feed(all[rank], Step(step + 10 * rank, self().device));
+      for (int step = 0; step < 2 + 3 * rank; ++step) feed(all[rank], StepData(step + 10 * rank, self().device));
       merged.merge(all[rank]);
     }
-    sl::detail::MetricSet reduced = sl::reduce(all[self().index], self().gloo);
+    sl::AnyMetric reduced = sl::reduce(all[self().index], self().gloo);
     CHECK_CLOSE(reduced.results(), merged.results(), kFloat64);
-    for (auto* metric : {&reduced, &merged}) feed(*metric, Step(99, self().device));
+    for (auto* metric : {&reduced, &merged}) feed(*metric, StepData(99, self().device));
     CHECK_CLOSE(reduced.results(), merged.results(), kFloat64);
   });
 }
@@ -156,7 +156,7 @@ TEST_CASE("a bad value on one rank is the same error or NaN on all") {
 
 TEST_CASE("ranks with different metrics all get an error that names the difference") {
   const bool is_odd_one = self().index == 1;
-  const auto reduce = [](const sl::detail::MetricSet& metric) { sl::reduce(metric, self().gloo).results(); };
+  const auto reduce = [](const sl::AnyMetric& metric) { sl::reduce(metric, self().gloo).results(); };
   CHECK_ERROR(reduce(sl::MulticlassF1Score({.num_classes = is_odd_one ? 1000 : 10})),
               "got MulticlassF1Score num_classes=10 on rank 0 and MulticlassF1Score num_classes=1000 on rank 1");
   CHECK_ERROR(reduce(make(is_odd_one ? "CatMetric" : "MeanMetric")), "MeanMetric on rank 0 and CatMetric on rank 1");

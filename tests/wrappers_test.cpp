@@ -63,16 +63,16 @@ TEST_CASE("BootStrapper gives any metric on resampled data, however it is batche
 
 TEST_CASE("every wrapper keeps the promises") {
   on_each_target([](at::Device device) {
-    for_each_wrapper([&](const char* /*name*/, sl::detail::MetricSet metric, const auto& feed) {
-      const std::array steps{Step(0, device), Step(1, device), Step(2, device), Step(3, device)};
-      sl::detail::MetricSet expected = metric;
-      for (const Step& step : steps) feed(expected, step);
+    for_each_wrapper([&](const char* /*name*/, sl::AnyMetric metric, const auto& feed) {
+      const std::array steps{StepData(0, device), StepData(1, device), StepData(2, device), StepData(3, device)};
+      sl::AnyMetric expected = metric;
+      for (const StepData& step : steps) feed(expected, step);
 
       const sl::SyncCounter counter({.host_tensors = device.is_cpu()});
       feed(metric, steps[3]);
       metric.reset();
       feed(metric, steps[0]);
-      sl::detail::MetricSet copy = metric;
+      sl::AnyMetric copy = metric;
       for (int i = 1; i < 4; ++i) {
         const c10::InferenceMode mode(i == 2);
         CHECK(error_of([&] { metric.update(steps[0].x, steps[0].labels.slice(0, 1)); }) != "no error");
@@ -185,7 +185,7 @@ TEST_CASE("ClasswiseWrapper names each class") {
 }
 
 TEST_CASE("MultioutputWrapper equals a metric for each output") {
-  const Step step(0, at::kCPU);
+  const StepData step(0, at::kCPU);
   for (const Tensor& weight : {Tensor(), step.labels + 1, step.x}) {
     sl::MultioutputWrapper wrapper(sl::SpearmanCorrCoef(), {.num_outputs = 2});
     sl::SpearmanCorrCoef both({.num_outputs = 2});
@@ -205,7 +205,7 @@ TEST_CASE("MultioutputWrapper equals a metric for each output") {
 
 TEST_CASE("MultitaskWrapper gives each task its inputs, and a refused call changes none") {
   on_each_target([](at::Device device) {
-    const Step step(0, device);
+    const StepData step(0, device);
     sl::MultitaskWrapper tasks(
         {{"kind", accuracy_and_f1()}, {"size", sl::MeanAbsoluteError()}, {"loss", sl::MeanMetric()}}, {.postfix = "!"});
     const std::map<std::string, Tensor> targets{{"kind", step.labels}, {"size", step.x + 2}};
@@ -251,7 +251,7 @@ TEST_CASE("arithmetic between metrics") {
 }
 
 TEST_CASE("a prefix and postfix rename results, not state") {
-  const Step step(0, at::kCPU);
+  const StepData step(0, at::kCPU);
   sl::MetricCollection validation = accuracy_and_f1();
   CHECK(sl::Running(validation).clone({.postfix = "_recent"}).compute().names().front() == "top1_recent");
   validation.update(step.probabilities, step.labels);

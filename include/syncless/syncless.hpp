@@ -1,4 +1,4 @@
-// Every metric and wrapper, collections, and the sync counter.
+// Every metric and wrapper, collections, timers, and the sync counter.
 #pragma once
 
 #include "syncless/core/metric_collection.hpp"
@@ -28,6 +28,9 @@
 #include "syncless/metrics/regression/rank_correlation.hpp"
 #include "syncless/metrics/regression/rows.hpp"
 #include "syncless/metrics/text/perplexity.hpp"
+#include "syncless/timing/profiler.hpp"
+#include "syncless/timing/throughput.hpp"
+#include "syncless/timing/timer.hpp"
 #include "syncless/wrappers/arithmetic.hpp"
 #include "syncless/wrappers/bootstrapper.hpp"
 #include "syncless/wrappers/classwise.hpp"

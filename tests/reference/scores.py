@@ -37,7 +37,7 @@ def torchmetrics_cases():
 
 def calibration_curves():
     logits, target = logits_and_labels(200)
-    scores, labels = scores_and_labels(200)
+    scores, labels = scores_and_labels((200,))
     top = scores.softmax(1).max(1)
     for name, options, inputs, confidence, outcome in (
         ("Binary", {}, (logits.sigmoid(), target), logits.sigmoid(), target),

@@ -4,8 +4,8 @@
 #include "support/support.hpp"
 
 /// Twelve rows of three probabilities, their labels, and two series of values.
-struct Step {
-  Step(int64_t number, at::Device device) {
+struct StepData {
+  StepData(int64_t number, at::Device device) {
     const Tensor i = at::arange(36, at::kDouble) + 36 * number;
     probabilities = (i * i).remainder(17).div(4).view({12, 3}).softmax(1).to(device);
     labels = i.slice(0, 0, 12).mul(i.slice(0, 5, 17)).remainder(7).remainder(3).to(device, at::kLong);
@@ -28,11 +28,11 @@ inline sl::MetricCollection accuracy_and_f1() {
 /// Calls `test(name, wrapper, feed)`, where `feed(wrapper, step)` updates it.
 template <class Test>
 void for_each_wrapper(Test test) {
-  using Set = sl::detail::MetricSet;
-  const std::function<void(Set&, const Step&)> scores = [](Set& m, const Step& s) {
+  using Set = sl::AnyMetric;
+  const std::function<void(Set&, const StepData&)> scores = [](Set& m, const StepData& s) {
     m.update(s.probabilities, s.labels);
   };
-  const std::function<void(Set&, const Step&)> series = [](Set& m, const Step& s) { m.update(s.x, s.y); };
+  const std::function<void(Set&, const StepData&)> series = [](Set& m, const StepData& s) { m.update(s.x, s.y); };
   const sl::MulticlassRecall by_class({.num_classes = 3, .average = sl::Average::none});
   const sl::R2Score r2({.num_outputs = 2});
   const auto run = [&](const char* name, const Set& wrapper, const auto& feed) {

@@ -54,6 +54,9 @@ class Giving : public Base {
 
 }  // namespace detail
 
+/// Holds any metric, collection or wrapper by value, except `MinMaxMetric` and `MetricTracker`. It gives `results()`.
+using AnyMetric = detail::MetricSet;
+
 /// Any metric. A `Metric` holds any of its subclasses by value. A copy is independent.
 class Metric : public detail::Giving<at::Tensor, detail::MetricSet> {
  public:

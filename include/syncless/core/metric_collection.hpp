@@ -24,7 +24,7 @@ class MetricCollection : public detail::Giving<Results, detail::MetricSet> {
 
   /// Adds a metric, wrapper or collection that holds no data, before the first update. The collection keeps its own
   /// state for it.
-  MetricCollection& add(const std::string& name, const detail::MetricSet& metric) {
+  MetricCollection& add(const std::string& name, const AnyMetric& metric) {
     TORCH_CHECK_VALUE(!name.empty(), class_name(), ": name must have a character, got \"\"");
     TORCH_CHECK(!is_sealed(), class_name(), ": add must come before the first update or merge, got \"", name,
                 "\" after it");

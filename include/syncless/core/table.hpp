@@ -14,20 +14,21 @@
 
 namespace syncless::detail {
 
-/// Whole numbers in full, others to six digits, in any locale.
-inline std::string format_number(double x) {
+inline bool is_whole(double x) { return is_finite(x) && std::abs(x) <= 0x1p53 && x == std::floor(x); }
+
+/// In any locale, with at most 17 digits. NaN has no sign.
+inline std::string formatted(double x, std::chars_format format, int digits) {
   if (is_nan(x)) return "nan";
-  if (is_finite(x) && std::abs(x) <= 0x1p53 && x == std::floor(x)) return std::to_string(static_cast<int64_t>(x));
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, std::chars_format::general, 6).ptr};
+  std::array<char, 330> text;  // the largest double has 309 digits
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, format, digits).ptr};
 }
 
-/// For numbers of at most 1 in size, and at most 17 digits.
-inline std::string format_fixed(double x, int digits) {
-  if (is_nan(x)) return "nan";
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, std::chars_format::fixed, digits).ptr};
+/// Whole numbers in full, and others to so many significant digits.
+inline std::string format_number(double x, int digits = 6) {
+  return is_whole(x) ? std::to_string(static_cast<int64_t>(x)) : formatted(x, std::chars_format::general, digits);
 }
+
+inline std::string format_fixed(double x, int decimals) { return formatted(x, std::chars_format::fixed, decimals); }
 
 inline size_t width_of(const std::string& utf8) {
   return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });

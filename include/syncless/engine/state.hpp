@@ -54,7 +54,7 @@ class State {
   }
 
   void move_to(at::Device device) {
-    if (has_streams(device) && !device.has_index()) device = c10::impl::VirtualGuardImpl(device.type()).getDevice();
+    device = with_index(device);
     if (!is_allocated() || device != this->device()) {
       at::Tensor values = values_copied_to(device);
       kept_ = kept_.moved_to(device);

@@ -18,6 +18,16 @@ namespace syncless::detail {
 
 inline bool has_streams(at::Device device) { return !device.is_cpu() && !device.is_meta(); }
 
+/// "cuda" stands for the current GPU.
+inline at::Device with_index(at::Device device) {
+  return has_streams(device) && !device.has_index() ? c10::impl::VirtualGuardImpl(device.type()).getDevice() : device;
+}
+
+#ifdef SYNCLESS_WITH_CUDA
+/// Asking does not start CUDA.
+inline bool has_used_cuda() { return c10::cuda::CUDACachingAllocator::get()->initialized(); }
+#endif
+
 inline c10::Stream current_stream(at::Device device) {
   return c10::impl::VirtualGuardImpl(device.type()).getStream(device);
 }
@@ -25,10 +35,9 @@ inline c10::Stream current_stream(at::Device device) {
 /// Whether this thread is recording a CUDA graph: on the device, or for the CPU on the current GPU.
 inline bool is_capturing([[maybe_unused]] at::Device device) {
 #ifdef SYNCLESS_WITH_CUDA
-  // Neither test starts CUDA in a program that has not used it. The default stream cannot be captured.
-  if (!device.is_cuda() && !c10::cuda::CUDACachingAllocator::get()->initialized()) return false;
+  if (!device.is_cuda() && !has_used_cuda()) return false;
   const cudaStream_t stream = c10::cuda::getCurrentCUDAStream(device.is_cuda() ? device.index() : -1);
-  if (stream == nullptr) return false;
+  if (stream == nullptr) return false;  // the default stream cannot be captured, and asking would make a context
   cudaStreamCaptureStatus status{};
   C10_CUDA_CHECK(cudaStreamIsCapturing(stream, &status));
   return status != cudaStreamCaptureStatusNone;

@@ -34,7 +34,7 @@ class BootStrapper : public detail::Giving<Results, Metric> {
   using Options = BootStrapperOptions;
   static constexpr int64_t kMaxBootstraps = 1 << 16;
 
-  explicit BootStrapper(const detail::MetricSet& base_metric, const Options& options = {})
+  explicit BootStrapper(const AnyMetric& base_metric, const Options& options = {})
       : Giving(recipe_of(base_metric.recipe_for(kName), options)) {}
 
  private:

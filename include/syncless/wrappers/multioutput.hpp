@@ -21,7 +21,7 @@ class MultioutputWrapper : public Metric {
   using Options = MultioutputOptions;
   static constexpr int64_t kMaxCopies = 1 << 16;
 
-  MultioutputWrapper(const detail::MetricSet& base_metric, const Options& options)
+  MultioutputWrapper(const AnyMetric& base_metric, const Options& options)
       : Metric(recipe_of(base_metric.recipe_for(kName), options)) {}
 
  private:

@@ -32,7 +32,7 @@ struct TaskInputs {
 class MultitaskWrapper : public detail::Giving<Results, detail::MetricSet> {
  public:
   using Options = CollectionOptions;
-  using Task = std::pair<std::string, detail::MetricSet>;
+  using Task = std::pair<std::string, AnyMetric>;
 
   explicit MultitaskWrapper(const std::vector<Task>& task_metrics, const Options& options = {})
       : Giving(recipe_of(task_metrics, options)) {

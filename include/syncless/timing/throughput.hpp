@@ -1,0 +1,89 @@
+#pragma once
+
+#include <ATen/ops/scalar_tensor.h>
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "syncless/core/metric.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+#include "syncless/timing/stopwatch.hpp"
+
+namespace syncless {
+namespace detail {
+
+class ItemCounts : public SumStatistic {
+ public:
+  ItemCounts() : SumStatistic("Throughput", NanStrategy::error, "item counts") {}
+
+  void accumulate(Batch& batch) const override {
+    const Number count = batch.value(0);
+    batch.flag(bad_count_, count < 0 || !isfinite(count));
+    add_term(batch, count);
+  }
+
+ private:
+  ProblemId bad_count_ = problem("count must be finite and at least 0", "Give a number of items, or a mask of them");
+};
+
+}  // namespace detail
+
+/// Samples or tokens per second, over all the time between updates, as the device sees it.
+class Throughput {
+ public:
+  /// `warmup` counts steps.
+  using Options = TimerOptions;
+
+  explicit Throughput(const Options& options = {}) : data_(std::make_unique<Data>(options)) {}
+
+  /// Starts a step now, and leaves out the time since the last update. Without it the first update only starts the
+  /// clock.
+  void start() {
+    if (data_->step) data_->step->cancel();
+    data_->step.emplace(data_->stopwatch);
+  }
+
+  /// Ends a step and starts the next, without waiting. A tensor, on any one device, counts as the sum of its elements.
+  void update(const Input& count) {
+    data_->items.prepare(count);  // throws before anything changes
+    if (data_->step && data_->step->stop()) data_->items.update(count);
+    start();
+  }
+
+  /// `per_second`, `count` and `seconds`. Waits once.
+  Results compute() const {
+    at::Tensor count = data_->items.compute();
+    data_->stopwatch.finish();
+    const detail::PlainMode plain;
+    at::Tensor seconds = at::scalar_tensor(data_->milliseconds / 1000, at::kDouble);
+    return Results({{"per_second", count / seconds}, {"count", count}, {"seconds", seconds}});
+  }
+
+  void reset() {
+    data_->stopwatch.reset();
+    data_->step.reset();
+    data_->items.reset();
+    data_->milliseconds = 0;
+  }
+
+ private:
+  struct Data {
+    explicit Data(const Options& options)
+        : stopwatch("Throughput", options, [this](double ms) { milliseconds += ms; }) {}
+    Data(const Data&) = delete;
+    Data& operator=(const Data&) = delete;
+    ~Data() noexcept {  // NOLINT(bugprone-exception-escape): a cancelled scope does not throw
+      if (step) step->cancel();
+    }
+
+    double milliseconds = 0;
+    Metric items{detail::define("Throughput", detail::ItemCounts(), detail::sum_result), {"count"}};
+    detail::Stopwatch stopwatch;
+    std::optional<TimedScope> step;
+  };
+
+  std::unique_ptr<Data> data_;
+};
+
+}  // namespace syncless

@@ -1,0 +1,146 @@
+"""Exports small models in each way, and checks that the evaluate example gives Python's numbers or a clear error."""
+
+import csv
+import json
+import math
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import torch
+from sklearn import metrics
+
+PROGRAM = os.path.abspath(sys.argv[1])
+DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"
+METRICS = "--metric MulticlassF1Score num_classes=4 name=f1 --metric CrossEntropy"
+
+
+class FromTensor(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.Sequential(torch.nn.Linear(6, 4), torch.nn.Dropout(0.5))
+
+    def forward(self, x):
+        return self.layers(x)
+
+
+class FromTuple(FromTensor):
+    def forward(self, x, y):
+        return x.sum(1), self.layers(x - 2 * y)
+
+
+class FromDict(FromTensor):
+    def forward(self, batch: dict[str, torch.Tensor]):
+        return {"hidden": batch["x"] + 1, "logits": self.layers(batch["x"] - 2 * batch["y"])}
+
+
+def run(arguments, **streams):
+    command = [PROGRAM, "--device", DEVICE] if "--device" not in arguments else [PROGRAM]
+    return subprocess.run(command + arguments.split(), text=True, **(streams or {"capture_output": True}))
+
+
+def check_numbers(arguments, logits, weight=None):
+    result = run(f"{arguments} --data data.pt --batch-size 16 --format json {METRICS}")
+    assert result.returncode == 0 and result.stderr == "", (arguments, result.stderr)
+    got = json.loads(result.stdout)
+    f1 = metrics.f1_score(target, logits.argmax(1), average="macro", sample_weight=weight)
+    loss = metrics.log_loss(target, logits.double().softmax(1), sample_weight=weight)
+    assert math.isclose(got["f1"], f1, rel_tol=1e-6), (arguments, got, f1)
+    assert math.isclose(got["CrossEntropy"], loss, rel_tol=1e-6), (arguments, got, loss)
+    assert got["timing.count"] == 3 and 0 < got["timing.min_ms"] <= got["timing.p50_ms"] <= got["timing.max_ms"], got
+
+
+def check_error(arguments, text):
+    result = run(arguments)
+    assert result.returncode > 0 and text in result.stderr and "frame #" not in result.stderr, (arguments, result)
+
+
+def export(model, arguments):
+    torch.jit.script(model).save("scripted.pt")  # in training mode, which evaluate must leave
+    torch.jit.trace(model.eval(), arguments, strict=False).save("traced.pt")
+    sizes = torch.utils._pytree.tree_map(lambda _: {0: torch.export.Dim.DYNAMIC}, arguments)
+    on_device = torch.utils._pytree.tree_map(lambda x: x.to(DEVICE, copy=True), arguments)
+    exported = torch.export.export(model.to(DEVICE), on_device, dynamic_shapes=sizes)
+    torch._inductor.aoti_compile_and_package(exported, package_path="package.pt2")
+    model.cpu()
+
+
+def check_models():
+    for model, arguments, inputs, output in (
+        (FromTuple(), (x, y), (x, y), 1),
+        (FromDict(), ({"x": x, "y": y},), {"y": y, "x": x}, "logits"),
+        (FromTensor(), (x,), x.t().contiguous().t(), None),
+    ):
+        export(model, arguments)
+        logits = model(*arguments) if output is None else model(*arguments)[output]
+        weight = torch.rand(70) if output == 1 else None
+        torch.save({"inputs": inputs, "target": target} | ({} if weight is None else {"weight": weight}), "data.pt")
+        for file in ("scripted.pt", "traced.pt", "package.pt2"):
+            check_numbers(f"--model {file}" + ("" if output is None else f" --output {output}"), logits, weight)
+            if output is not None:
+                choices = "0, 1" if output == 1 else "hidden, logits"
+                check_error(f"--model {file} --data data.pt {METRICS}", f"output must be one of {choices}, got none")
+        if output == 1:
+            torch.save({"inputs": {"y": y, "x": x}, "target": target}, "data.pt")
+            check_numbers("--model scripted.pt --output 1", logits)  # by keyword
+
+
+def check_command():
+    good = f"--model traced.pt --data data.pt {METRICS}"
+    assert "--metric" in run("--help").stdout and "BinaryAUROC\n" in run("--list-metrics").stdout
+    assert run(good).stdout.startswith("f1 ")
+    assert list(next(csv.DictReader(run(f"{good} --format csv").stdout.splitlines())))[:2] == ["f1", "CrossEntropy"]
+    curve = run(f"{good} --metric MulticlassROC num_classes=4 from_logits=true thresholds=[0.2,0.6] --format json")
+    assert curve.returncode == 0, curve.stderr
+    reader, terminal = pty.openpty()
+    run(good, stdout=subprocess.DEVNULL, stderr=terminal)
+    assert " left  f1 " in os.read(reader, 4096).decode()
+
+    Path("text.pt").write_text("no tensors here")
+    Path("text.pt2").write_text("no package here")
+    Path("cut.pt").write_bytes(Path("data.pt").read_bytes()[:900])
+    for name, contents in {
+        "list": [x],
+        "keys": {"inputs": x, "labels": target},
+        "short": {"inputs": x[:5], "target": target},
+        "narrow": {"inputs": x[:, :2], "target": target},
+        "double": {"inputs": x.double(), "target": target},
+        "pair": {"inputs": (x, y), "target": target},
+        "labels": {"inputs": x, "target": target + 1},
+    }.items():
+        torch.save(contents, f"{name}.pt")
+    for old, new, text in (
+        ("traced.pt", "none.pt", "File does not exist: none.pt"),
+        ("traced.pt", "data.pt", "must be a TorchScript file"),
+        ("traced.pt", "text.pt2", "must be a TorchScript file"),
+        ("data.pt", "text.pt", "must be a dict of tensors from torch.save"),
+        ("data.pt", "cut.pt", "must be a dict of tensors from torch.save"),
+        ("data.pt", "list.pt", "it must hold a dict"),
+        ("data.pt", "keys.pt", "its keys must be inputs, target and perhaps weight, got labels"),
+        ("data.pt", "short.pt", "must have the 70 samples of target in dimension 0, got the shape [5, 6]"),
+        ("data.pt", "labels.pt", "target must be a class from 0 to 3"),
+        ("traced.pt --data data.pt", "package.pt2 --data narrow.pt", "the package refused inputs of"),
+        ("traced.pt --data data.pt", "package.pt2 --data double.pt", "the package refused inputs of"),
+        ("traced.pt --data data.pt", "package.pt2 --data pair.pt", "the package takes 1 tensors, got 2"),
+        ("--data", "--device cuda:99 --data", "--device cuda:99: this machine has"),
+        ("--data", "--device gpu --data", "--device gpu: "),
+        ("--data", "--batch-size 0 --data", "--batch-size"),
+        ("CrossEntropy", "Entropy", "name must be one of"),
+        ("num_classes=4", "classes=4", "an option must be one of"),
+        ("num_classes=4", "num_classes", "an option must be NAME=VALUE"),
+    ):
+        check_error(good.replace(old, new), text)
+
+
+warnings.simplefilter("ignore")
+torch.manual_seed(0)
+torch.set_grad_enabled(False)
+x, y, target = torch.randn(70, 6), torch.randn(70, 6), torch.randint(4, (70,))
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    check_models()
+    check_command()
