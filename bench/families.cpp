@@ -20,7 +20,7 @@ sl::MetricCollection make_metrics(const nlohmann::json& descriptions) {
 
 at::Tensor read_tensor(const nlohmann::json& description, at::Device device) {
   const std::map<std::string, at::ScalarType> dtypes{
-      {"float32", at::kFloat}, {"bfloat16", at::kBFloat16}, {"int64", at::kLong}};
+      {"float32", at::kFloat}, {"bfloat16", at::kBFloat16}, {"int64", at::kLong}, {"bool", at::kBool}};
   const std::vector<int64_t> shape = description["shape"];
   const at::Tensor flat = at::from_file(description["path"].get<std::string>(), /*shared=*/false,
                                         c10::multiply_integers(shape), dtypes.at(description["dtype"]));
@@ -38,9 +38,12 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an erro
   inputs.resize(3);
   const int batches = spec["batches"];
   sl::MetricCollection metrics = make_metrics(spec["metrics"]);
+  const bool takes_real = metrics.blueprint().recipe().arguments()[1] == "real";
   const auto epoch = [&] {
     metrics.reset();
-    for (int batch = 0; batch < batches; ++batch) metrics.update(inputs[0], inputs[1], inputs[2]);
+    for (int batch = 0; batch < batches; ++batch) {
+      takes_real ? metrics.update(inputs[0], batch % 2) : metrics.update(inputs[0], inputs[1], inputs[2]);
+    }
   };
   add_benchmark("updates", [&](benchmark::State& state) { time_action(state, place, epoch, 0); });
   add_benchmark("compute", [&](benchmark::State& state) {

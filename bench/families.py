@@ -1,17 +1,16 @@
-"""Times syncless beside TorchMetrics on the same inputs, and prints a Markdown table of microseconds."""
+"""Times syncless beside its Python peer on the same inputs, and prints a Markdown table of microseconds."""
 
 import argparse
-import inspect
 import json
 import re
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
 
 import torch
-import torchmetrics
-from family_cases import FAMILIES, HEADLINE, Case, Options, Tensors
+from family_cases import FAMILIES, HEADLINE, Case, Tensors
+from field_cases import FIELDS
+from peers import make_peer
 from timing import best_time, run_benchmarks, shown
 
 SMALL_BATCHES = 20
@@ -40,36 +39,19 @@ def time_syncless(arguments: argparse.Namespace, case: Case, inputs: Tensors, ba
     return [min(run["real_time"] for run in runs if run["name"].startswith(name)) for name in ("updates", "compute")]
 
 
-def peer_class(name: str) -> Any:
-    modules = (torchmetrics.classification, torchmetrics.regression, torchmetrics.text, torchmetrics)
-    return next((getattr(module, name) for module in modules if hasattr(module, name)), None)
-
-
-def fastest_peer(name: str, options: Options) -> Any:
-    """With its checks off."""
-    options = {key: value for key, value in options.items() if key != "from_logits"}
-    parameters = inspect.signature(peer_class(name)).parameters
-    if "validate_args" in parameters:
-        options["validate_args"] = False
-    if "nan_strategy" in parameters:
-        options["nan_strategy"] = "disable"
-    metric = peer_class(name)(**options)
-    metric.compute_with_cache = False
-    return metric
-
-
-def time_torchmetrics(device: str, case: Case, inputs: Tensors, batches: int) -> list[float]:
-    metrics = [fastest_peer(name, options).to(device) for name, options in case.metrics]
-    inputs = tuple(x.to(device) for x in inputs)
+def time_peer(device: str, case: Case, inputs: Tensors, batches: int) -> list[float] | None:
+    peers = [make_peer(name, options, tuple(x.to(device) for x in inputs)) for name, options in case.metrics]
+    known = [peer for peer in peers if peer is not None]
+    if len(known) < len(peers):
+        return None
 
     def epoch() -> None:
-        for metric in metrics:
-            metric.reset()
-            given = [x[None] for x in inputs] if isinstance(metric, torchmetrics.text.Perplexity) else inputs
-            for _ in range(batches):
-                metric.update(*given)
+        for peer in known:
+            peer.metric.reset()
+            for batch in range(batches):
+                peer.update(batch)
 
-    return [best_time(epoch, device), best_time(lambda: [metric.compute() for metric in metrics], device)]
+    return [best_time(epoch, device), best_time(lambda: [peer.metric.compute() for peer in known], device)]
 
 
 def main() -> None:
@@ -81,19 +63,14 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(arguments.threads)
-    print(
-        "| Case | Shape | `update` | TorchMetrics | `compute` | TorchMetrics | Both, times faster |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for case in (case for case in HEADLINE + FAMILIES if re.search(arguments.filter, case.label)):
-        for shape, batches in ((case.small, SMALL_BATCHES), (case.large, 1)):
+    print("| Case | Shape | `update` | Peer | `compute` | Peer | Both, times faster |\n" + "|---" * 7 + "|")
+    for case in (case for case in HEADLINE + FAMILIES + FIELDS if re.search(arguments.filter, case.label)):
+        for shape, batches in ((case.small, SMALL_BATCHES), (case.large, case.large_batches)):
             torch.manual_seed(0)
             inputs = case.make_inputs(shape)
             ours = time_syncless(arguments, case, inputs, batches)
             cells = [shown(ours[0] / batches), "", shown(ours[1]), "", ""]
-            if peer_class(case.metrics[0][0]):
-                theirs = time_torchmetrics(arguments.device, case, inputs, batches)
+            if theirs := time_peer(arguments.device, case, inputs, batches):
                 cells[1::2] = shown(theirs[0] / batches), shown(theirs[1])
                 cells[4] = shown(sum(theirs) / sum(ours))
             print("|", " | ".join([case.label, " x ".join(map(str, shape)) or "scalar", *cells]), "|", flush=True)

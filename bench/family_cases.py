@@ -17,6 +17,7 @@ class Case:
     make_inputs: Callable[[Shape], Tensors]
     small: Shape
     large: Shape
+    large_batches: int = 1
 
 
 def values(shape: Shape) -> Tensors:

@@ -1,6 +1,6 @@
-syncless_program(quick_start quick_start.cpp)
-syncless_program(long_run long_run.cpp)
-syncless_program(plots plots.cpp)
+foreach(name quick_start long_run plots segmentation image_quality)
+  syncless_program(${name} ${name}.cpp)
+endforeach()
 
 find_package(ZLIB)
 if(ZLIB_FOUND)

@@ -26,10 +26,11 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            USE_C10D_GLOO)
-add_dependencies(test_programs syncless_tests quick_start long_run data_parallel evaluate plots)
+add_dependencies(test_programs syncless_tests quick_start long_run data_parallel evaluate plots segmentation
+                 image_quality)
 
 foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs logging wrappers checkpoints ranks
-              timing evaluate reports gpu gpu_kernels)
+              timing evaluate reports fields gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()

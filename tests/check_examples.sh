@@ -14,3 +14,6 @@ wait $!
 "$1/plots" "$work"
 python3 -c 'import sys, xml.dom.minidom as m; assert len([m.parse(f) for f in sys.argv[1:]]) == 5' "$work"/*.svg
 [[ $(wc -l <"$work/log.jsonl") == 12 && $(wc -l <"$work/log.csv") == 13 ]]
+
+"$1/segmentation" | grep -E '^dice +0\.9'
+"$1/image_quality" | grep -E '^noisy/psnr +20\.0'

@@ -24,7 +24,7 @@ fs::path fixture(const std::string& name, const AnyMetric& metric) {
   return path;
 }
 
-/// Numbers that no generator's version changes, in the ranges of the case's data.
+/// Numbers that no generator's version changes. Some are bad values for some metrics, and those counts are state too.
 Data fixed_data(const Case& c) {
   return c.data.slice(0, 6).map([salt = 0](const Tensor& x) mutable {
     const Tensor i = at::arange(x.numel(), at::kLong).view(x.sizes()) + ++salt;
@@ -92,7 +92,9 @@ TEST_CASE("a version 1 file of each kind of state opens") {
     fixed_data(c).feed(expected);
     sl::Metric released = c.fresh();
     sl::load(released, fixture(kind, expected));
-    CHECK_CLOSE(released.results(), expected.results(), kFloat64);
+    const std::vector<Tensor> tensors = released.stored_tensors();
+    for (size_t i = 0; i < tensors.size(); ++i)
+      CHECK_CLOSE(tensors[i].to(at::kDouble), expected.stored_tensors()[i], kFloat64);
   }
 }
 

@@ -46,9 +46,10 @@ TEST_CASE("forward gives the batch and compute_on_device all so far, without wai
     sl::MetricCollection metrics = c.in_collection();
     const Data first = data.slice(0, 11);
     const Data second = data.slice(11, data.size());
-    if (metrics.keeps_samples()) {
-      CHECK_ERROR(forward(metrics, first), "forward needs state of a fixed size");
-      CHECK_ERROR(metrics.compute_on_device(), "compute_on_device needs state of a fixed size");
+    if (!metrics.computes_on_device()) {
+      CHECK_ERROR(forward(metrics, first),
+                  metrics.keeps_samples() ? "forward needs state of a fixed size" : "one that needs the host");
+      CHECK_ERROR(metrics.compute_on_device(), "compute_on_device needs");
       CHECK_CLOSE(metrics.compute(), c.in_collection().compute(), 0);
       return;
     }

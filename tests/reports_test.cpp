@@ -11,9 +11,7 @@ Tensor number(double x) { return at::scalar_tensor(x, at::kDouble); }
 bool has(const sl::Plot& plot, const std::string& text) { return plot.svg.find(text) != std::string::npos; }
 
 /// No attribute may hold a number that is not finite.
-bool is_drawable(const sl::Plot& plot) {
-  return !std::regex_search(plot.svg, std::regex("=\"[^\"]*(nan|inf)"));
-}
+bool is_drawable(const sl::Plot& plot) { return !std::regex_search(plot.svg, std::regex("=\"[^\"]*(nan|inf)")); }
 
 struct Commas : std::numpunct<char> {
   char do_decimal_point() const override { return ','; }

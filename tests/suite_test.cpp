@@ -186,7 +186,11 @@ TEST_CASE("each NaN strategy") {
     const Data spoiled = last_samples_as(kNan);
     Warnings warnings;
     CHECK_CLOSE(results("disable", data), c.results(data), kFloat64);
-    CHECK_CLOSE(results("0.5", spoiled), c.results(last_samples_as(0.5)), kFloat64);
+    if (c.metric.ends_with("OverUnion") && data.inputs[0].size(-1) == 5) {
+      CHECK_ERROR(results("0.5", spoiled), "a label must be a class");  // no number replaces a label
+    } else {
+      CHECK_CLOSE(results("0.5", spoiled), c.results(last_samples_as(0.5)), kFloat64);
+    }
     CHECK_ERROR(results("error", spoiled), "inputs must not be NaN");
     const sl::Results masked = c.results(weighted(c, data, sample_indices(data).lt(data.size() - 5)));
     CHECK_CLOSE(results("ignore", spoiled), masked, kFloat64);

@@ -295,7 +295,7 @@ TEST_CASE("MinMaxMetric keeps the extremes of what it computed") {
 TEST_CASE("MetricTracker keeps each step and finds the best") {
   on_each_target([](at::Device device) {
     sl::MetricTracker tracker(sl::MetricCollection().add("sum", sl::SumMetric()).add("mean", sl::MeanMetric()),
-                              {.maximize = {{true, false}}});
+                              {.maximize = {true, false}});
     CHECK_ERROR(tracker.compute_all(), "needs a step");
     const Tensor values = doubles({3, 1, 2}).to(device);
     {

@@ -4,10 +4,22 @@ import functools
 import itertools
 import warnings
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import torch
-import torchmetrics
+
+PACKAGES = (
+    "classification",
+    "regression",
+    "text",
+    "aggregation",
+    "audio",
+    "image",
+    "nominal",
+    "retrieval",
+    "segmentation",
+)
 
 # TorchMetrics casts to float32 in places, whatever it is given.
 torch.set_default_dtype(torch.float64)
@@ -39,9 +51,9 @@ def grid(**choices):
 
 def torchmetrics_result(name, options, inputs):
     """TorchMetrics guesses `from_logits`, rightly for our data."""
-    modules = (torchmetrics.classification, torchmetrics.regression, torchmetrics.text, torchmetrics.aggregation)
-    module = next(m for m in modules if hasattr(m, name))
-    metric = getattr(module, name)(**{key: value for key, value in options.items() if key != "from_logits"})
+    packages = (import_module(f"torchmetrics.{package}") for package in PACKAGES)
+    metric = next(getattr(package, name) for package in packages if hasattr(package, name))
+    metric = metric(**{key: value for key, value in options.items() if key != "from_logits"})
     metric.update(*(x.clone() for x in inputs))
     return metric.compute()
 

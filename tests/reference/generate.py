@@ -5,11 +5,18 @@ import math
 import sys
 
 import aggregation
+import audio
+import boxes
+import clustering
 import curves
 import decisions
+import images
 import multiclass
+import recommendation
 import regression
+import retrieval
 import scores
+import segmentation
 import torch
 from cases import parts
 
@@ -37,7 +44,8 @@ def describe(case):
 
 
 cases = []
-for module in (aggregation, curves, decisions, multiclass, regression, scores):
+first = (aggregation, curves, decisions, multiclass, regression, scores)
+for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
 with open(sys.argv[1], "w") as file:

@@ -1,7 +1,10 @@
 // Feeds updates to the state of one track.
 #pragma once
 
+#include <any>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,7 +21,8 @@ class Accumulator {
   /// An update for which all that may throw or compile is done, and which has changed nothing yet.
   struct Staged {
     Plan* plan;
-    Inputs inputs;
+    Inputs given;
+    Inputs inputs = given;  // with the extras
     std::vector<Input> extras = {};
     std::vector<const Input*> with_extras = {};
   };
@@ -61,24 +65,41 @@ class Accumulator {
 
   /// With `isolates`, returns the row of this update alone.
   at::Tensor commit(const Staged& staged, bool isolates) {
-    return state_.add(isolates, [&](const Destination& destination) { staged.plan->run(staged.inputs, destination); });
+    return state_.add(isolates, [&](const Destination& destination) {
+      staged.plan->run(staged.inputs, destination);
+      if (track_->has_extras) add_directly(staged, destination);
+    });
   }
 
  private:
-  Call call_to(const Track::Entry& entry, Inputs inputs) const { return {entry.metric, track_->arguments, inputs}; }
+  Call call_to(const Track::Entry& entry, Inputs inputs) const {
+    return {entry.metric, track_->arguments, inputs, track_->takes_complex};
+  }
 
   void extend(Staged& staged, at::Device device) {
     const PlainMode plain;
-    const Inputs inputs = staged.inputs;
+    const Inputs inputs = staged.given;
     first_extras_.clear();
     for (const Track::Entry& entry : track_->entries) {
       first_extras_.push_back(static_cast<int>(inputs.size() - 1 + staged.extras.size()));
-      entry.statistic->extend(call_to(entry, inputs), {state_.kept(), device, track_->slots(entry), staged.extras});
+      entry.statistic->extend(call_to(entry, inputs), {state_, device, track_->slots(entry), staged.extras});
     }
     staged.with_extras.assign(inputs.begin(), inputs.end() - 1);
     for (const Input& extra : staged.extras) staged.with_extras.push_back(&extra);
     staged.with_extras.push_back(inputs.back());
     staged.inputs = staged.with_extras;
+  }
+
+  void add_directly(const Staged& staged, const Destination& destination) const {
+    const PlainMode plain;
+    const StateView view{destination.values};
+    std::any summary;
+    for (size_t i = 0; i < track_->entries.size(); ++i) {
+      const Track::Entry& entry = track_->entries[i];
+      entry.statistic->add_directly(call_to(entry, staged.given),
+                                    std::span(staged.extras).subspan(first_extras_[i] + 1 - staged.given.size()),
+                                    {entry.statistic->fields(), track_->slots(entry), view, 0, summary});
+    }
   }
 
   Plan& plan_for(Inputs inputs, const Backend& backend) {
@@ -88,9 +109,13 @@ class Accumulator {
     std::vector<Plan::Traced> batches;
     for (size_t i = 0; i < track_->entries.size(); ++i) {
       const Track::Entry& entry = track_->entries[i];
-      Batch batch(*entry.statistic, inputs, track_->has_extras ? first_extras_[i] : 0);
-      entry.statistic->accumulate(batch);
-      if (!batch.is_empty()) batches.emplace_back(std::move(batch), track_->slots(entry));
+      auto batch = std::make_unique<Batch>(*entry.statistic, inputs, track_->has_extras ? first_extras_[i] : 0);
+      entry.statistic->accumulate(*batch);
+      while (batch) {
+        std::unique_ptr<Batch> next = batch->take_next_pass();
+        if (!batch->is_empty()) batches.emplace_back(std::move(batch), track_->slots(entry));
+        batch = std::move(next);
+      }
     }
     return cache_.plans.emplace_back(inputs, backend, std::move(batches));
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -32,7 +33,8 @@ struct Reading {
   int64_t groups = 1;
   bool finds_row_facts = false;
   std::optional<double> nan_replacement;
-  int part = 0;  // for inputs that cannot share a kernel
+  int part = 0;   // for inputs that cannot share a kernel
+  int stage = 0;  // how many passes of its statistic come before
 
   bool operator==(const Reading&) const = default;
 };
@@ -43,27 +45,59 @@ enum class Unit : uint8_t { element, row };
 class Batch {
  public:
   Batch(const Statistic& statistic, Inputs inputs, int first_extra)
-      : statistic_(statistic), inputs_(inputs), first_extra_(first_extra) {
+      : statistic_(statistic), inputs_(inputs), first_extra_(first_extra), weight_(weight_index()) {
     reading_.groups = statistic.groups();
     if (reading_.groups > 1) use_rows(1, Unit::element);
   }
 
   const Input& input(int index) const { return *inputs_[index]; }
   const Input& weight() const { return *inputs_.back(); }
+  int weight_index() const { return static_cast<int>(inputs_.size()) - 1; }
   int extra(int nth) const { return first_extra_ + nth; }
   const Reading& reading() const { return reading_; }
   bool is_empty() const { return sinks_.empty(); }
+
+  /// Another pass, which runs after this one and can read the extras that it stores.
+  Batch& next_pass() {
+    next_ = std::make_unique<Batch>(statistic_, inputs_, first_extra_);
+    next_->reading_.stage = reading_.stage + 1;
+    return *next_;
+  }
+
+  std::unique_ptr<Batch> take_next_pass() { return std::move(next_); }
+
+  /// Takes the weight from another input, or `kNone`.
+  void use_weight(int index) { weight_ = index; }
+
+  /// Takes the weight from a formula, which is not checked.
+  void weigh_by(const Number& weight) {
+    use_weight(kNone);
+    derived_weight_ = weight;
+  }
+
+  /// Leaves NaN and the weight for another pass to report.
+  void skip_checks() { checks_ = false; }
+
+  /// For a pass that only stores extras. A NaN passes on in them, and the weight applies later.
+  void make_preliminary() {
+    skip_checks();
+    use_weight(kNone);
+  }
 
   void use_part(int part) { reading_.part = part; }
   void widen() { is_wide_ = true; }
 
   /// Inputs of the rank of `like` have rows along `class_dim`, and formulas of them are about elements.
   void use_rows(int64_t class_dim, Unit unit, int like = kPreds) {
-    reading_.rank = input(like).dim();
-    reading_.class_dim = class_dim < 0 ? class_dim + reading_.rank : class_dim;
-    unit_ = unit;
+    use_rows_of_rank(class_dim, unit, input(like).dim());
     // Derived inputs have shapes of their own.
     if (like != kPreds) reading_.part = like;
+  }
+
+  void use_rows_of_rank(int64_t class_dim, Unit unit, int64_t rank) {
+    reading_.rank = rank;
+    reading_.class_dim = class_dim < 0 ? class_dim + rank : class_dim;
+    unit_ = unit;
   }
 
   /// Reads `preds` as rows of scores, with `target` as their labels.
@@ -87,6 +121,23 @@ class Batch {
     return read(index);
   }
 
+  /// An extra that an earlier step made. A NaN in it stands for a NaN input, and is not replaced.
+  Number derived(int index) { return label(index); }
+
+  void leave_out(const Mask& mask) { is_present_ = is_present_ && !mask; }
+
+  /// Reads a weight for each element of a row. Those of weight 0 are excused from all checks. The row weighs as much as
+  /// its heaviest element, so that a weight which is the same for all counts as repeats of the row.
+  Number weigh_elements(int index) {
+    is_wide_ |= input(index).dtype() == at::kDouble;
+    Number weight = replace_nan(index, read(index));
+    is_checked_ = is_checked_ && weight != 0;
+    is_present_ = is_present_ && row_any(weight != 0);
+    weigh_by(input(index).dtype() == at::kBool ? 1 : row_max(weight));
+    if (input(index).dtype() != at::kBool) flag_bad_weight(weight);
+    return weight;
+  }
+
   /// Leaves out what has the label `ignore_index`.
   void ignore(const Number& label, std::optional<int64_t> ignore_index) {
     is_present_ = is_present_ && differs(label, ignore_index);
@@ -94,32 +145,45 @@ class Batch {
 
   /// Excuses such elements from all checks, but keeps their row. Returns which elements count.
   Mask ignore_elements(const Number& label, std::optional<int64_t> ignore_index) {
-    return is_checked_ = differs(label, ignore_index);
+    return is_checked_ = is_checked_ && differs(label, ignore_index);
   }
 
-  void flag(ProblemId problem, const Mask& is_bad) { flags_.emplace_back(problem, is_bad); }
+  void flag(ProblemId problem, const Mask& is_bad) { flags_.push_back({problem, is_bad, Flag::element}); }
+  /// For a problem of a whole row, whichever of its elements are excused.
+  void flag_row(ProblemId problem, const Mask& is_bad) { flags_.push_back({problem, is_bad, Flag::row}); }
 
   /// Adds the weight where the mask holds.
   void count(FieldId field, const Mask& mask = Mask(true)) { sinks_.push_back({field, {1, 0, 0}, mask}); }
   /// Merges the term into a sum, times the weight, or into a minimum or maximum.
-  void add(FieldId field, const Number& term) { sinks_.push_back({field, {term, 0, 0}}); }
+  void add(FieldId field, const Number& term, const Mask& mask = Mask(true)) {
+    sinks_.push_back({field, {term, 0, 0}, mask});
+  }
   void add_moments(FieldId field, const Number& x, const Number& y) { sinks_.push_back({field, {x, y, 0}}); }
   /// Adds the amount, times the weight, to a cell of a table.
   void add_to_cell(FieldId table, const Number& row, const Number& column, const Number& amount = 1) {
     sinks_.push_back({table, {row, column, amount}});
   }
 
-  /// Adds the weight to a column of a sample's row. `output` is zeroed room in the kept field.
-  void add_to_sample(FieldId kept, int output, const Number& sample, const Number& column) {
-    sinks_.push_back({kept, {sample, column, 1}, Mask(true), output, Output::cells});
+  // An `output` is an extra: room in a kept field, or a temporary tensor.
+
+  /// Adds the weight to a cell of `output`, a flat table of float64.
+  void add_to_output(int output, int64_t columns, const Number& row, const Number& column) {
+    sinks_.push_back({{}, {row, column, columns}, Mask(true), output, Output::cells});
   }
-  /// Stores the term in `output`, which is room in the kept field.
-  void keep(FieldId kept, int output, const Number& term) {
-    sinks_.push_back({kept, {term, 0, 0}, Mask(true), output, Output::plain});
+  void store(int output, const Number& term) {
+    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::plain});
+  }
+  /// Stores NaN where an input was, even if the term would hide it.
+  void store_or_nan(int output, const Number& term) {
+    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::showing_nan});
+  }
+  /// Stores `otherwise` for what is left out.
+  void store_or(int output, const Number& term, double otherwise) {
+    sinks_.push_back({{}, {term, otherwise, 0}, Mask(true), output, Output::masked});
   }
   /// Stores the term times the weight, and 0 for what is left out.
-  void keep_weighted(FieldId kept, int output, const Number& term) {
-    sinks_.push_back({kept, {term, 0, 0}, Mask(true), output, Output::weighted});
+  void store_weighted(int output, const Number& term) {
+    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::weighted});
   }
 
   /// `slots` says where the statistic's fields lie in the state.
@@ -135,18 +199,31 @@ class Batch {
       program.add_flag(slots[problem.count.index], slots[problem.first_update.index], is_present_ && mask);
     };
     const NanStrategy::Mode mode = statistic_.nan_strategy().mode();
-    const Mask has_nan = has_nan_ || row_any(is_checked_ && element_has_nan_);
+    const Mask has_nan = checks_ ? has_nan_ || row_any(is_checked_ && element_has_nan_) : Mask(false);
     if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan);
-    for (const auto& [problem, is_bad] : flags_)
-      add_flag(problem, problem.index == kBadWeight.index ? is_bad : is_checked_ && is_bad && !has_nan);
+    for (const auto& [problem, is_bad, scope] : flags_) {
+      const Mask is_checked = scope == Flag::element ? is_checked_ : Mask(true);
+      add_flag(problem, scope == Flag::weight ? is_bad : is_checked && is_bad && !has_nan);
+    }
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
     const Mask is_kept = drops_nan ? is_present_ && !has_nan : is_present_;
-    for (const Sink& sink : sinks_) emit_sink(program, sink, slots[sink.field.index], is_kept && sink.mask, weight);
+    for (Sink& sink : sinks_) {
+      if (sink.use == Output::showing_nan) sink.terms[0] = select(has_nan, kNan, sink.terms[0]);
+      emit_sink(program, sink, slots[sink.field.index], is_kept && sink.mask, weight);
+    }
   }
 
  private:
-  enum class Output : uint8_t { none, cells, plain, weighted };
+  enum class Output : uint8_t { none, cells, plain, showing_nan, masked, weighted };
+
+  struct Flag {
+    enum Scope : uint8_t { element, row, weight };
+
+    ProblemId problem;
+    Mask is_bad;
+    Scope scope;
+  };
 
   struct Sink {
     FieldId field;
@@ -179,8 +256,14 @@ class Batch {
     return replacement && is_floating(input(index).dtype()) ? select(isnan(x), *replacement, x) : x;
   }
 
+  void flag_bad_weight(const Number& weight) {
+    const double largest_finite = is_wide_ ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+    flags_.push_back({kBadWeight, is_outside(weight, 0, largest_finite), Flag::weight});
+  }
+
   Number read_weight() {
-    const int index = static_cast<int>(inputs_.size()) - 1;
+    if (weight_ == kNone) return derived_weight_;
+    const int index = weight_;
     const Input& given = input(index);
     if (given.is_absent()) return 1;
     // Beside scores a weight takes their precision: an int64 attention mask must not slow the rows.
@@ -188,8 +271,7 @@ class Batch {
     Number weight = replace_nan(index, read(index));
     is_present_ = is_present_ && weight != 0;
     if (given.dtype() == at::kBool) return 1;
-    const double largest_finite = is_wide_ ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
-    flag(kBadWeight, is_outside(weight, 0, largest_finite));
+    if (checks_) flag_bad_weight(weight);
     return weight;
   }
 
@@ -200,9 +282,11 @@ class Batch {
     const auto& [x, y, amount] = sink.terms;
     const auto kept = [&](const Number& term, double otherwise) { return select(is_kept, term, otherwise); };
     if (sink.use == Output::cells) {
-      program.add_output_bins(sink.output, field.size(), kept(x, -1), y, weight);
+      program.add_output_bins(sink.output, static_cast<int64_t>(amount.node->value), kept(x, -1), y, weight);
+    } else if (sink.use == Output::masked) {
+      program.add_keep(sink.output, kept(x, y.node->value));
     } else if (sink.use != Output::none) {
-      program.add_keep(sink.output, sink.use == Output::plain ? x : kept(weight * x, 0));
+      program.add_keep(sink.output, sink.use == Output::weighted ? kept(weight * x, 0) : x);
     } else if (field.kind == Field::Kind::table) {
       program.add_bins(slot, field.shape[0], field.shape[1], kept(x, -1), y, weight * amount);
     } else if (field.merge == Merge::sum) {
@@ -218,6 +302,9 @@ class Batch {
   const Statistic& statistic_;
   Inputs inputs_;
   int first_extra_;
+  int weight_;
+  Number derived_weight_ = 1;
+  bool checks_ = true;
   Reading reading_;
   Unit unit_ = Unit::element;
   std::vector<int> inputs_read_;
@@ -226,8 +313,9 @@ class Batch {
   Mask is_checked_{true};
   Mask has_nan_{false};
   Mask element_has_nan_{false};  // with `Unit::row`
-  std::vector<std::pair<ProblemId, Mask>> flags_;
+  std::vector<Flag> flags_;
   std::vector<Sink> sinks_;
+  std::unique_ptr<Batch> next_;
 };
 
 }  // namespace syncless::detail

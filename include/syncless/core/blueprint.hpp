@@ -52,10 +52,12 @@ class Blueprint {
 
   /// The label of the first member that keeps samples.
   const std::string* sample_keeper() const {
-    for (size_t i = 0; i < places_.size(); ++i) {
-      if (recipe_.members[i].definition.statistic->keeps_samples()) return &labels_[i];
-    }
-    return nullptr;
+    return label_of_first([](const Definition& definition) { return definition.statistic->keeps_samples(); });
+  }
+
+  /// The same for a result that needs the host.
+  const std::string* host_reader() const {
+    return label_of_first([](const Definition& definition) { return definition.needs_host; });
   }
 
   /// The fields of a member for all updates, or for those in its window.
@@ -105,6 +107,13 @@ class Blueprint {
     size_t entry;
     size_t summary = 0;  // the first member with this entry
   };
+
+  const std::string* label_of_first(bool (*is_sought)(const Definition&)) const {
+    for (size_t i = 0; i < places_.size(); ++i) {
+      if (is_sought(recipe_.members[i].definition)) return &labels_[i];
+    }
+    return nullptr;
+  }
 
   template <class Inspect>
   std::vector<Parts> member_results(std::span<const StateView> views, Inspect inspect) const {

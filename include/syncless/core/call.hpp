@@ -19,6 +19,9 @@ inline constexpr int64_t kMaxClasses = int64_t{1} << 24;
 
 inline constexpr int64_t kMaxOutputs = int64_t{1} << 22;  // or labels, or classes against the rest
 
+/// For rows whose formulas do not use `class_index`. A GPU counts along them in an int.
+inline constexpr int64_t kLongestRow = int64_t{1} << 30;
+
 inline constexpr int kPreds = 0;
 inline constexpr int kTarget = 1;
 
@@ -46,6 +49,7 @@ struct Call {
   std::string_view metric;
   std::span<const std::string> arguments;  // one name per input
   Inputs inputs;
+  bool takes_complex = false;
 
   const Input& operator[](int input) const { return *inputs[input]; }
   const Input& weight() const { return *inputs.back(); }
@@ -53,7 +57,8 @@ struct Call {
   void expect_readable() const {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const at::Tensor& tensor = inputs[i]->tensor();
-      TORCH_CHECK_TYPE(inputs[i]->is_readable(), metric, ": ", arguments[i],
+      const auto is_complex = [&] { return takes_complex && tensor.is_complex() && tensor.layout() == at::kStrided; };
+      TORCH_CHECK_TYPE(inputs[i]->is_readable() || is_complex(), metric, ": ", arguments[i],
                        " must be a dense tensor of float16, bfloat16, float32, float64, integers or bools, got ",
                        tensor.is_nested() ? "a nested " : "a ", tensor.layout(), " tensor of ", tensor.scalar_type());
     }
@@ -90,6 +95,17 @@ struct Call {
     std::vector<int64_t> shape = inputs[0]->sizes().vec();
     if (shape.size() > 1) shape.erase(shape.begin() + 1);
     return shape;
+  }
+
+  /// The size of dimension 0 of an input, if it has one.
+  std::vector<int64_t> shape_of_samples(int input = 0) const {
+    return inputs[input]->sizes().slice(0, inputs[input]->dim() > 0 ? 1 : 0).vec();
+  }
+
+  void expect_weight_by_sample(int input = 0) const {
+    TORCH_CHECK_VALUE(weight().dim() == 0 || weight().sizes() == inputs[input]->sizes().slice(0, 1), metric,
+                      ": weight must have one element for each of the ", inputs[input]->sizes()[0],
+                      " samples, got the shape ", weight().sizes());
   }
 
   void expect_given(int input) const {

@@ -31,6 +31,8 @@ struct Definition {
   std::function<Parts(Parts)> finish = nullptr;
   /// Whether a NaN input shows in its own entry of the result, so that the others can stay.
   bool shows_nan_in_place = false;
+  /// Whether `result` reads fixed-size state on the host, so that it cannot serve a device.
+  bool needs_host = false;
 };
 
 /// `result` takes what the statistic's `read` gives and returns a tensor or `Parts`. It uses only
@@ -48,6 +50,11 @@ Definition define(std::string_view class_name, Concrete statistic, Function resu
               return {{"", std::move(value)}};
             }
           }};
+}
+
+inline Definition on_host_only(Definition definition) {
+  definition.needs_host = true;
+  return definition;
 }
 
 /// A class name as a template argument. Most metrics are aliases of templates, so that a program compiles only

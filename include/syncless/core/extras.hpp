@@ -15,17 +15,25 @@
 namespace syncless::detail {
 
 struct Extras {
-  KeptFields& samples;
+  State& state;
   at::Device device;
   std::span<const int64_t> slots;
   std::vector<Input>& tensors;
 
   /// `Batch::extra(i)` is the index of the tensor added i-th.
-  void add(const at::Tensor& tensor) const { tensors.emplace_back(tensor); }
+  void add(const Input& input) const { tensors.push_back(input); }
+
+  /// For one pass to store and a later one to read. It has at least one dimension.
+  at::Tensor temporary(at::IntArrayRef shape, at::ScalarType dtype = at::kDouble) const {
+    return at::empty(shape, at::TensorOptions(device).dtype(dtype));
+  }
+
+  /// The value of a total before this update, as a 0-dim tensor.
+  at::Tensor earlier(FieldId total) const { return state.value_at(slots[total.index]); }
 
   /// Contiguous room at the end of a kept field, in `dtype` or a wider one. It counts once the update is done.
   at::Tensor room(FieldId kept, at::ScalarType dtype, at::IntArrayRef shape) const {
-    const at::Tensor flat = samples.incoming(slots[kept.index]).room(c10::multiply_integers(shape), dtype, device);
+    const at::Tensor flat = state.kept().incoming(slots[kept.index]).room(c10::multiply_integers(shape), dtype, device);
     return shape.empty() ? flat : flat.view(shape);  // a 0-dim CPU tensor would travel as a number
   }
 };

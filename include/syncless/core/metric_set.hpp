@@ -64,6 +64,9 @@ class MetricSet {
   /// Whether the state grows with the data.
   bool keeps_samples() const { return blueprint().sample_keeper() != nullptr; }
 
+  /// Whether `forward` and `compute_on_device` work: the state has a fixed size, and no result needs the host.
+  bool computes_on_device() const { return !keeps_samples() && blueprint().host_reader() == nullptr; }
+
   /// Reports bad values, and gives every result. Waits once, or twice with kept samples.
   Results results() const {
     states_.expect_no_capture("compute");
@@ -91,7 +94,7 @@ class MetricSet {
 
   /// Every result on the state's device, without waiting. NaN where `results` would throw.
   Results results_on_device() const {
-    expect_fixed_size("compute_on_device");
+    expect_results_on_device("compute_on_device");
     const PlainMode plain;
     return blueprint().on_device(states_.views(), device());
   }
@@ -142,16 +145,19 @@ class MetricSet {
   }
 
   Results forward_results(Inputs inputs) {
-    expect_fixed_size("forward");
+    expect_results_on_device("forward");
     const std::vector<StateView> batches = apply(inputs, Action::forward);
     const PlainMode plain;
     return blueprint().on_device(batches, device());
   }
 
  private:
-  void expect_fixed_size(const char* call) const {
+  void expect_results_on_device(const char* call) const {
     TORCH_CHECK(!keeps_samples(), *blueprint().sample_keeper(), ": ", call,
                 " needs state of a fixed size, got a metric that keeps samples; use compute_async()");
+    TORCH_CHECK(
+        computes_on_device(), *blueprint().host_reader(), ": ", call,
+        " needs a result that a device can find without waiting, got one that needs the host; use compute_async()");
   }
 
   static std::vector<at::Tensor*> values_of(std::vector<StateView>& views) {

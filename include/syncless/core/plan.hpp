@@ -22,16 +22,19 @@ inline uint32_t signature_of(const Input& input) {
 class Plan {
  public:
   /// A statistic's batch, and where its fields lie in the state.
-  using Traced = std::pair<Batch, std::span<const int64_t>>;
+  using Traced = std::pair<std::unique_ptr<Batch>, std::span<const int64_t>>;
 
   Plan(Inputs inputs, const Backend& backend, std::vector<Traced> batches) : backend_(&backend) {
     for (const Input* input : inputs) signature_.push_back(signature_of(*input));
     std::vector<std::pair<Reading, ProgramBuilder>> passes;
     for (Traced& traced : batches) {
-      const Reading& reading = traced.first.reading();
+      const Reading& reading = traced.first->reading();
       auto pass = std::find_if(passes.begin(), passes.end(), [&](const auto& other) { return other.first == reading; });
-      if (pass == passes.end()) pass = passes.emplace(pass, reading, ProgramBuilder(inputs));
-      traced.first.emit(pass->second, traced.second);
+      if (pass == passes.end()) {
+        const auto is_later = [&](const auto& other) { return other.first.stage > reading.stage; };
+        pass = passes.emplace(std::find_if(passes.begin(), passes.end(), is_later), reading, ProgramBuilder(inputs));
+      }
+      traced.first->emit(pass->second, traced.second);
     }
     for (auto& pass : passes) {
       const bool is_last = &pass == &passes.back();

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,7 +45,7 @@ class Statistic {
   /// Throws if the arguments cannot be used. Runs on every update.
   virtual void check(const Call& call) const {
     if (groups_ == 1) return call.expect_elements();
-    call.expect_columns(groups_, "num_outputs");
+    call.expect_columns(groups_, groups_option_);
   }
 
   /// The shape of a weight for such a call, with the samples in dimension 0.
@@ -57,6 +58,12 @@ class Statistic {
 
   /// Says what a batch adds. Runs once for each combination of dtypes and ranks.
   virtual void accumulate(Batch& batch) const = 0;
+
+  /// Adds what no sink can, with ATen calls that do not wait. Runs after the passes, and gets its own extras.
+  virtual void add_directly(const Call& /*call*/, std::span<const Input> /*extras*/, const Fields& /*fields*/) const {}
+
+  /// Whether its `extend` reads complex tensors.
+  virtual bool takes_complex() const { return false; }
 
   /// Equal for two statistics exactly when they accumulate the same.
   const std::string& key() const { return key_; }
@@ -91,9 +98,10 @@ class Statistic {
   void use_extras() { has_extras_ = true; }
 
   /// Also changes the totals that are already declared.
-  void use_groups(std::string_view metric, int64_t num_outputs) {
-    expect_outputs(metric, num_outputs);
-    identify("num_outputs", num_outputs);
+  void use_groups(std::string_view metric, int64_t num_outputs, const char* option = "num_outputs") {
+    expect_count(metric, option, num_outputs, 1, kMaxOutputs);
+    identify(option, num_outputs);
+    groups_option_ = option;
     groups_ = num_outputs;
     for (Field& declared : fields_) {
       if (declared.kind == Field::Kind::total) declared.shape = total(declared.merge).shape;
@@ -103,6 +111,9 @@ class Statistic {
   FieldId field(Merge merge) { return declare(total(merge)); }
 
   FieldId table(int64_t rows, int64_t columns) { return declare({Field::Kind::table, Merge::sum, {rows, columns}}); }
+
+  /// Of a covariance whose scatter is the table declared last.
+  FieldId centre(int64_t size) { return declare({Field::Kind::centre, Merge::sum, {1 + size}}); }
 
   /// `shape` is that of one sample.
   FieldId kept(std::vector<int64_t> shape) {
@@ -134,6 +145,7 @@ class Statistic {
   std::vector<std::string> settings_;
   NanStrategy nan_strategy_;
   int64_t groups_ = 1;
+  const char* groups_option_ = "";
   bool has_extras_ = false;
   bool keeps_samples_ = false;
   std::vector<Field> fields_;

@@ -29,6 +29,7 @@ struct Track {
     const auto [found, is_new] = by_key_.try_emplace(statistic->key(), entries.size());
     if (is_new) {
       entries.push_back({statistic, metric, fields_.size()});
+      takes_complex &= statistic->takes_complex();
       has_extras |= statistic->has_extras();
       fields_.insert(fields_.end(), statistic->fields().begin(), statistic->fields().end());
     }
@@ -46,6 +47,7 @@ struct Track {
   std::vector<std::string> arguments;  // the last is the weight
   std::vector<Entry> entries;
   bool has_extras = false;
+  bool takes_complex = true;
   std::shared_ptr<const StateLayout> layout;
 
  private:

@@ -58,16 +58,23 @@ inline void reduce_rows(const Ranks& ranks, const Blueprint& blueprint, const st
 
   for (size_t i = 0; i < states.size(); ++i) {
     const StateLayout& layout = *blueprint.tracks()[i].layout;
-    at::Tensor rest = pieces[2 * i + 1].view({ranks.size(), layout.rows(), -1});
+    const at::Tensor sums = pieces[2 * i].view({layout.rows(), -1});
+    const at::Tensor rest = pieces[2 * i + 1].view({ranks.size(), layout.rows(), -1});
     for (int64_t left = ranks.size(); left > 1; left -= left / 2) {
+      const auto halves = [&](int64_t begin, int64_t end) {
+        const at::Tensor region = rest.slice(2, begin - sums.size(1), end - sums.size(1));
+        return std::pair(region.narrow(0, 0, left / 2), region.narrow(0, left - left / 2, left / 2));
+      };
       for (const Merge merge : {Merge::min, Merge::max, Merge::moments}) {
-        const int64_t offset = layout.end(Merge::sum);
-        const at::Tensor region = rest.slice(2, layout.begin(merge) - offset, layout.end(merge) - offset);
-        if (region.numel() > 0)
-          merge_into(region.narrow(0, 0, left / 2), region.narrow(0, left - left / 2, left / 2), merge);
+        const auto [into, other] = halves(layout.begin(merge), layout.end(merge));
+        if (into.numel() > 0) merge_into(into, other, merge);
+      }
+      for (const auto& [scatter, centre, size] : layout.covariances) {
+        const auto [into, other] = halves(centre, centre + 1 + size);
+        merge_covariances(sums.narrow(1, scatter, size * size), into, other);
       }
     }
-    *states[i] = at::cat({pieces[2 * i].view({layout.rows(), -1}), rest[0]}, 1).view(-1);
+    *states[i] = at::cat({sums, rest[0]}, 1).view(-1);
   }
 }
 

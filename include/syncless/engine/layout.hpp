@@ -14,7 +14,7 @@ namespace syncless::detail {
 
 struct Operand {
   const char* data = nullptr;
-  const char* dense_end = nullptr;  // of a contiguous tensor; `data` for any other
+  const char* storage_end = nullptr;
   double number = 0;
   int64_t element_size = 0;
   int64_t numel = 0;
@@ -46,7 +46,7 @@ struct Layout {
       operand.data = static_cast<const char*>(tensor.const_data_ptr());
       operand.element_size = tensor.element_size();
       operand.numel = tensor.numel();
-      operand.dense_end = operand.data + (tensor.is_contiguous() ? operand.numel * operand.element_size : 0);
+      operand.storage_end = static_cast<const char*>(tensor.storage().data()) + tensor.storage().nbytes();
       if (source.form == Source::Form::rows) {
         operand.class_stride = tensor.stride(*program.class_dim);
         classes = tensor.size(*program.class_dim);

@@ -49,6 +49,9 @@ class State {
   at::Device device() const { return is_allocated() ? values_.device() : at::Device(at::kCPU); }
   KeptFields& kept() { return kept_; }
 
+  /// Of the row of all updates.
+  at::Tensor value_at(int64_t slot) const { return (is_allocated() ? values() : values_copied_to(at::kCPU))[slot]; }
+
   void allocate_on_host() {
     if (!is_allocated()) values_ = values_copied_to(at::kCPU);
   }

@@ -20,7 +20,8 @@ struct Field {
   enum class Kind : uint8_t {
     total,  // one, or one for each group
     table,
-    kept,  // has its shape for each sample, in a buffer of its own
+    centre,  // of a covariance, whose scatter is the field before it
+    kept,    // has its shape for each sample, in a buffer of its own
   };
 
   Kind kind;
@@ -46,8 +47,15 @@ struct StateLayout {
     place_all(fields, [](const Field& field) { return field.counts_problems; });
     first_data_sum = size;
     for (const Merge merge : kMerges) {
-      place_all(fields, [=](const Field& field) { return field.merge == merge && !field.counts_problems; });
+      place_all(fields, [=](const Field& field) {
+        return field.merge == merge && !field.counts_problems && field.kind != Field::Kind::centre;
+      });
       bounds_[static_cast<size_t>(merge) + 1] = size;
+    }
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].kind != Field::Kind::centre) continue;
+      slots[i] = place(fields[i]);
+      covariances.push_back({slots[i - 1], slots[i], fields[i].size() - 1});
     }
   }
 
@@ -63,8 +71,15 @@ struct StateLayout {
   int64_t scratch_counters() const { return 1 + most_groups_; }
   int64_t scratch_size() const { return scratch_counters() + partial_slots_; }
 
+  struct Covariance {
+    int64_t scatter;  // slots
+    int64_t centre;
+    int64_t size;
+  };
+
   Recency recency;
-  std::vector<int64_t> slots;  // where each field starts, or the index of its buffer
+  std::vector<Covariance> covariances;  // their centres come last
+  std::vector<int64_t> slots;           // where each field starts, or the index of its buffer
   int64_t size = kUpdatesSlot + 1;
   int64_t first_data_sum = 0;  // the sums before it count updates and problems
   std::vector<int64_t> kept_widths;

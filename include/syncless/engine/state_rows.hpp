@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "syncless/engine/covariance.hpp"
 #include "syncless/engine/kernel.hpp"
 #include "syncless/engine/merge.hpp"
 #include "syncless/engine/plain_mode.hpp"
@@ -62,6 +63,7 @@ struct StateRows {
         double* const values = data(row);
         for (const Merge merge : kMerges)
           std::fill(values + layout.begin(merge), values + layout.end(merge), empty_value(merge));
+        std::fill(values + layout.end(Merge::moments), values + layout.size, 0);
       }
       return;
     }
@@ -73,13 +75,15 @@ struct StateRows {
   }
 
   void merge(const StateRows& other) const {
-    if (is_plain()) {
-      for (int64_t row = 0; row < count; ++row) merge_values(data(row), other.data(row));
-      return;
-    }
+    for (int64_t row = 0; is_plain() && row < count; ++row) merge_values(data(row), other.data(row));
+    if (is_plain() && layout.covariances.empty()) return;
     const PlainMode plain;
     for (const Merge merge : kMerges) {
-      if (has(merge)) merge_into(region(merge), other.region(merge), merge);
+      if (!is_plain() && has(merge)) merge_into(region(merge), other.region(merge), merge);
+    }
+    for (const auto& [scatter, centre, size] : layout.covariances) {
+      merge_covariances(columns(scatter, scatter + size * size), columns(centre, centre + 1 + size).unsqueeze(0),
+                        other.columns(centre, centre + 1 + size).unsqueeze(0));
     }
   }
 
@@ -98,14 +102,16 @@ struct StateRows {
     if (is_plain()) {
       double* const values = data();
       for (int64_t i = layout.first_data_sum; i < layout.end(Merge::sum); ++i) values[i] *= factor;
-      for (int64_t i = moments; i < layout.size; i += kMomentSlots) {
+      for (int64_t i = moments; i < layout.end(Merge::moments); i += kMomentSlots) {
         values[i + kWeight] *= factor;
         values[i + kComoment] *= factor;
       }
+      for (const auto& covariance : layout.covariances) values[covariance.centre] *= factor;
       return;
     }
     const PlainMode plain;
     columns(layout.first_data_sum, layout.end(Merge::sum)).mul_(factor);
+    for (const auto& covariance : layout.covariances) columns(covariance.centre, covariance.centre + 1).mul_(factor);
     if (has(Merge::moments))
       region(Merge::moments).view({-1, kMomentSlots}).slice(1, kWeight, kMomentSlots, kComoment - kWeight).mul_(factor);
   }

@@ -18,6 +18,9 @@ inline Number row_sum(const Number& x) { return combine(Op::row_sum, x); }
 inline Number row_max(const Number& x) { return combine(Op::row_max, x); }
 inline Mask row_any(const Mask& mask) { return combine<Mask>(Op::row_any, mask); }
 
+/// The first place in the row that holds its maximum.
+inline Number first_highest(const Number& x) { return -row_max(select(x == row_max(x), -class_index(), -kInfinity)); }
+
 /// The entry at the index rounded down. An index outside the table, or NaN, reads the nearest end or the first.
 inline Number lookup(const ConstantTable& table, const Number& index) {
   return Number(std::make_shared<const Node>(Node{Op::lookup, 0, {index.node}, table}));

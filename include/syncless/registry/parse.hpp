@@ -18,6 +18,10 @@ namespace syncless::detail {
 
 // The names of each enum's values, in order.
 constexpr auto choices(Average /*type*/) { return std::array{"micro", "macro", "weighted", "none"}; }
+constexpr auto choices(Aggregation /*type*/) { return std::array{"mean", "median", "min", "max"}; }
+constexpr auto choices(AverageMethod /*type*/) { return std::array{"min", "geometric", "arithmetic", "max"}; }
+constexpr auto choices(DiceWeight /*type*/) { return std::array{"square", "simple", "linear"}; }
+constexpr auto choices(RatingMode /*type*/) { return std::array{"counts", "probs"}; }
 constexpr auto choices(Alternative /*type*/) { return std::array{"two-sided", "less", "greater"}; }
 constexpr auto choices(FairnessTask /*type*/) { return std::array{"all", "demographic_parity", "equal_opportunity"}; }
 constexpr auto choices(HingeMode /*type*/) { return std::array{"crammer-singer", "one-vs-all"}; }
@@ -70,6 +74,7 @@ struct Spelling<T> {
   static std::string expected() { return "one of " + c10::Join(", ", choices(T())); }
   static std::optional<T> parse(std::string_view text) {
     const auto names = choices(T());
+    if (std::is_same_v<T, Reduction> && text == "elementwise_mean") text = "mean";
     const auto found = std::find(names.begin(), names.end(), is_none(text) ? "none" : text);
     return found == names.end() ? std::nullopt : std::optional(static_cast<T>(found - names.begin()));
   }
@@ -88,6 +93,7 @@ template <class T>
 struct Spelling<std::vector<T>> {
   static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
   static std::optional<std::vector<T>> parse(std::string_view text) {
+    if (is_none(text)) return std::vector<T>();
     if constexpr (std::is_arithmetic_v<T>) {
       if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector{*alone};
     }
@@ -120,8 +126,8 @@ struct EitherSpelling {
 template <>
 struct Spelling<NanStrategy> : EitherSpelling<NanStrategy, NanStrategy::Mode, double> {};
 
-template <>
-struct Spelling<LabelThresholds> : EitherSpelling<LabelThresholds, double, std::vector<double>> {};
+template <class T>
+struct Spelling<OneOrEach<T>> : EitherSpelling<OneOrEach<T>, T, std::vector<T>> {};
 
 template <>
 struct Spelling<Thresholds> {

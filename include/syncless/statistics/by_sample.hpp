@@ -11,11 +11,15 @@
 
 namespace syncless::detail {
 
-/// Each element's sample, as an expanded view.
-inline at::Tensor sample_indices(at::IntArrayRef shape, at::Device device) {
+/// Each sample's value at all of its elements, as an expanded view.
+inline at::Tensor along_samples(const at::Tensor& values, at::IntArrayRef shape) {
   std::vector<int64_t> along(shape.size(), 1);
   along[0] = shape[0];
-  return at::arange(shape[0], at::TensorOptions(device).dtype(at::kInt)).view(along).expand(shape);
+  return values.view(along).expand(shape);
+}
+
+inline at::Tensor sample_indices(at::IntArrayRef shape, at::Device device) {
+  return along_samples(at::arange(shape[0], at::TensorOptions(device).dtype(at::kInt)), shape);
 }
 
 /// A kept field of `width` counts. It takes a statistic's first two extras.
@@ -36,7 +40,7 @@ struct SampleCounts {
   }
 
   void add(Batch& batch, const Number& column) const {
-    batch.add_to_sample(field, batch.extra(0), batch.label(batch.extra(1)), column);
+    batch.add_to_output(batch.extra(0), width, batch.label(batch.extra(1)), column);
   }
 };
 

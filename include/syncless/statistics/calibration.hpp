@@ -43,8 +43,7 @@ class CalibrationBins : public TrialStatistic {
     }
     const Number probability = batch.value(kPreds);
     expect_probability(batch, probability);
-    const Number top = row_max(probability);
-    add_choice(top, -row_max(select(probability == top, -class_index(), -kInfinity)));
+    add_choice(row_max(probability), first_highest(probability));
   }
 
   Summary read(const Fields& fields) const {

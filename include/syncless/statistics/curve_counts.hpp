@@ -71,8 +71,8 @@ class KeptTrials : public TrialStatistic {
   void accumulate(Batch& batch) const override {
     // Only one-vs-rest needs to know what the scores are: the others just rank them.
     const Trial trial = inputs().task == Task::multiclass ? read_probability(batch) : read_trial(batch);
-    batch.keep(scores_, batch.extra(0), trial.score);
-    batch.keep_weighted(weights_, batch.extra(1), select(trial.is_positive, 1, -1));
+    batch.store(batch.extra(0), trial.score);
+    batch.store_weighted(batch.extra(1), select(trial.is_positive, 1, -1));
   }
 
   Curves read(const Fields& fields) const {

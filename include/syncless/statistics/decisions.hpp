@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "syncless/core/one_or_each.hpp"
 #include "syncless/statistics/by_sample.hpp"
 #include "syncless/statistics/outcomes.hpp"
 #include "syncless/statistics/trials.hpp"
@@ -15,13 +15,7 @@
 namespace syncless {
 
 /// One threshold for all labels, or one for each.
-struct LabelThresholds {
-  LabelThresholds(double for_all) : values{for_all} {}
-  LabelThresholds(std::initializer_list<double> for_each) : values(for_each) {}
-  LabelThresholds(std::vector<double> for_each) : values(std::move(for_each)) {}
-
-  std::vector<double> values;
-};
+using LabelThresholds = OneOrEach<double>;
 
 namespace detail {
 

@@ -92,15 +92,11 @@ class SequenceMatches : public MulticlassStatistic {
     const at::IntArrayRef shape = call[kTarget].sizes();
     const int64_t length = c10::multiply_integers(shape.slice(1));
     TORCH_CHECK_VALUE(length >= 1, call.metric, ": target must have a position in each sample, got the shape ", shape);
-    TORCH_CHECK_VALUE(call.weight().dim() == 0 || call.weight().sizes() == shape.slice(0, 1), call.metric,
-                      ": weight must have one element for each of the ", shape[0], " samples, got the shape ",
-                      call.weight().sizes());
+    call.expect_weight_by_sample(kTarget);
     matches_.check(call);
   }
 
-  std::vector<int64_t> weight_shape(const Call& call) const override {
-    return call[kTarget].sizes().slice(0, std::min<int64_t>(1, call[kTarget].dim())).vec();
-  }
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(kTarget); }
 
   // Samples become rows of labels. A row of scores within such a row is one level too many for the engine.
   void extend(const Call& call, const Extras& extras) const override {

@@ -23,8 +23,8 @@ struct MaskedValues {
   }
 
   void add(Batch& batch, const Number& value) const {
-    batch.keep(values, batch.extra(0), value);
-    batch.keep_weighted(mask, batch.extra(1), 1);
+    batch.store_or_nan(batch.extra(0), value);
+    batch.store_weighted(batch.extra(1), 1);
   }
 
   Parts read(const Fields& fields) const { return {{"values", fields[values]}, {"mask", fields[mask]}}; }
@@ -83,9 +83,9 @@ class KeptPairs : public Statistic {
 
   void accumulate(Batch& batch) const override {
     const auto [preds, target] = read_series(batch);
-    batch.keep(preds_, batch.extra(0), preds);
-    batch.keep(target_, batch.extra(1), target);
-    batch.keep_weighted(weight_, batch.extra(2), 1);
+    batch.store(batch.extra(0), preds);
+    batch.store(batch.extra(1), target);
+    batch.store_weighted(batch.extra(2), 1);
   }
 
   Parts read(const Fields& fields) const {

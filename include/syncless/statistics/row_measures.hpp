@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "syncless/statistics/kept_values.hpp"
+#include "syncless/statistics/reduced.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {
@@ -21,22 +21,26 @@ inline void expect_matrix(const Call& call) {
   call.expect_weight_by_row();
 }
 
-class RowStatistic : public Statistic {
+class RowMeasures : public ReducedStatistic {
  public:
-  void check(const Call& call) const override {
-    call.expect_alike();
-    expect_matrix(call);
-  }
-
-  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
-
- protected:
-  RowStatistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind, Measure measure, bool has_logs)
-      : Statistic(metric, nan_strategy, kind), measure_(measure), has_logs_(has_logs) {
+  RowMeasures(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, Measure measure, bool has_logs)
+      : ReducedStatistic(metric, nan_strategy, "row measures", reduction), measure_(measure), has_logs_(has_logs) {
     identify("measure", std::array{"cosine", "Kullback-Leibler", "Jensen-Shannon"}[static_cast<size_t>(measure)]);
     identify("log_prob", has_logs);
   }
 
+  void check(const Call& call) const override {
+    call.expect_alike();
+    expect_matrix(call);
+    expect_fitting_weight(call);
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
+
+  void extend(const Call& call, const Extras& extras) const override { make_room(extras, call.shape_of_rows()); }
+  void accumulate(Batch& batch) const override { add_result(batch, measure(batch)); }
+
+ private:
   Number measure(Batch& batch) const {
     batch.use_rows(1, Unit::row);
     const Number x = batch.value(kPreds);
@@ -54,7 +58,6 @@ class RowStatistic : public Statistic {
     return 0.5 * row_sum(x_log_ratio(p, mean) + x_log_ratio(q, mean));
   }
 
- private:
   Number probability(Batch& batch, const Number& x) const {
     if (has_logs_) return exp(x);
     const Number total = row_sum(x);
@@ -66,43 +69,6 @@ class RowStatistic : public Statistic {
   bool has_logs_;
   ProblemId bad_distribution_ =
       problem("each row must have no negative value and a positive sum", "Set log_prob if they are logarithms");
-};
-
-class RowSums : public RowStatistic {
- public:
-  RowSums(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
-      : RowStatistic(metric, nan_strategy, "sum over rows", measure, has_logs) {}
-
-  void accumulate(Batch& batch) const override {
-    batch.add(sum_, measure(batch));
-    batch.count(weight_);
-  }
-
-  Sums read(const Fields& fields) const { return {fields[sum_], fields[weight_]}; }
-
- private:
-  FieldId sum_ = field(Merge::sum);
-  FieldId weight_ = field(Merge::sum);
-};
-
-class KeptRows : public RowStatistic {
- public:
-  KeptRows(std::string_view metric, NanStrategy nan_strategy, Measure measure, bool has_logs)
-      : RowStatistic(metric, nan_strategy, "value of each row", measure, has_logs) {}
-
-  void check(const Call& call) const override {
-    RowStatistic::check(call);
-    call.expect_mask();
-  }
-
-  void extend(const Call& call, const Extras& extras) const override {
-    values_.extend(extras, at::kDouble, call[kPreds].sizes().slice(0, 1));
-  }
-  void accumulate(Batch& batch) const override { values_.add(batch, measure(batch)); }
-  Parts read(const Fields& fields) const { return values_.read(fields); }
-
- private:
-  MaskedValues values_{kept({}), kept({})};
 };
 
 /// The continuous ranked probability score of an ensemble: E|x - y| - E|x - x'| / 2.

@@ -62,9 +62,9 @@ class SumStatistic : public Statistic {
  protected:
   using Statistic::Statistic;
 
-  void add_term(Batch& batch, const Number& term) const {
-    batch.add(sum_, term);
-    batch.count(weight_);
+  void add_term(Batch& batch, const Number& term, const Mask& counts = Mask(true)) const {
+    batch.add(sum_, term, counts);
+    batch.count(weight_, counts);
   }
 
  private:
@@ -74,10 +74,11 @@ class SumStatistic : public Statistic {
 
 class WeightedSum : public SumStatistic {
  public:
-  WeightedSum(std::string_view metric, NanStrategy nan_strategy, const Formula& formula, int64_t outputs = 1)
+  WeightedSum(std::string_view metric, NanStrategy nan_strategy, const Formula& formula, int64_t outputs = 1,
+              const char* option = "num_outputs")
       : SumStatistic(metric, nan_strategy, "weighted sum"), formula_(formula) {
     identify("formula", formula.name());
-    use_groups(metric, outputs);
+    use_groups(metric, outputs, option);
   }
 
   void accumulate(Batch& batch) const override { add_term(batch, formula_.of(batch)); }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "syncless/metrics/aggregation/aggregates.hpp"
+#include "syncless/statistics/by_sample.hpp"
 #include "syncless/wrappers/parts.hpp"
 #include "syncless/wrappers/resampling.hpp"
 
@@ -88,18 +89,15 @@ class BootStrapper : public detail::Giving<Results, Metric> {
   static std::vector<detail::Arguments> resample(const detail::Call& call, const std::vector<int64_t>& shape,
                                                  const at::Tensor& earlier, const Options& options) {
     const int64_t samples = shape.empty() ? 1 : shape[0];
-    std::vector<int64_t> along_samples(shape.size(), 1);
-    if (!shape.empty()) along_samples[0] = samples;
     const at::Tensor count = detail::moved(earlier, call.device().value_or(earlier.device()));
     const at::Tensor weight = detail::as_tensor(call.weight());
 
     std::vector<detail::Arguments> feeds{{samples, std::nullopt}};
     for (at::Tensor& repeats :
          detail::draw_repeats(options.sampling_strategy, options.seed, options.num_bootstraps, count, samples)) {
-      if (shape.size() != 1) repeats = repeats.view(along_samples);
-      if (weight.defined()) repeats = repeats.to(detail::dtype_for_weights(call.weight())) * weight;
+      if (shape.size() != 1) repeats = shape.empty() ? repeats.squeeze() : detail::along_samples(repeats, shape);
       feeds.push_back(detail::arguments_of(call));
-      feeds.back().back() = shape.size() > 1 ? repeats.expand(shape) : repeats;
+      feeds.back().back() = weight.defined() ? repeats.to(detail::dtype_for_weights(call.weight())) * weight : repeats;
     }
     return feeds;
   }

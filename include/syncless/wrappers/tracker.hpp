@@ -1,29 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <initializer_list>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "syncless/core/one_or_each.hpp"
 #include "syncless/wrappers/parts.hpp"
 
 namespace syncless {
 
-/// Whether higher is better: for all results, or for each in order.
-struct Maximize {
-  Maximize(bool for_all) : values{for_all} {}
-  Maximize(std::initializer_list<bool> for_each) : values(for_each) {}
-
-  std::vector<bool> values;
-};
-
 struct MetricTrackerOptions {
-  /// Only `best_metric` needs it.
-  std::optional<Maximize> maximize = std::nullopt;
+  /// Whether higher is better: for all results, or for each in order. Only `best_metric` needs it.
+  OneOrEach<bool> maximize = {};
 };
 
 struct BestMetric {
@@ -132,12 +124,12 @@ class MetricTracker : private Base {
 
  private:
   bool maximizes(const Results& all, const at::Tensor& history) const {
-    const std::vector<bool> each = options_.maximize ? options_.maximize->values : std::vector<bool>();
+    const std::vector<bool>& each = options_.maximize.values;
     TORCH_CHECK_VALUE(each.size() == 1 || each.size() == all.size(), class_name(),
                       ": maximize must be one bool, or one for each of the ", all.size(), " results, got ",
                       each.size());
     const auto is_chosen = [&](const Results::Entry& entry) { return entry.second.is_same(history); };
-    return each[each.size() == 1 ? 0 : std::find_if(all.begin(), all.end(), is_chosen) - all.begin()];
+    return options_.maximize[std::find_if(all.begin(), all.end(), is_chosen) - all.begin()];
   }
 
   MetricTrackerOptions options_;

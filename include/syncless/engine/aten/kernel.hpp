@@ -62,11 +62,19 @@ class AtenKernel : public Kernel {
     upload_tables(device);
     const Evaluation values(program(), inputs, device, tables_);
     if (values.is_empty()) return;
-    Found found{std::vector<at::Tensor>(program().partials), {program().bins.size(), {{}, {}}}};
+    Found found{std::vector<at::Tensor>(program().partials), {}};
     const auto drain = [&](const SinkList& sinks, bool for_each_element) {
       for (const int i : sinks.totals)
         found.totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
-      for (const int i : sinks.bins) found.cells[i] = locate(program().bins[i], values, for_each_element);
+      for (const int i : sinks.bins) {
+        const Bins& bins = program().bins[i];
+        auto cells = locate(bins, values, for_each_element);
+        if (bins.output == kNone) {
+          found.cells.push_back({bins.slot, bins.size(), std::move(cells.first), std::move(cells.second)});
+        } else {  // now, like any output, since the next pass reads it when it is bound
+          inputs[program().sources[bins.output].input]->tensor().view(-1).index_add_(0, cells.first, cells.second);
+        }
+      }
       for (const int i : sinks.keeps) values.store(program().keeps[i]);
     };
     for (const RowLoop& loop : stages_.loops) drain(loop.sinks, true);
@@ -74,17 +82,13 @@ class AtenKernel : public Kernel {
     found_ = std::move(found);
   }
 
-  void run(Inputs inputs, const Destination& state) override {
+  void run(Inputs /*inputs*/, const Destination& state) override {
     const PlainMode plain;
     const at::Tensor& values = state.values;
     const at::Tensor updates = values.narrow(0, kUpdatesSlot, 1);
     const Found found = std::exchange(found_, {});
-    for (size_t i = 0; i < found.cells.size(); ++i) {
-      const Bins& bins = program().bins[i];
-      const at::Tensor table = bins.output == kNone ? values.narrow(0, bins.slot, bins.size())
-                                                    : inputs[program().sources[bins.output].input]->tensor().view(-1);
-      table.index_add_(0, found.cells[i].first, found.cells[i].second);
-    }
+    for (const auto& [slot, size, cells, weights] : found.cells)
+      values.narrow(0, slot, size).index_add_(0, cells, weights);
     for (size_t i = 0; !found.totals.empty() && i < program().commits.size(); ++i) {
       const Commit& commit = program().commits[i];
       at::Tensor total = found.totals[commit.partial];
@@ -95,9 +99,16 @@ class AtenKernel : public Kernel {
   }
 
  private:
+  struct Cells {
+    int64_t slot;
+    int64_t size;
+    at::Tensor cells;
+    at::Tensor weights;
+  };
+
   struct Found {
     std::vector<at::Tensor> totals;  // by their first partial result
-    std::vector<std::pair<at::Tensor, at::Tensor>> cells;
+    std::vector<Cells> cells;
   };
 
   void upload_tables(at::Device device) {

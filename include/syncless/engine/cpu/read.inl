@@ -44,6 +44,7 @@ inline constexpr c10::ScalarType kDtype = sizeof(T) == 4 ? c10::kFloat : c10::kD
 
 template <class T>
 void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t count, T* out) {
+  if (stride == 0 && count > 1) return void(std::fill_n(out, count, read_element<T>(dtype, source)));
   if (stride == 1 && count >= kLanes<T>) {
     if (dtype == c10::kFloat) return convert<float>(source, count, out);
     if (dtype == c10::kLong) return convert<int64_t>(source, count, out);
@@ -64,7 +65,7 @@ SYNCLESS_INLINE bool can_borrow(c10::ScalarType dtype, const char* address, int6
   return dtype == kDtype<T> && stride == 1 && reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0;
 }
 
-/// Steps read past the end of a tile, to a whole turn of their loop. That must stay inside the tensor.
+/// Steps read past the end of a tile, to a whole turn of their loop. That must stay inside the tensor's storage.
 template <class T>
 SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
                                      const char* end) {
@@ -98,7 +99,7 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
     }
     const char* address = run_start + into_run * stride * operand.element_size;
     const int64_t length = std::min(count - done, run - into_run);
-    if (length == count && can_borrow_tile<T>(dtype, address, stride, count, operand.dense_end)) {
+    if (length == count && can_borrow_tile<T>(dtype, address, stride, count, operand.storage_end)) {
       return reinterpret_cast<const T*>(address);
     }
     read_run(dtype, address, stride, length, buffer + done);
@@ -113,7 +114,7 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
   const Operand& operand = job.layout.operands[source];
   if (span.is_along_row) {
     const char* const address = job.layout.address(operand, span.first, span.column);
-    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.dense_end))
+    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.storage_end))
       return reinterpret_cast<const T*>(address);
     read_run(about.dtype, address, operand.class_stride, span.count, buffer);
     return buffer;

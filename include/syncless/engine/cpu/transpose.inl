@@ -48,7 +48,7 @@ void transpose_rows(const Job& job, const Span& positions, int64_t tile, Lookahe
       const char* const address = start + block * row_bytes;
       const T* x = reinterpret_cast<const T*>(address);
       // A square reaches up to a vector past the last of a whole block of rows.
-      if (!can_borrow_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.dense_end)) {
+      if (!can_borrow_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.storage_end)) {
         read_run(source.dtype, address, 1, rows * classes, adjacent);
         x = adjacent;
       }

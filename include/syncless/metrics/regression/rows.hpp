@@ -9,12 +9,6 @@
 
 namespace syncless {
 
-enum class Reduction : uint8_t {
-  sum,
-  mean,
-  none,  ///< A number for each sample. Memory grows with the samples.
-};
-
 struct CosineSimilarityOptions {
   Reduction reduction = Reduction::sum;
   NanStrategy nan_strategy = NanStrategy::propagate;
@@ -37,10 +31,7 @@ template <class Options>
 Definition define_row_measure(std::string_view name, const Options& options, Measure measure) {
   bool has_logs = false;
   if constexpr (requires { options.log_prob; }) has_logs = options.log_prob;
-  if (options.reduction == Reduction::none)
-    return define_values(name, KeptRows(name, options.nan_strategy, measure, has_logs));
-  return define(name, RowSums(name, options.nan_strategy, measure, has_logs),
-                options.reduction == Reduction::sum ? sum_result : mean_result);
+  return define_reduced(name, RowMeasures(name, options.nan_strategy, options.reduction, measure, has_logs));
 }
 
 template <ClassName kName, class OptionsType, Measure kMeasure>

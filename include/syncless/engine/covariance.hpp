@@ -1,0 +1,31 @@
+// A covariance is kept as a centre (a weight, then a mean) and a scatter matrix about it. When two merge, their
+// scatters add like any sums, and gain the outer product of the shift between their centres.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+
+namespace syncless::detail {
+
+/// Centres lie along the last dimension. Returns the shifts, scaled so that their outer products are the gain.
+inline at::Tensor merge_centres(const at::Tensor& into, const at::Tensor& other) {
+  const at::Tensor ours = into.slice(-1, 0, 1);
+  const at::Tensor theirs = other.slice(-1, 0, 1);
+  const at::Tensor total = ours + theirs;
+  const at::Tensor share = theirs / (total + total.eq(0));
+  const at::Tensor shift = other.slice(-1, 1) - into.slice(-1, 1);
+  at::Tensor scaled = shift * (share * ours).sqrt_();
+  into.slice(-1, 1).addcmul_(shift, share);
+  ours.copy_(total);
+  return scaled;
+}
+
+/// The centres are [pairs, rows, 1 + D], and `scatters` [rows, D * D] already holds the sum of all their scatters.
+inline void merge_covariances(const at::Tensor& scatters, const at::Tensor& centres, const at::Tensor& others) {
+  const at::Tensor shifts = merge_centres(centres, others).transpose(0, 1);
+  scatters.unflatten(1, {shifts.size(2), shifts.size(2)}).baddbmm_(shifts.transpose(1, 2), shifts);
+}
+
+}  // namespace syncless::detail

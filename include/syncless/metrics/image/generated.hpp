@@ -1,0 +1,110 @@
+// Metrics of generated images. The user runs the network, and gives its features or logits.
+#pragma once
+
+#include <ATen/ops/linalg_cholesky_ex.h>
+#include <ATen/ops/linalg_eigh.h>
+#include <ATen/ops/linalg_eigvalsh.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/xlogy.h>
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "syncless/core/metric.hpp"
+#include "syncless/statistics/generated.hpp"
+
+namespace syncless {
+
+struct FrechetInceptionDistanceOptions {
+  /// How many features a sample has.
+  int64_t feature = 2048;
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+struct InceptionScoreOptions {
+  int64_t num_classes = 0;
+  int64_t splits = 10;
+  NanStrategy nan_strategy = NanStrategy::propagate;
+};
+
+/// Over the splits that have data.
+struct MeanAndStd {
+  at::Tensor mean;
+  at::Tensor std;
+
+  static MeanAndStd from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1]}; }
+};
+
+namespace detail {
+
+/// Eigenvalues within rounding of 0 are 0: their roots would add up to an error of 1e-8 each.
+inline at::Tensor roots_of(const at::Tensor& ascending) {
+  const double rounding = static_cast<double>(ascending.numel()) * std::numeric_limits<double>::epsilon();
+  return ascending.masked_fill(ascending.le(ascending[-1] * rounding), 0).sqrt_();
+}
+
+/// |m1 - m2|^2 + tr(A) + tr(B) - 2 tr(sqrt(AB)). With A = FF', the product has the eigenvalues of the symmetric F'BF.
+inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian, 2>& sides) {
+  std::array<at::Tensor, 2> covariances;
+  for (const size_t i : {0, 1}) {
+    const double freedom = sides[i].weight.const_data_ptr<double>()[0] - 1;
+    const at::Tensor lower = sides[i].lower_scatter.tril().div_(freedom);
+    if (!is_finite(freedom) || freedom <= 0 || !is_finite(*lower.sum().const_data_ptr<double>()))
+      return at::scalar_tensor(kNan, at::kDouble);
+    covariances[i] = lower + lower.tril(-1).t();
+  }
+  const auto& [a, b] = covariances;
+  auto [factor, failure] = at::linalg_cholesky_ex(a);
+  if (*failure.const_data_ptr<int32_t>() != 0) {
+    const auto [values, vectors] = at::linalg_eigh(a);
+    const at::Tensor roots = roots_of(values);
+    const int64_t rank = std::max<int64_t>(1, *roots.count_nonzero().const_data_ptr<int64_t>());
+    factor = (vectors * roots).slice(1, -rank);
+  }
+  const at::Tensor overlap = roots_of(at::linalg_eigvalsh(factor.t().mm(b).mm(factor))).sum();
+  return ((sides[0].mean - sides[1].mean).square_().sum() + a.diagonal().sum() + b.diagonal().sum() - 2 * overlap)
+      .clamp_min_(0);
+}
+
+/// The exponential of the entropy of the mean distribution, less the mean entropy.
+inline Parts inception_score(const SplitDistributions::Summary& splits) {
+  const at::Tensor mean = splits.probabilities / splits.weight.unsqueeze(1);
+  const at::Tensor scores = (at::xlogy(mean, mean).sum(1) + splits.entropy / splits.weight).neg_().exp_();
+  const at::Tensor count = splits.weight.gt(0).sum();
+  const at::Tensor centre = scores.nanmean();
+  return {{"mean", centre},
+          {"std", nan_unless(count.gt(1), (scores - centre).square_().nansum() / (count - 1)).sqrt_()}};
+}
+
+template <ClassName kName, class OptionsType>
+struct FrechetDistance : Metric {
+  using Options = OptionsType;
+  explicit FrechetDistance(const Options& options = {})
+      : Metric(on_host_only(
+                   define(kName, FeatureCovariances(kName, options.nan_strategy, options.feature), frechet_distance)),
+               {"features", "real"}) {}
+
+  /// `real` is a bool, or a tensor with one for each sample.
+  void update(const Input& features, const Input& real, const Weight& weight = std::nullopt) {
+    Metric::update(features, real, weight);
+  }
+};
+
+template <ClassName kName, class OptionsType>
+struct SplitScore : Giving<MeanAndStd, ValueMetric> {
+  using Options = OptionsType;
+  explicit SplitScore(const Options& options = {})
+      : Giving<MeanAndStd, ValueMetric>(
+            define(kName, SplitDistributions(kName, options.nan_strategy, options.num_classes, options.splits),
+                   inception_score)) {}
+};
+
+}  // namespace detail
+
+/// NaN until it has two real and two generated samples.
+using FrechetInceptionDistance = detail::FrechetDistance<"FrechetInceptionDistance", FrechetInceptionDistanceOptions>;
+using InceptionScore = detail::SplitScore<"InceptionScore", InceptionScoreOptions>;
+
+}  // namespace syncless

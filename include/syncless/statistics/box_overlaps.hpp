@@ -1,0 +1,194 @@
+// Sums an overlap over the pairs of a predicted and a true box in each image.
+#pragma once
+
+#include <ATen/ops/constant_pad_nd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <numbers>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "syncless/statistics/angles.hpp"
+#include "syncless/statistics/by_sample.hpp"
+#include "syncless/statistics/generic.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless {
+
+enum class BoxFormat : uint8_t { xyxy, xywh, cxcywh };
+
+namespace detail {
+
+constexpr auto choices(BoxFormat /*type*/) { return std::array{"xyxy", "xywh", "cxcywh"}; }
+
+enum class BoxOverlap : uint8_t { plain, generalized, distance, complete };
+inline constexpr std::array kBoxOverlapNames{"iou", "giou", "diou", "ciou"};
+
+/// A box along one axis.
+struct Extent {
+  Number low;
+  Number high;
+
+  Number size() const { return high - low; }
+};
+using Box = std::array<Extent, 2>;
+
+/// As in torchvision, but two boxes without area overlap by 0.
+inline Number box_overlap(BoxOverlap kind, const Box& a, const Box& b) {
+  constexpr double kEpsilon = 1e-7;
+  const auto shared = [&](int axis) {
+    return maximum(minimum(a[axis].high, b[axis].high) - maximum(a[axis].low, b[axis].low), 0);
+  };
+  const auto hull = [&](int axis) { return maximum(a[axis].high, b[axis].high) - minimum(a[axis].low, b[axis].low); };
+  const auto apart = [&](int axis) { return 0.5 * ((a[axis].low - b[axis].low) + (a[axis].high - b[axis].high)); };
+  const Number both = shared(0) * shared(1);
+  const Number either = a[0].size() * a[1].size() + b[0].size() * b[1].size() - both;
+  Number iou = ratio_or_zero(both, either);
+  if (kind == BoxOverlap::plain) return iou;
+  if (kind == BoxOverlap::generalized) return iou - ratio_or_zero(hull(0) * hull(1) - either, hull(0) * hull(1));
+  Number distance_iou = iou - (square(apart(0)) + square(apart(1))) / (square(hull(0)) + square(hull(1)) + kEpsilon);
+  if (kind == BoxOverlap::distance) return distance_iou;
+  // The angle between the two diagonals.
+  const Number across = a[0].size() * b[1].size() - a[1].size() * b[0].size();
+  const Number along = a[0].size() * b[0].size() + a[1].size() * b[1].size();
+  const Number mismatch = select(across == 0, 0, square(2 / std::numbers::pi * angle_of(across, along)));
+  return distance_iou - square(mismatch) / (1 - iou + mismatch + kEpsilon);
+}
+
+class BoxOverlaps : public SumStatistic {
+ public:
+  struct Summary {
+    Sums all;
+    Sums by_class;
+  };
+
+  template <class Options>
+  BoxOverlaps(std::string_view metric, const Options& options, BoxOverlap kind)
+      : SumStatistic(metric, options.nan_strategy, "box overlaps"),
+        kind_(kind),
+        format_(options.box_format),
+        threshold_(options.iou_threshold),
+        respects_labels_(options.respect_labels),
+        classes_(options.class_metrics ? options.num_classes : 0) {
+    if (options.class_metrics) expect_count(metric, "with class_metrics, num_classes", classes_, 1, kMaxOutputs);
+    TORCH_CHECK_VALUE(is_finite(threshold_.value_or(0)), metric, ": iou_threshold must be finite, got ",
+                      threshold_.value_or(0));
+    identify("overlap", kBoxOverlapNames[static_cast<size_t>(kind)]);
+    identify("box_format", choices(format_)[static_cast<size_t>(format_)]);
+    identify("iou_threshold", threshold_);
+    identify("respect_labels", respects_labels_);
+    identify("num_classes", classes_);
+    use_extras();
+  }
+
+  void check(const Call& call) const override {
+    for (const int input : {kPreds, kTarget}) {
+      call.expect_given(input);
+      const at::IntArrayRef shape = call[input].sizes();
+      TORCH_CHECK_VALUE((shape.size() == 2 || shape.size() == 3) && (shape.back() == 4 || shape.back() == 5),
+                        call.metric, ": ", call.arguments[input],
+                        " must have the shape [images, boxes, 4] or [pairs, 4], or 5 with a label last, got ", shape);
+    }
+    const at::IntArrayRef preds = call[kPreds].sizes();
+    const at::IntArrayRef target = call[kTarget].sizes();
+    TORCH_CHECK_VALUE(preds.size() == target.size() && preds[0] == target[0] && preds.back() == target.back(),
+                      call.metric, ": target must have the shape of preds, ", preds,
+                      ", but for the number of boxes in an image, got ", target);
+    call.expect_weight_by_sample();
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
+
+  // Every extra is a view of [images, predicted boxes, true boxes].
+  void extend(const Call& call, const Extras& extras) const override {
+    const std::array columns{columns_of(call[kPreds]), columns_of(call[kTarget])};
+    const std::array<int64_t, 3> pairs{columns[0].size(1), columns[0].size(2), columns[1].size(2)};
+    // The engine follows the first in memory, so that is the one whose boxes are innermost.
+    for (const int input : {kTarget, kPreds}) {
+      const at::Tensor spread =
+          columns[input].unsqueeze(input == kPreds ? 3 : 2).expand({kColumns, pairs[0], pairs[1], pairs[2]});
+      for (const at::Tensor& column : spread.unbind()) extras.add(column);
+    }
+    extras.add(call.weight().dim() == 1 ? along_samples(call.weight().tensor(), pairs) : at::Tensor());
+  }
+
+  void accumulate(Batch& batch) const override {
+    batch.use_part(batch.extra(0));
+    if (!batch.input(batch.extra(2 * kColumns)).is_absent()) batch.use_weight(batch.extra(2 * kColumns));
+    const Side target = read_side(batch, batch.extra(0));
+    const Side preds = read_side(batch, batch.extra(kColumns));
+    // A box in an image with none on the other side counts once, with overlap 0.
+    const Mask is_lone =
+        (preds.label >= 0 && target.label == kNoBoxes) || (target.label >= 0 && preds.label == kNoBoxes);
+    batch.leave_out(!is_lone && (preds.label < 0 || target.label < 0));
+    const Number overlap = select(is_lone, 0, box_overlap(kind_, preds.box, target.box));
+    Mask counts = respects_labels_ ? preds.label == target.label : Mask(true);
+    if (threshold_) counts = counts && !(overlap < *threshold_);
+    counts = counts || is_lone;
+    add_term(batch, overlap, counts);
+    if (classes_ == 0) return;
+    const Number label = select(target.label < 0, preds.label, target.label);
+    batch.add_to_cell(by_class_, select(counts, 0, -1), label, overlap);
+    batch.add_to_cell(by_class_, select(counts, 1, -1), label);
+  }
+
+  Summary read(const Fields& fields) const {
+    return {SumStatistic::read(fields), {fields[by_class_][0], fields[by_class_][1]}};
+  }
+
+ private:
+  static constexpr int kColumns = 5;
+  /// The label of the first place in an image without boxes. Other padding has -1.
+  static constexpr double kNoBoxes = -2;
+
+  struct Side {
+    Box box;
+    Number label;
+  };
+
+  /// [5, images, boxes], with at least one place in an image, and zeros for the corners of padding.
+  static at::Tensor columns_of(const Input& input) {
+    const at::Tensor given = input.dim() == 2 ? input.tensor().unsqueeze(1) : input.tensor();
+    at::Tensor columns = at::empty({kColumns, given.size(0), std::max<int64_t>(1, given.size(1))},
+                                   given.options().dtype(dtype_for_values(input)));
+    const at::Tensor labels = columns[kColumns - 1].fill_(given.size(1) == 0 ? -1 : 0);
+    columns.slice(0, 0, given.size(2)).slice(2, 0, given.size(1)).copy_(given.detach().permute({2, 0, 1}));
+    if (given.size(2) < kColumns && given.size(1) > 0) return columns;
+    const at::Tensor is_padding = labels.lt(0);
+    columns.masked_fill_(is_padding, 0);
+    labels.masked_fill_(is_padding, -1).select(1, 0).masked_fill_(is_padding.all(1), kNoBoxes);
+    return columns;
+  }
+
+  Side read_side(Batch& batch, int first) const {
+    const auto extent = [&](int axis) -> Extent {
+      const Number start = batch.value(first + axis);
+      const Number second = batch.value(first + 2 + axis);
+      if (format_ == BoxFormat::xyxy) return {start, second};
+      return format_ == BoxFormat::xywh ? Extent{start, start + second}
+                                        : Extent{start - 0.5 * second, start + 0.5 * second};
+    };
+    Side side{{extent(0), extent(1)}, batch.label(first + 4)};
+    batch.flag(bad_box_, side.box[0].size() < 0 || side.box[1].size() < 0);
+    batch.flag(bad_label_, side.label != kNoBoxes && is_not_index(side.label, classes_ > 0 ? classes_ : kMaxClasses));
+    return side;
+  }
+
+  BoxOverlap kind_;
+  BoxFormat format_;
+  std::optional<double> threshold_;
+  bool respects_labels_;
+  int64_t classes_;
+  FieldId by_class_ = table(2, classes_);
+  ProblemId bad_box_ =
+      problem("a box must have no negative width or height", "Check box_format, and give padding a negative label");
+  ProblemId bad_label_ =
+      problem("a label must be a class from 0 to " + std::to_string((classes_ > 0 ? classes_ : kMaxClasses) - 1),
+              "Give padding a negative label");
+};
+
+}  // namespace detail
+}  // namespace syncless

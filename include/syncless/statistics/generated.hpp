@@ -1,0 +1,170 @@
+// Statistics of what a network finds in generated images: its features, or its logits.
+#pragma once
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+
+#include <array>
+#include <cstdint>
+#include <numbers>
+#include <span>
+#include <string_view>
+
+#include "syncless/core/batch.hpp"
+#include "syncless/engine/covariance.hpp"
+
+namespace syncless::detail {
+
+inline void expect_vectors(const Call& call, int64_t length, const char* option) {
+  call.expect_given(0);
+  TORCH_CHECK_VALUE(call[0].dim() == 2 && call[0].sizes()[1] == length, call.metric, ": ", call.arguments[0],
+                    " must have the shape [samples, ", length, "] (", option, "), got ", call[0].sizes());
+  call.expect_weight_by_sample();
+}
+
+/// The mean and covariance of generated features, and of real ones. The inputs are `features` and `real`.
+class FeatureCovariances : public Statistic {
+ public:
+  static constexpr int64_t kMostFeatures = 16384;  // 4 GiB
+
+  FeatureCovariances(std::string_view metric, NanStrategy nan_strategy, int64_t features)
+      : Statistic(metric, nan_strategy, "feature covariances"), features_(features) {
+    expect_count(metric, "feature", features, 1, kMostFeatures);
+    identify("feature", features);
+    for (Side& side : sides_) side = {table(features, features), centre(features)};
+    use_extras();
+  }
+
+  void check(const Call& call) const override {
+    expect_vectors(call, features_, "feature");
+    call.expect_given(kReal);
+    TORCH_CHECK_VALUE(call[kReal].dim() == 0 || call[kReal].sizes() == call[0].sizes().slice(0, 1), call.metric,
+                      ": real must be one bool, or one for each of the ", call[0].sizes()[0],
+                      " samples, got the shape ", call[kReal].sizes());
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    extras.add(extras.temporary(call[0].sizes().slice(0, 1)));
+    extras.add(extras.temporary({call[0].sizes()[0] + 1, features_}));
+  }
+
+  /// Only checks the samples and finds their weights.
+  void accumulate(Batch& batch) const override {
+    batch.use_rows(1, Unit::row);
+    batch.value(0);
+    batch.flag(bad_side_, is_not_index(batch.label(kReal), 2));
+    batch.store_weighted(batch.extra(0), 1);
+  }
+
+  // A product of matrices adds the scatter about the batch's mean, and as one more row that of the shift in the mean.
+  void add_directly(const Call& call, std::span<const Input> extras, const Fields& fields) const override {
+    const at::Tensor& rows = extras[1].tensor();
+    const at::Tensor samples = rows.slice(0, 0, -1);
+    for (const int side : {0, 1}) {
+      if (call[kReal].is_number() && call[kReal].number() != side) continue;
+      const at::Tensor weight =
+          call[kReal].is_number() ? extras[0].tensor() : extras[0].tensor() * call[kReal].tensor().eq(side);
+      const at::Tensor column = weight.unsqueeze(1);
+      samples.copy_(with_nan_replaced(call[0], nan_strategy())).masked_fill_(column.eq(0), 0);
+      const at::Tensor total = column.sum(0);
+      const at::Tensor mean = samples.t().mv(weight).div_(total + total.eq(0));
+      samples.sub_(mean).mul_(column.sqrt());
+      rows[-1].copy_(merge_centres(fields[sides_[side].centre], at::cat({total, mean})));
+      // Only the lower triangle is read, and on the CPU half the work is worth more calls.
+      const int64_t block = rows.is_cpu() ? 192 : features_;
+      const at::Tensor scatter = fields[sides_[side].scatter];
+      for (int64_t first = 0; first < features_; first += block) {
+        scatter.slice(0, first, first + block)
+            .slice(1, 0, first + block)
+            .addmm_(rows.slice(1, first, first + block).t(), rows.slice(1, 0, first + block));
+      }
+    }
+  }
+
+  struct Gaussian {
+    at::Tensor weight;
+    at::Tensor mean;
+    at::Tensor lower_scatter;
+  };
+
+  /// Generated, then real.
+  std::array<Gaussian, 2> read(const Fields& fields) const {
+    const auto gaussian = [&](const Side& side) {
+      return Gaussian{fields[side.centre][0], fields[side.centre].slice(0, 1), fields[side.scatter]};
+    };
+    return {gaussian(sides_[0]), gaussian(sides_[1])};
+  }
+
+ private:
+  static constexpr int kReal = 1;
+
+  struct Side {
+    FieldId scatter;
+    FieldId centre;
+  };
+
+  int64_t features_;
+  std::array<Side, 2> sides_{};
+  ProblemId bad_side_ = problem("real must be true or false", "Give true with the features of real images");
+};
+
+/// For each split, the sums of the samples' probabilities and of their entropies.
+class SplitDistributions : public Statistic {
+ public:
+  struct Summary {
+    at::Tensor probabilities;  // [splits, classes]
+    at::Tensor entropy;
+    at::Tensor weight;
+  };
+
+  SplitDistributions(std::string_view metric, NanStrategy nan_strategy, int64_t classes, int64_t splits)
+      : Statistic(metric, nan_strategy, "split distributions"), classes_(classes), splits_(splits) {
+    expect_count(metric, "num_classes", classes, 2, 1 << 18);
+    expect_count(metric, "splits", splits, 1, 1 << 10);
+    identify("num_classes", classes);
+    identify("splits", splits);
+    use_extras();
+  }
+
+  void check(const Call& call) const override { expect_vectors(call, classes_, "num_classes"); }
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
+
+  // Multiples of the golden ratio deal the samples out evenly, whatever period their classes have.
+  void extend(const Call& call, const Extras& extras) const override {
+    const at::Tensor places = at::arange(call[0].sizes()[0], at::TensorOptions(extras.device).dtype(at::kDouble));
+    extras.add(places.add_(extras.earlier(samples_)).mul_(std::numbers::phi).frac_().mul_(splits_).to(at::kShort));
+  }
+
+  void accumulate(Batch& batch) const override {
+    batch.use_rows(1, Unit::row);
+    const Number logit = batch.value(0);
+    const Number top = row_max(logit);
+    batch.flag(no_softmax_, !isfinite(top));
+    const Number scaled = exp(logit - top);
+    const Number total = row_sum(scaled);
+    const Number split = batch.label(batch.extra(0));
+    batch.add_to_cell(probabilities_, split, class_index(), scaled * (1 / total));
+    batch.add_to_cell(totals_, 0, split, log(total) - row_sum(select(scaled == 0, 0, scaled * (logit - top))) / total);
+    batch.add_to_cell(totals_, 1, split);
+
+    Batch& counting = batch.next_pass();
+    counting.make_preliminary();
+    counting.use_part(batch.extra(0));
+    counting.label(batch.extra(0));
+    counting.count(samples_);
+  }
+
+  Summary read(const Fields& fields) const { return {fields[probabilities_], fields[totals_][0], fields[totals_][1]}; }
+
+ private:
+  int64_t classes_;
+  int64_t splits_;
+  FieldId probabilities_ = table(splits_, classes_);
+  FieldId totals_ = table(2, splits_);
+  FieldId samples_ = field(Merge::sum);
+  ProblemId no_softmax_ = problem("the highest logit of a row must be finite", "Mask such rows");
+};
+
+}  // namespace syncless::detail

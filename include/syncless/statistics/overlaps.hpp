@@ -1,0 +1,213 @@
+// How predicted and true regions of each class overlap: in all images together, or scored image by image.
+#pragma once
+
+#include <ATen/ops/ones.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "syncless/statistics/by_sample.hpp"
+#include "syncless/statistics/overlap_scores.hpp"
+
+namespace syncless {
+
+/// Inputs whose ranks differ by one are always `mixed`.
+enum class InputFormat : uint8_t {
+  one_hot,  ///< [N, C, ...]: integers or bools, where classes may overlap; or floats, of which the highest wins.
+  index,    ///< [N, ...]
+  mixed,    ///< One of each.
+};
+
+enum class AggregationLevel : uint8_t {
+  samplewise,  ///< The mean of the images' scores.
+  global,      ///< The score of all pixels together.
+};
+
+namespace detail {
+
+constexpr auto choices(InputFormat /*type*/) { return std::array{"one-hot", "index", "mixed"}; }
+constexpr auto choices(AggregationLevel /*type*/) { return std::array{"samplewise", "global"}; }
+
+class Overlaps : public Statistic {
+ public:
+  template <class Options>
+  Overlaps(std::string_view metric, const Options& options)
+      : Statistic(metric, options.nan_strategy, "overlaps"),
+        classes_(options.num_classes),
+        first_class_(options.include_background ? 0 : 1),
+        format_(options.input_format),
+        ignore_index_(options.ignore_index),
+        is_pooled_(options.aggregation_level == AggregationLevel::global) {
+    expect_count(metric, "num_classes", classes_, first_class_ + 1, kMaxOutputs);
+    identify("num_classes", classes_);
+    identify("include_background", options.include_background);
+    identify("input_format", choices(format_)[static_cast<size_t>(format_)]);
+    identify("ignore_index", ignore_index_);
+    identify("aggregation_level", choices(options.aggregation_level)[is_pooled_ ? 1 : 0]);
+    use_extras();
+  }
+
+  void check(const Call& call) const override {
+    for (const int input : {kPreds, kTarget}) call.expect_given(input);
+    const bool is_mixed = std::abs(call[kPreds].dim() - call[kTarget].dim()) == 1;
+    TORCH_CHECK_VALUE(
+        is_mixed || format_ != InputFormat::mixed, call.metric,
+        ": with input_format mixed, one of preds and target must have a dimension for the classes, got the shapes ",
+        call[kPreds].sizes(), " and ", call[kTarget].sizes());
+    if (!is_mixed) call.expect_alike();
+    const std::vector<int64_t> pixels = pixels_of(call);
+    for (const int input : {kPreds, kTarget}) {
+      if (!has_classes(call[input], call[1 - input])) {
+        call.expect_rank(input, is_mixed ? 2 : 3, "[N, H, W] or [N, D, H, W]");
+        continue;
+      }
+      const at::IntArrayRef shape = call[input].sizes();
+      TORCH_CHECK_VALUE(shape.size() >= 3 && shape[1] == classes_ && is_without(pixels, shape, 1), call.metric, ": ",
+                        call.arguments[input], " must have the shape [N, ", classes_,
+                        " (num_classes), ...] and the pixels of the other input, ",
+                        "or input_format must be index, got the shapes ", call[kPreds].sizes(), " and ",
+                        call[kTarget].sizes());
+      TORCH_CHECK_VALUE(classes_ > 1 || !is_floating(call[input].dtype()), call.metric, ": ", call.arguments[input],
+                        " of one class must be bools or integers, got ", call[input].dtype(), ": apply a threshold");
+    }
+    const at::IntArrayRef weight = call.weight().sizes();
+    TORCH_CHECK_VALUE(weight.empty() || weight == at::IntArrayRef(pixels) || weight == at::IntArrayRef(pixels[0]),
+                      call.metric, ": weight must have the shape [", pixels[0], "] for images or ",
+                      at::IntArrayRef(pixels), " for pixels, got ", weight);
+    const int64_t most = std::min<int64_t>(kMaxClasses, INT32_MAX / (kKinds * classes_));
+    TORCH_CHECK_VALUE(is_pooled_ || pixels[0] <= most, call.metric, ": target must have at most ", most,
+                      " images in one update, got the shape ", call[kTarget].sizes());
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    const std::vector<int64_t> pixels = pixels_of(call);
+    extras.add(call.weight().dim() == 1 ? along_samples(call.weight().tensor(), pixels) : at::Tensor());
+    if (is_pooled_) return;
+    const at::Tensor counts = extras.temporary({pixels[0], kKinds, classes_}).zero_();
+    extras.add(counts.view(-1));
+    extras.add(sample_indices(pixels, extras.device));
+    for (const at::Tensor& kind : counts.unbind(1)) extras.add(kind);
+    // An image weighs as much as its heaviest pixel.
+    const bool has_heaviest =
+        call.weight().dim() > 1 && call.weight().dtype() != at::kBool && c10::multiply_integers(pixels) > 0;
+    extras.add(has_heaviest ? with_nan_replaced(call.weight(), nan_strategy()).flatten(1).nan_to_num(0).amax(1)
+                            : at::Tensor());
+  }
+
+  void accumulate(Batch& batch) const override {
+    if (!batch.input(batch.extra(0)).is_absent()) batch.use_weight(batch.extra(0));
+    count_pixels(batch);
+    if (is_pooled_) return;
+
+    Batch& images = batch.next_pass();
+    images.skip_checks();
+    if (batch.weight().dim() > 1) images.use_weight(batch.extra(6));
+    images.use_rows(1, Unit::row, batch.extra(3));
+    const Number c = class_index();
+    const Number is_scored = c >= first_class_ && c != ignore_index_.value_or(-1);
+    const OverlapScores<Number> scores(
+        {images.derived(batch.extra(3)), images.derived(batch.extra(4)), images.derived(batch.extra(5))}, is_scored);
+    for (size_t i = 0; i < scores.by_class.size(); ++i) images.add_to_cell(by_class_, i, c, scores.by_class[i]);
+    for (size_t i = 0; i < scores.by_image.size(); ++i) images.add_to_cell(by_image_, 0, i, scores.by_image[i]);
+  }
+
+  /// Sums over the images, where all pixels together count as one. The background is dropped if it is not included.
+  OverlapScores<at::Tensor> read(const Fields& fields) const {
+    const std::vector<at::Tensor> rows = fields[by_class_].unbind();
+    OverlapScores<at::Tensor> scores;
+    if (is_pooled_) {
+      const at::Tensor is_scored = at::ones({classes_}, rows[0].options());
+      is_scored.narrow(0, 0, first_class_).zero_();
+      if (ignores_a_class()) is_scored.narrow(0, *ignore_index_, 1).zero_();
+      scores = OverlapScores<at::Tensor>({rows[0], rows[1], rows[2]}, is_scored);
+      for (at::Tensor& score : scores.by_image) score = score.squeeze();
+    } else {
+      std::copy(rows.begin(), rows.end(), scores.by_class.begin());
+      std::ranges::copy(fields[by_image_][0].unbind(), scores.by_image.begin());
+    }
+    for (at::Tensor& score : scores.by_class) score = score.slice(0, first_class_);
+    return scores;
+  }
+
+ private:
+  /// A class at a pixel is only predicted, only true, or both.
+  static constexpr int64_t kKinds = 3;
+
+  bool has_classes(const Input& input, const Input& other) const {
+    return input.dim() == other.dim() ? format_ == InputFormat::one_hot : input.dim() > other.dim();
+  }
+
+  bool ignores_a_class() const { return ignore_index_ && *ignore_index_ >= 0 && *ignore_index_ < classes_; }
+
+  std::vector<int64_t> pixels_of(const Call& call) const {
+    const bool both_have_classes = has_classes(call[kPreds], call[kTarget]) && has_classes(call[kTarget], call[kPreds]);
+    return both_have_classes ? call.shape_of_rows()
+                             : call[call[kPreds].dim() < call[kTarget].dim() ? kPreds : kTarget].sizes().vec();
+  }
+
+  /// A negative kind adds nothing. A class that is out of range has been reported, and may land in any cell.
+  void add_cell(Batch& batch, const Number& kind, const Number& c) const {
+    if (is_pooled_) return batch.add_to_cell(by_class_, kind, c);
+    batch.add_to_output(batch.extra(1), kKinds * classes_, batch.label(batch.extra(2)), kind * classes_ + c);
+  }
+
+  Number read_index(Batch& batch, int input) const {
+    Number label = batch.label(input);
+    if (input == kTarget) batch.ignore(label, ignore_index_);
+    batch.flag(bad_index_[input], is_not_index(label, classes_));
+    return label;
+  }
+
+  /// Whether each class is set at a pixel.
+  Mask read_planes(Batch& batch, int input) const {
+    if (!has_classes(batch.input(input), batch.input(1 - input))) return read_index(batch, input) == class_index();
+    if (is_floating(batch.input(input).dtype())) {
+      const Number top = first_highest(batch.value(input));
+      if (input == kTarget && ignore_index_)
+        batch.leave_out(ignores_a_class() ? top == *ignore_index_ : row_any(batch.value(input) == *ignore_index_));
+      return top == class_index();
+    }
+    const Number plane = batch.label(input);
+    if (input == kTarget && ignore_index_)
+      batch.leave_out(
+          row_any(ignores_a_class() ? class_index() == *ignore_index_ && plane == 1 : plane == *ignore_index_));
+    if (batch.input(input).dtype() != at::kBool) batch.flag(bad_plane_, is_not_index(plane, 2));
+    return plane == 1;
+  }
+
+  void count_pixels(Batch& batch) const {
+    const Input& preds = batch.input(kPreds);
+    const bool preds_has_classes = has_classes(preds, batch.input(kTarget));
+    if (has_classes(batch.input(kTarget), preds) || (preds_has_classes && !is_floating(preds.dtype()))) {
+      batch.use_rows_of_rank(1, Unit::row, std::max(preds.dim(), batch.input(kTarget).dim()));
+      const Mask is_predicted = read_planes(batch, kPreds);
+      return add_cell(batch, select(read_planes(batch, kTarget), 1, -1) + is_predicted, class_index());
+    }
+    const Number choice = preds_has_classes ? batch.scores(1).top_class : read_index(batch, kPreds);
+    const Number target = read_index(batch, kTarget);
+    add_cell(batch, select(choice == target, 2, 1), target);
+    add_cell(batch, select(choice == target, -1, 0), choice);
+  }
+
+  std::string range() const { return " must be a class from 0 to " + std::to_string(classes_ - 1); }
+
+  int64_t classes_;
+  int64_t first_class_;
+  InputFormat format_;
+  std::optional<int64_t> ignore_index_;
+  bool is_pooled_;
+  FieldId by_class_ = table(kKinds, classes_);  // pixels of each kind, or sums of scores
+  FieldId by_image_ = table(1, is_pooled_ ? 0 : OverlapScores<Number>::kImageScores);
+  std::array<ProblemId, 2> bad_index_{problem("preds" + range(), "Scores need a dimension for the classes"),
+                                      problem("target" + range(), "Set ignore_index to leave out void pixels")};
+  ProblemId bad_plane_ = problem("one-hot integers must be 0 or 1", "Set input_format to index if they are classes");
+};
+
+}  // namespace detail
+}  // namespace syncless

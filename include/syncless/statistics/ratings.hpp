@@ -1,0 +1,73 @@
+// How often raters chose each category, and how often they agreed.
+#pragma once
+
+#include <ATen/ops/ones_like.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "syncless/core/batch.hpp"
+
+namespace syncless::detail {
+
+class Ratings : public Statistic {
+ public:
+  struct Summary {
+    at::Tensor by_category;
+    at::Tensor squares;  // of each sample's counts
+    at::Tensor raters;   // the most of any sample
+    at::Tensor weight;
+  };
+
+  Ratings(std::string_view metric, NanStrategy nan_strategy, int64_t categories, bool has_scores)
+      : Statistic(metric, nan_strategy, "ratings"), categories_(categories), has_scores_(has_scores) {
+    expect_count(metric, "num_classes", categories, 2, kMaxOutputs);
+    identify("num_classes", categories);
+    identify("mode", has_scores ? "probs" : "counts");
+    if (has_scores) use_extras();
+  }
+
+  void check(const Call& call) const override {
+    call.expect_rows(categories_, "num_classes");
+    TORCH_CHECK_VALUE(
+        call[0].dim() == (has_scores_ ? 3 : 2), call.metric, ": ", call.arguments[0], " must have the shape ",
+        has_scores_ ? "[samples, categories, raters] in mode probs" : "[samples, categories] in mode counts", ", got ",
+        call[0].sizes());
+    call.expect_weight_by_sample();
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    if (!has_scores_) return;
+    const auto [top, choice] = with_nan_replaced(call[0], nan_strategy()).max(1);
+    const at::Tensor counts = extras.temporary(call[0].sizes().slice(0, 2), top.scalar_type()).zero_();
+    extras.add(counts.scatter_add_(1, choice, at::ones_like(top).masked_fill_(top.isnan(), kNan)));
+  }
+
+  void accumulate(Batch& batch) const override {
+    const int input = has_scores_ ? batch.extra(0) : 0;
+    batch.use_rows(1, Unit::row, input);
+    const Number count = batch.value(input);
+    batch.flag(bad_count_, is_not_index(count, kInfinity));
+    batch.add_to_cell(by_category_, 0, class_index(), count);
+    batch.add(squares_, row_sum(count * count));
+    batch.add(raters_, row_sum(count));
+    batch.count(weight_);
+  }
+
+  Summary read(const Fields& fields) const {
+    return {fields[by_category_][0], fields[squares_], fields[raters_], fields[weight_]};
+  }
+
+ private:
+  int64_t categories_;
+  bool has_scores_;
+  FieldId by_category_ = table(1, categories_);
+  FieldId squares_ = field(Merge::sum);
+  FieldId raters_ = field(Merge::max);
+  FieldId weight_ = field(Merge::sum);
+  ProblemId bad_count_ = problem("counts must be whole and at least 0", "Set mode to probs for scores");
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,149 @@
+// The mean over clips of a ratio of signal to noise, in decibels.
+#pragma once
+
+#include <ATen/ops/view_as_real.h>
+
+#include <cstdint>
+#include <numbers>
+#include <string_view>
+#include <vector>
+
+#include "syncless/statistics/generic.hpp"
+#include "syncless/statistics/weighted_sum.hpp"
+
+namespace syncless::detail {
+
+enum class Clip : uint8_t {
+  waveform,  // [..., time]
+  sources,   // [..., sources, time]
+  spectrum,  // [..., frequency, time, 2], or complex
+};
+
+class SignalRatios : public SumStatistic {
+ public:
+  SignalRatios(std::string_view metric, NanStrategy nan_strategy, Clip clip, bool zero_mean, bool scale_invariant)
+      : SumStatistic(metric, nan_strategy, "signal ratios"),
+        clip_(clip),
+        zero_mean_(zero_mean),
+        scale_invariant_(scale_invariant) {
+    identify("clip", kLayouts[static_cast<size_t>(clip)]);
+    identify("zero_mean", zero_mean);
+    identify("scale_invariant", scale_invariant);
+    if (clip != Clip::waveform) use_extras();
+  }
+
+  bool takes_complex() const override { return clip_ == Clip::spectrum; }
+
+  void check(const Call& call) const override {
+    call.expect_given(kPreds);
+    call.expect_given(kTarget);
+    const std::vector<int64_t> shape = real_shape(call[kPreds]);
+    TORCH_CHECK_VALUE(real_shape(call[kTarget]) == shape, call.metric, ": target must have the shape of preds, ",
+                      call[kPreds].sizes(), ", got ", call[kTarget].sizes());
+    const at::IntArrayRef whole(shape);
+    const size_t rank = static_cast<size_t>(clip_) + 1;
+    const int64_t length = whole.size() < rank ? 0 : c10::multiply_integers(whole.slice(whole.size() - rank));
+    TORCH_CHECK_VALUE(length >= 1 && length <= kLongestRow && (clip_ != Clip::spectrum || shape.back() == 2),
+                      call.metric, ": preds must have the shape ", kLayouts[rank - 1], ", with from 1 to ", kLongestRow,
+                      " values in a clip, got ", call[kPreds].sizes());
+    const at::IntArrayRef weight = call.weight().sizes();
+    const at::IntArrayRef steps = whole.slice(0, whole.size() - (clip_ == Clip::spectrum ? 1 : 0));
+    TORCH_CHECK_VALUE(!c10::isComplexType(call.weight().dtype()) &&
+                          (weight.empty() || weight == whole.slice(0, whole.size() - rank) || weight == steps),
+                      call.metric, ": weight must be real, with the shape ", whole.slice(0, whole.size() - rank),
+                      " for clips or ", steps, " for their steps, got ", weight);
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override {
+    std::vector<int64_t> shape = real_shape(call[kPreds]);
+    shape.resize(shape.size() - std::min(shape.size(), static_cast<size_t>(clip_) + 1));
+    return shape;
+  }
+
+  void extend(const Call& call, const Extras& extras) const override {
+    if (clip_ == Clip::sources) {
+      for (int i = 0; i < 4; ++i) extras.add(extras.temporary(call[kPreds].sizes().slice(0, call[kPreds].dim() - 1)));
+    } else if (clip_ == Clip::spectrum) {
+      for (const int input : {kPreds, kTarget}) {
+        const at::Tensor given = call[input].tensor().detach();
+        extras.add((given.is_complex() ? at::view_as_real(given.resolve_conj()) : given).flatten(-3));
+      }
+      const std::vector<int64_t> shape = real_shape(call[kPreds]);
+      const bool weighs_steps = call.weight().dim() + 1 == std::ssize(shape);
+      extras.add(weighs_steps ? call.weight().tensor().unsqueeze(-1).expand(shape).flatten(-3) : at::Tensor());
+    }
+  }
+
+  void accumulate(Batch& batch) const override {
+    const bool weighs_steps = batch.weight().dim() == batch.input(kPreds).dim();
+    if (clip_ == Clip::sources) return accumulate_sources(batch, weighs_steps);
+    const int step_weights = clip_ == Clip::spectrum ? batch.extra(2) : weighs_steps ? batch.weight_index() : kNone;
+    const Fit clip = fit(batch, clip_ == Clip::spectrum ? batch.extra(0) : kPreds, step_weights);
+    add_term(batch, decibels(square(clip.scale) * clip.power, clip.noise));
+  }
+
+ private:
+  static constexpr std::array kLayouts{"[..., time]", "[..., sources, time]", "[..., frequency, time, 2]"};
+
+  /// `preds` is `scale` times the target, plus noise.
+  struct Fit {
+    Number scale;
+    Number power;  // of the target
+    Number noise;
+    Number weight;
+  };
+
+  static std::vector<int64_t> real_shape(const Input& input) {
+    std::vector<int64_t> shape = input.sizes().vec();
+    if (c10::isComplexType(input.dtype())) shape.push_back(2);
+    return shape;
+  }
+
+  /// Within 313 dB of 0, which is what float64 can resolve. An added epsilon would spoil quiet clips and high ratios.
+  static Number decibels(const Number& signal, const Number& noise) {
+    constexpr double kWidest = 0x1p104;
+    return 10 / std::numbers::ln10 * log(select(signal == noise, 1, clamp(signal / noise, 1 / kWidest, kWidest)));
+  }
+
+  /// The noise is summed from its own values in float64: a difference of energies would cancel.
+  Fit fit(Batch& batch, int first_input, int step_weights) const {
+    batch.widen();
+    batch.use_rows(-1, Unit::row, first_input);
+    const bool is_weighted = step_weights != kNone && !batch.input(step_weights).is_absent();
+    const Number weight = is_weighted ? batch.weigh_elements(step_weights) : 1;
+    const Number steps = is_weighted ? row_sum(weight) : class_count();
+    const auto read = [&](int input) {
+      const Number x = is_weighted ? select(weight == 0, 0, batch.value(input)) : batch.value(input);
+      return zero_mean_ ? x - ratio_or_zero(row_sum(weight * x), steps) : x;
+    };
+    const Number preds = read(first_input);
+    const Number target = read(first_input + 1);
+    const Number power = row_sum(weight * target * target);
+    const Number scale = scale_invariant_ ? ratio_or_zero(row_sum(weight * target * preds), power) : 1;
+    const Number error = scale * target - preds;
+    return {scale, power, row_sum(weight * error * error), is_weighted ? row_max(weight) : 1};
+  }
+
+  /// With one scale for all, a source's noise grows by its power times the square of the change in scale.
+  void accumulate_sources(Batch& batch, bool weighs_steps) const {
+    batch.make_preliminary();
+    const Fit each = fit(batch, kPreds, weighs_steps ? batch.weight_index() : kNone);
+    int next = batch.extra(0);
+    for (const Number& term : {each.scale, each.power, each.noise, each.weight}) batch.store(next++, term);
+
+    Batch& clips = batch.next_pass();
+    clips.use_rows(-1, Unit::row, batch.extra(0));
+    const auto [scale, power, noise, weight] = Fit{clips.derived(batch.extra(0)), clips.derived(batch.extra(1)),
+                                                   clips.derived(batch.extra(2)), clips.derived(batch.extra(3))};
+    if (weighs_steps) clips.weigh_by(row_max(weight));
+    clips.leave_out(row_max(weight) == 0);
+    const Number common = scale_invariant_ ? ratio_or_zero(row_sum(scale * power), row_sum(power)) : 1;
+    add_term(clips, decibels(square(common) * row_sum(power), row_sum(noise + square(scale - common) * power)));
+  }
+
+  Clip clip_;
+  bool zero_mean_;
+  bool scale_invariant_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,123 @@
+// The means and variances of two images in a window around each pixel. The window is separable, so each axis takes one
+// pass, whose formula reads shifted views. The passes keep the sum and the difference of the images: for similar
+// images, that cancels far less than their products would.
+#pragma once
+
+#include <c10/util/strides.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "syncless/core/batch.hpp"
+
+namespace syncless::detail {
+
+/// Symmetric weights that add up to 1.
+using Taps = std::vector<double>;
+
+/// An infinite `sigma` gives equal weights.
+inline Taps gaussian_taps(int64_t size, double sigma) {
+  Taps taps(size, 1);
+  for (int64_t i = 0; is_finite(sigma) && i < size; ++i) {
+    const double distance = static_cast<double>(2 * i + 1 - size) / (2 * sigma);
+    taps[i] = std::exp(-distance * distance / 2);
+  }
+  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= total;
+  return taps;
+}
+
+/// The squared means and the variances of x + y and of x - y.
+struct WindowMoments {
+  Number sum_level;
+  Number difference_level;
+  Number sum_variance;
+  Number difference_variance;
+};
+
+/// Over every window that lies inside images of the shape [N, C, axes...].
+class WindowMeans {
+ public:
+  explicit WindowMeans(std::vector<Taps> by_axis) : taps_(std::move(by_axis)) {}
+
+  int64_t reach(size_t axis) const { return std::ssize(taps_[axis]) / 2; }
+
+  /// `x` and `y` are contiguous, in float32 or float64. `means` gets a number for each image. Returns the windows in
+  /// one.
+  int64_t extend(const Extras& extras, const at::Tensor& x, const at::Tensor& y, const at::Tensor& means) const {
+    // The passes run over flat memory, where a step along an axis is a fixed distance. What they find for windows that
+    // wrap around an edge is never read.
+    std::vector<at::Tensor> maps{x.view(-1), y.view(-1)};
+    std::vector<int64_t> inside = x.sizes().vec();
+    for (size_t axis = 0; axis < taps_.size(); ++axis) {
+      inside[2 + axis] -= 2 * reach(axis);
+      const int64_t step = c10::multiply_integers(x.sizes().slice(3 + axis));
+      const int64_t length = std::max<int64_t>(0, maps[0].numel() - 2 * reach(axis) * step);
+      for (const at::Tensor& map : maps) {
+        for (int64_t tap = 0; tap < std::ssize(taps_[axis]); ++tap)
+          extras.add(map.slice(0, tap * step, tap * step + length));
+      }
+      maps.resize(axis + 1 < taps_.size() ? kMaps : 1);
+      for (at::Tensor& map : maps) extras.add(map = extras.temporary({length}, x.scalar_type()));
+    }
+    extras.add(maps[0].as_strided(inside, c10::contiguous_strides(x.sizes())));
+    const at::Tensor row_means = extras.temporary(at::IntArrayRef(inside).slice(0, inside.size() - 1));
+    extras.add(row_means);
+    extras.add(row_means.flatten(1));
+    extras.add(means);
+    return c10::multiply_integers(at::IntArrayRef(inside).slice(1));
+  }
+
+  /// Takes `pass` and the extras from `next` on, and advances both past its own.
+  void accumulate(Batch*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
+    std::array<Number, kMaps> filtered{0, 0, 0, 0};
+    for (size_t axis = 0; axis < taps_.size(); ++axis, pass = &pass->next_pass()) {
+      const int size = static_cast<int>(taps_[axis].size());
+      pass->make_preliminary();
+      pass->use_part(next);
+      for (int map = 0; map < kMaps; ++map) {
+        filtered[map] = weighted_sum(taps_[axis], [&](int tap) {
+          if (axis > 0) return pass->derived(next + map * size + tap);
+          const Number x = pass->derived(next + tap);
+          const Number y = pass->derived(next + size + tap);
+          const Number combined = map % 2 == 0 ? x + y : x - y;
+          return map < 2 ? combined : square(combined);
+        });
+      }
+      next += (axis == 0 ? 2 : kMaps) * size;
+      if (axis + 1 < taps_.size()) {
+        for (const Number& map : filtered) pass->store(next++, map);
+        continue;
+      }
+      const auto& [sum, difference, sum_squares, difference_squares] = filtered;
+      const WindowMoments moments{square(sum), square(difference), maximum(sum_squares - square(sum), 0),
+                                  maximum(difference_squares - square(difference), 0)};
+      pass->store(next++, formula(moments));
+    }
+    // The mean of each row, and then of each image.
+    for (int level = 0; level < 2; ++level, next += 2, pass = &pass->next_pass()) {
+      pass->make_preliminary();
+      pass->use_rows(-1, Unit::row, next);
+      pass->store(next + 1, row_sum(pass->derived(next)) / class_count());
+    }
+  }
+
+ private:
+  static constexpr int kMaps = 4;
+
+  static Number weighted_sum(const Taps& taps, const std::function<Number(int)>& read) {
+    const int middle = static_cast<int>(taps.size()) / 2;
+    Number sum = taps[middle] * read(middle);
+    for (int i = 0; i < middle; ++i) sum += taps[i] * (read(i) + read(2 * middle - i));
+    return sum;
+  }
+
+  std::vector<Taps> taps_;
+};
+
+}  // namespace syncless::detail
