@@ -36,6 +36,14 @@ TEST_CASE("one-hot classes may overlap, and an ignored class is left out in ever
   });
 }
 
+TEST_CASE("counts of a plane stay exact beyond what float32 holds") {
+  const Tensor plane = at::ones({1, 1, (1 << 24) + 1001}, at::kBool);
+  const Tensor all_but_one = plane.clone();
+  all_but_one.select(2, 0).zero_();
+  CHECK_CLOSE(sl::MeanIoU({.num_classes = 1}).forward(plane, all_but_one), 1 - 1.0 / static_cast<double>(plane.numel()),
+              1e-15);
+}
+
 TEST_CASE("an image weighs as much as its heaviest pixel") {
   on_each_target([](at::Device device) {
     const Tensor preds = at::rand({3, 2, 4, 5}, device);

@@ -335,6 +335,7 @@ TEST_CASE("wrappers refuse bad options and metrics with data") {
   CHECK_ERROR(sl::MultioutputWrapper(mean, {}), "num_outputs must be from 1");
   CHECK_ERROR(sl::MultitaskWrapper({{"a", mean}, {"a", mean}}), "each name must be used once");
   CHECK_ERROR(sl::Running(mean, {.window = 2}).merge(sl::Running(mean)), "with Running window=2, got Running window=5");
+  CHECK_ERROR(sl::Running(sl::MetricCollection(), {}).add("late", mean), "add must come before");
   mean.update(1);
   CHECK_ERROR(sl::Running(mean, {}), "Running: metric must be new or reset, got a MeanMetric with data");
   CHECK_ERROR(mean + 1, "must be new or reset");

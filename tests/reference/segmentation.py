@@ -53,9 +53,12 @@ def cases():
             ("mixed", (planes(preds), target)),
             ("mixed", (preds, planes(target))),
         ):
-            checks_kernel = name == "MeanIoU" and inputs[0] is logits
+            checks_kernel = name == "MeanIoU" and (inputs[0] is logits or input_format == "one-hot")
             options = base | {"input_format": input_format}
             yield like_torchmetrics(name, options, inputs, weight_rank=1, checks_kernel=checks_kernel)
+        expected = torchmetrics_result(name, index, as_one_image(preds, target))
+        pooled = base | {"aggregation_level": "global"}
+        yield Case(name, pooled, (planes(preds), planes(target)), expected, weight_rank=1)
         volumes = segmentations(True, 16, 3, 4, 2)
         yield like_torchmetrics(name, base | {"input_format": "mixed"}, volumes, weight_rank=1)
     mask = torch.rand(target.shape) < 0.8

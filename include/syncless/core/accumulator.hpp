@@ -20,11 +20,16 @@ class Accumulator {
  public:
   /// An update for which all that may throw or compile is done, and which has changed nothing yet.
   struct Staged {
+    struct Extended {
+      std::vector<Input> extras;
+      std::vector<const Input*> all;
+    };
+
+    Inputs inputs() const { return extended ? Inputs(extended->all) : given; }
+
     Plan* plan;
     Inputs given;
-    Inputs inputs = given;  // with the extras
-    std::vector<Input> extras = {};
-    std::vector<const Input*> with_extras = {};
+    std::unique_ptr<Extended> extended;  // apart, so that an update without extras has little to set up
   };
 
   /// `track` outlives this.
@@ -38,24 +43,24 @@ class Accumulator {
     cache_.plans.clear();
   }
 
-  /// Checks all but the shapes. Returns the device of the tensors, or else `expected`.
-  std::optional<at::Device> check(Inputs inputs, std::optional<at::Device> expected) const {
+  /// Checks all but the shapes. `device` is the one expected, if any, and becomes that of the tensors.
+  void check(Inputs inputs, std::optional<at::Device>& device) const {
     const Call call = call_to(track_->entries.front(), inputs);
     call.expect_valid_number_as_weight();
-    return call.device(expected);
+    call.expect_one_device(device);
   }
 
-  Staged stage(Inputs inputs, at::Device device) {
-    for (const Track::Entry& entry : track_->entries) entry.statistic->check(call_to(entry, inputs));
-    Staged staged{nullptr, inputs};
-    if (track_->has_extras) extend(staged, device);
-    staged.plan = &plan_for(staged.inputs, backend_for(device));
-    staged.plan->bind(staged.inputs, device);
-    return staged;
+  Staged stage(Inputs given, at::Device device) {
+    for (const Track::Entry& entry : track_->entries) entry.statistic->check(call_to(entry, given));
+    std::unique_ptr<Staged::Extended> extended = track_->has_extras ? extend(given, device) : nullptr;
+    const Inputs inputs = extended ? Inputs(extended->all) : given;
+    Plan& plan = plan_for(inputs, backend_for(device));
+    plan.bind(inputs, device);
+    return {&plan, given, std::move(extended)};
   }
 
   /// Allocates the state: on the device of the update's tensors, if it had any.
-  void place(std::optional<at::Device> device) {
+  void place(const std::optional<at::Device>& device) {
     if (!device) {
       state_.allocate_on_host();
     } else if (!state_.has_device()) {
@@ -66,7 +71,7 @@ class Accumulator {
   /// With `isolates`, returns the row of this update alone.
   at::Tensor commit(const Staged& staged, bool isolates) {
     return state_.add(isolates, [&](const Destination& destination) {
-      staged.plan->run(staged.inputs, destination);
+      staged.plan->run(staged.inputs(), destination);
       if (track_->has_extras) add_directly(staged, destination);
     });
   }
@@ -76,18 +81,20 @@ class Accumulator {
     return {entry.metric, track_->arguments, inputs, track_->takes_complex};
   }
 
-  void extend(Staged& staged, at::Device device) {
+  std::unique_ptr<Staged::Extended> extend(Inputs inputs, at::Device device) {
     const PlainMode plain;
-    const Inputs inputs = staged.given;
+    auto extended = std::make_unique<Staged::Extended>();
+    auto& [extras, all] = *extended;
     first_extras_.clear();
     for (const Track::Entry& entry : track_->entries) {
-      first_extras_.push_back(static_cast<int>(inputs.size() - 1 + staged.extras.size()));
-      entry.statistic->extend(call_to(entry, inputs), {state_, device, track_->slots(entry), staged.extras});
+      first_extras_.push_back(static_cast<int>(inputs.size() - 1 + extras.size()));
+      entry.statistic->extend(call_to(entry, inputs), {state_, device, track_->slots(entry), extras});
     }
-    staged.with_extras.assign(inputs.begin(), inputs.end() - 1);
-    for (const Input& extra : staged.extras) staged.with_extras.push_back(&extra);
-    staged.with_extras.push_back(inputs.back());
-    staged.inputs = staged.with_extras;
+    all.reserve(inputs.size() + extras.size());
+    all.assign(inputs.begin(), inputs.end() - 1);
+    for (const Input& extra : extras) all.push_back(&extra);
+    all.push_back(inputs.back());
+    return extended;
   }
 
   void add_directly(const Staged& staged, const Destination& destination) const {
@@ -96,9 +103,10 @@ class Accumulator {
     std::any summary;
     for (size_t i = 0; i < track_->entries.size(); ++i) {
       const Track::Entry& entry = track_->entries[i];
-      entry.statistic->add_directly(call_to(entry, staged.given),
-                                    std::span(staged.extras).subspan(first_extras_[i] + 1 - staged.given.size()),
-                                    {entry.statistic->fields(), track_->slots(entry), view, 0, summary});
+      entry.statistic->add_directly(
+          call_to(entry, staged.given),
+          std::span(staged.extended->extras).subspan(first_extras_[i] + 1 - staged.given.size()),
+          {entry.statistic->fields(), track_->slots(entry), view, 0, summary});
     }
   }
 

@@ -166,9 +166,9 @@ class Batch {
 
   // An `output` is an extra: room in a kept field, or a temporary tensor.
 
-  /// Adds the weight to a cell of `output`, a flat table of float64.
-  void add_to_output(int output, int64_t columns, const Number& row, const Number& column) {
-    sinks_.push_back({{}, {row, column, columns}, Mask(true), output, Output::cells});
+  /// Like `add_to_cell`, for an `output` that is a flat table of float64.
+  void add_to_output(int output, int64_t columns, const Number& row, const Number& column, const Number& amount = 1) {
+    sinks_.push_back({{}, {row, column, amount}, Mask(true), output, Output::cells, columns});
   }
   void store(int output, const Number& term) {
     sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::plain});
@@ -231,6 +231,7 @@ class Batch {
     Mask mask{true};
     int output = kNone;
     Output use = Output::none;
+    int64_t columns = 0;  // of cells
   };
 
   bool looks_for_nan(int index) const {
@@ -282,7 +283,7 @@ class Batch {
     const auto& [x, y, amount] = sink.terms;
     const auto kept = [&](const Number& term, double otherwise) { return select(is_kept, term, otherwise); };
     if (sink.use == Output::cells) {
-      program.add_output_bins(sink.output, static_cast<int64_t>(amount.node->value), kept(x, -1), y, weight);
+      program.add_output_bins(sink.output, sink.columns, kept(x, -1), y, weight * amount);
     } else if (sink.use == Output::masked) {
       program.add_keep(sink.output, kept(x, y.node->value));
     } else if (sink.use != Output::none) {

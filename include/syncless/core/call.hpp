@@ -64,8 +64,8 @@ struct Call {
     }
   }
 
-  /// The one device of the tensors, or `expected` if there are none. That is the metric's device, if it has one.
-  std::optional<at::Device> device(std::optional<at::Device> expected = std::nullopt) const {
+  /// `expected` is the metric's device, if it has one, and becomes that of the tensors.
+  void expect_one_device(std::optional<at::Device>& expected) const {
     expect_readable();
     std::optional<size_t> first;
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -81,7 +81,6 @@ struct Call {
         expected = given;
       }
     }
-    return expected;
   }
 
   void expect_valid_number_as_weight() const {

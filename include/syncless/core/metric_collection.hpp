@@ -26,7 +26,7 @@ class MetricCollection : public detail::Giving<Results, detail::MetricSet> {
   /// state for it.
   MetricCollection& add(const std::string& name, const AnyMetric& metric) {
     TORCH_CHECK_VALUE(!name.empty(), class_name(), ": name must have a character, got \"\"");
-    TORCH_CHECK(!is_sealed(), class_name(), ": add must come before the first update or merge, got \"", name,
+    TORCH_CHECK(!is_sealed(), class_name(), ": add must come before the first update, merge or wrapper, got \"", name,
                 "\" after it");
     const detail::Recipe inner = metric.recipe_for(class_name());
     TORCH_CHECK_VALUE(!inner.members.empty(), class_name(), ": metric must have a member, got none in \"", name, "\"");

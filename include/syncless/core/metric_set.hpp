@@ -126,16 +126,18 @@ class MetricSet {
   /// Becomes what the recipe says, without data.
   void rebuild(Recipe recipe) { states_ = States(std::move(recipe)); }
 
+  /// The same for a wrapper. A member added later would not be wrapped, so none can be.
+  void wrap(Recipe recipe) {
+    rebuild(std::move(recipe));
+    is_sealed_ = true;
+  }
+
   /// The leading arguments that the members take.
-  Inputs used(const std::array<const Input*, 4>& given) const {
-    TORCH_CHECK(!blueprint().tracks().empty(), class_name(), ": update needs a member, got none: call add first");
-    const std::vector<std::string>& arguments = blueprint().recipe().arguments();
-    TORCH_CHECK_VALUE(arguments.size() <= given.size(), class_name(), ": update needs the inputs by name");
-    for (size_t i = arguments.size(); i < given.size(); ++i) {
-      TORCH_CHECK_VALUE(given[i]->is_absent(), class_name(), ": update takes (", c10::Join(", ", arguments), "), got ",
-                        i + 1, " arguments");
-    }
-    return Inputs(given).first(arguments.size());
+  [[gnu::always_inline]] Inputs used(const std::array<const Input*, 4>& given) const {
+    const size_t count = blueprint().recipe().arguments().size();
+    const size_t needed = !given[3]->is_absent() ? 4 : !given[2]->is_absent() ? 3 : 2;
+    if (count < needed || count > given.size()) refuse_arguments(needed);
+    return Inputs(given).first(count);
   }
 
   std::vector<StateView> apply(Inputs inputs, Action action) {
@@ -152,6 +154,14 @@ class MetricSet {
   }
 
  private:
+  [[noreturn, gnu::cold]] void refuse_arguments(size_t given) const {
+    const std::vector<std::string>& arguments = blueprint().recipe().arguments();
+    TORCH_CHECK(!arguments.empty(), class_name(), ": update needs a member, got none: call add first");
+    TORCH_CHECK_VALUE(arguments.size() < given, class_name(), ": update needs the inputs by name");
+    C10_THROW_ERROR(ValueError, c10::str(class_name(), ": update takes (", c10::Join(", ", arguments), "), got ", given,
+                                         " arguments"));
+  }
+
   void expect_results_on_device(const char* call) const {
     TORCH_CHECK(!keeps_samples(), *blueprint().sample_keeper(), ": ", call,
                 " needs state of a fixed size, got a metric that keeps samples; use compute_async()");

@@ -27,8 +27,9 @@ struct Problems {
       TORCH_CHECK_VALUE(count(all, problem) == 0, metric, ": ", problem.expectation, ", which failed at ",
                         where(all, problem), ". ", problem.remedy, ". reset() clears this error.");
     }
-    if (mode() == NanStrategy::warn && count(all, nan()) > 0)
+    if (mode() == NanStrategy::warn && count(all, nan()) > 0) {
       TORCH_WARN(metric, ": left out NaN inputs at ", where(all, nan()), ".");
+    }
     if (propagates_nan()) {
       TORCH_WARN(metric, ": the result is NaN, because inputs were NaN at ", where(recent, nan()), ". ", nan().remedy,
                  ".");

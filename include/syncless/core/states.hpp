@@ -42,11 +42,13 @@ class States {
     std::vector<StateView> batches;
     if (accumulators_.size() == 1 && blueprint_->recipe().junctions.empty()) {
       Accumulator& only = accumulators_[0];
-      const std::optional<at::Device> device = only.check(inputs, device_);
-      expect_replayable("update", action, device.value_or(at::kCPU));
-      const Accumulator::Staged staged = only.stage(inputs, device.value_or(at::kCPU));
-      only.place(device);
-      device_ = device;
+      std::optional<at::Device> named = device_;
+      only.check(inputs, named);
+      const at::Device device = named ? *named : at::Device(at::kCPU);
+      expect_replayable("update", action, device);
+      const Accumulator::Staged staged = only.stage(inputs, device);
+      only.place(named);
+      if (named) device_ = device;
       commit(only, staged, action, batches);
     } else {
       apply_to_feeds(inputs, action, batches);
@@ -154,7 +156,7 @@ class States {
     }
     const auto feed_of = [&](size_t track) { return Inputs(feeds[blueprint_->tracks()[track].feed]); };
     std::optional<at::Device> device = device_;
-    for (size_t i = 0; i < accumulators_.size(); ++i) device = accumulators_[i].check(feed_of(i), device);
+    for (size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].check(feed_of(i), device);
     expect_replayable("update", action, device.value_or(at::kCPU));
     std::vector<Accumulator::Staged> staged;
     staged.reserve(accumulators_.size());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <ostream>
@@ -16,7 +17,7 @@
 namespace syncless::detail {
 
 inline std::string format_duration(double seconds) {
-  const auto whole = static_cast<int64_t>(seconds + 0.5);
+  const int64_t whole = std::llround(seconds);
   const auto two_digits = [](int64_t n) { return (n < 10 ? "0" : "") + std::to_string(n); };
   return (whole >= 3600 ? std::to_string(whole / 3600) + ':' : "") + two_digits(whole / 60 % 60) + ':' +
          two_digits(whole % 60);

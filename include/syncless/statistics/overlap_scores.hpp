@@ -39,20 +39,22 @@ struct OverlapScores {
                  is_positive(both + wrong)},
         by_image{is_positive(all),
                  is_positive(row_sum(by_class[kOccurs])),
-                 ratio_or_zero(row_sum(2 * both), row_sum(2 * both + wrong)),
+                 micro(both, wrong),
                  ratio_or_zero(row_sum(by_class[kDice]), row_sum(by_class[kOccurs])),
                  ratio_or_zero(row_sum(by_class[kDice] * support), row_sum(support)),
                  generalized(both, wrong, support * support),
                  generalized(both, wrong, support),
-                 by_image[kMicro]} {}
+                 micro(both, wrong)} {}
 
   static N is_positive(const N& x) { return ratio_or_zero(x, x); }
+
+  static N micro(const N& both, const N& wrong) { return ratio_or_zero(row_sum(2 * both), row_sum(2 * both + wrong)); }
 
   /// A class weighs 1 / `size`. One that is absent from the target weighs as much as the heaviest other.
   static N generalized(const N& both, const N& wrong, const N& size) {
     const N own = pick(size == 0, 0.0, 1 / size);
     const N weight = pick(size == 0, row_max(own), own);
-    return ratio_or_zero(row_sum(2 * both * weight), row_sum((2 * both + wrong) * weight));
+    return micro(both * weight, wrong * weight);
   }
 };
 

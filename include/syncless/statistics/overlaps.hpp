@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "syncless/statistics/by_sample.hpp"
+#include "syncless/statistics/images.hpp"
 #include "syncless/statistics/overlap_scores.hpp"
 
 namespace syncless {
@@ -87,11 +88,13 @@ class Overlaps : public Statistic {
 
   void extend(const Call& call, const Extras& extras) const override {
     const std::vector<int64_t> pixels = pixels_of(call);
-    extras.add(call.weight().dim() == 1 ? along_samples(call.weight().tensor(), pixels) : at::Tensor());
+    const bool sums = sums_planes(call[kPreds], call[kTarget], call.weight());
+    const std::vector<int64_t> positions = sums ? add_planes(call, extras) : pixels;
+    extras.add(call.weight().dim() == 1 ? along_samples(call.weight().tensor(), positions) : at::Tensor());
     if (is_pooled_) return;
     const at::Tensor counts = extras.temporary({pixels[0], kKinds, classes_}).zero_();
     extras.add(counts.view(-1));
-    extras.add(sample_indices(pixels, extras.device));
+    extras.add(sample_indices(positions, extras.device));
     for (const at::Tensor& kind : counts.unbind(1)) extras.add(kind);
     // An image weighs as much as its heaviest pixel.
     const bool has_heaviest =
@@ -101,18 +104,19 @@ class Overlaps : public Statistic {
   }
 
   void accumulate(Batch& batch) const override {
-    if (!batch.input(batch.extra(0)).is_absent()) batch.use_weight(batch.extra(0));
-    count_pixels(batch);
+    if (!batch.input(extra(batch, kWeights)).is_absent()) batch.use_weight(extra(batch, kWeights));
+    sums_planes(batch) ? sum_planes(batch) : count_pixels(batch);
     if (is_pooled_) return;
 
     Batch& images = batch.next_pass();
     images.skip_checks();
-    if (batch.weight().dim() > 1) images.use_weight(batch.extra(6));
-    images.use_rows(1, Unit::row, batch.extra(3));
+    if (batch.weight().dim() > 1) images.use_weight(extra(batch, kHeaviest));
+    const int counts = extra(batch, kCountsByKind);
+    images.use_rows(1, Unit::row, counts);
     const Number c = class_index();
     const Number is_scored = c >= first_class_ && c != ignore_index_.value_or(-1);
-    const OverlapScores<Number> scores(
-        {images.derived(batch.extra(3)), images.derived(batch.extra(4)), images.derived(batch.extra(5))}, is_scored);
+    const OverlapScores<Number> scores({images.derived(counts), images.derived(counts + 1), images.derived(counts + 2)},
+                                       is_scored);
     for (size_t i = 0; i < scores.by_class.size(); ++i) images.add_to_cell(by_class_, i, c, scores.by_class[i]);
     for (size_t i = 0; i < scores.by_image.size(); ++i) images.add_to_cell(by_image_, 0, i, scores.by_image[i]);
   }
@@ -139,6 +143,48 @@ class Overlaps : public Statistic {
   /// A class at a pixel is only predicted, only true, or both.
   static constexpr int64_t kKinds = 3;
 
+  /// In order, after the three of `add_planes` if there are those.
+  enum Extra : uint8_t { kWeights, kCounts, kImages, kCountsByKind, kHeaviest = kCountsByKind + kKinds };
+
+  int extra(const Batch& batch, Extra which) const { return batch.extra(which + (sums_planes(batch) ? 3 : 0)); }
+
+  /// Where no class affects another at a pixel, sums along each plane are several times faster than counts in cells.
+  bool sums_planes(const Input& preds, const Input& target, const Input& weight) const {
+    constexpr int64_t kExactInFloat32 = 1 << 24;  // a row joins one dimension to fewer than 256 pixels
+    return has_classes(preds, target) && has_classes(target, preds) && !is_floating(preds.dtype()) &&
+           !is_floating(target.dtype()) && !ignore_index_ && weight.dim() <= 1 &&
+           std::ranges::max(preds.sizes()) <= kExactInFloat32 / 256;
+  }
+
+  bool sums_planes(const Batch& batch) const {
+    return sums_planes(batch.input(kPreds), batch.input(kTarget), batch.weight());
+  }
+
+  /// Adds rows of both inputs' pixels, and the class of each row. Returns the shape of the rows.
+  std::vector<int64_t> add_planes(const Call& call, const Extras& extras) const {
+    const Pieces pieces = Pieces::from(call[kPreds].tensor(), 2);
+    for (const int input : {kPreds, kTarget}) extras.add(pieces.of(call[input].tensor()));
+    std::vector<int64_t> classes_first = pieces.shape_of_sums().vec();
+    std::swap(classes_first[0], classes_first[1]);
+    extras.add(sample_indices(classes_first, extras.device).transpose(0, 1));
+    return pieces.shape_of_sums().vec();
+  }
+
+  void sum_planes(Batch& batch) const {
+    batch.use_rows(-1, Unit::row, batch.extra(0));
+    const Number preds = read_bits(batch, batch.extra(0));
+    const Number target = read_bits(batch, batch.extra(1));
+    const Number both = row_sum(preds * target);
+    const std::array<Number, kKinds> pixels{row_sum(preds) - both, row_sum(target) - both, both};
+    for (int kind = 0; kind < kKinds; ++kind) add_cell(batch, kind, batch.label(batch.extra(2)), pixels[kind]);
+  }
+
+  Number read_bits(Batch& batch, int input) const {
+    Number bit = batch.label(input);
+    if (batch.input(input).dtype() != at::kBool) batch.flag(bad_plane_, is_not_index(bit, 2));
+    return bit;
+  }
+
   bool has_classes(const Input& input, const Input& other) const {
     return input.dim() == other.dim() ? format_ == InputFormat::one_hot : input.dim() > other.dim();
   }
@@ -152,9 +198,10 @@ class Overlaps : public Statistic {
   }
 
   /// A negative kind adds nothing. A class that is out of range has been reported, and may land in any cell.
-  void add_cell(Batch& batch, const Number& kind, const Number& c) const {
-    if (is_pooled_) return batch.add_to_cell(by_class_, kind, c);
-    batch.add_to_output(batch.extra(1), kKinds * classes_, batch.label(batch.extra(2)), kind * classes_ + c);
+  void add_cell(Batch& batch, const Number& kind, const Number& c, const Number& pixels = 1) const {
+    if (is_pooled_) return batch.add_to_cell(by_class_, kind, c, pixels);
+    batch.add_to_output(extra(batch, kCounts), kKinds * classes_, batch.label(extra(batch, kImages)),
+                        kind * classes_ + c, pixels);
   }
 
   Number read_index(Batch& batch, int input) const {
@@ -173,11 +220,10 @@ class Overlaps : public Statistic {
         batch.leave_out(ignores_a_class() ? top == *ignore_index_ : row_any(batch.value(input) == *ignore_index_));
       return top == class_index();
     }
-    const Number plane = batch.label(input);
+    const Number plane = read_bits(batch, input);
     if (input == kTarget && ignore_index_)
       batch.leave_out(
           row_any(ignores_a_class() ? class_index() == *ignore_index_ && plane == 1 : plane == *ignore_index_));
-    if (batch.input(input).dtype() != at::kBool) batch.flag(bad_plane_, is_not_index(plane, 2));
     return plane == 1;
   }
 

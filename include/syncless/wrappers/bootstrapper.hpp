@@ -89,7 +89,9 @@ class BootStrapper : public detail::Giving<Results, Metric> {
   static std::vector<detail::Arguments> resample(const detail::Call& call, const std::vector<int64_t>& shape,
                                                  const at::Tensor& earlier, const Options& options) {
     const int64_t samples = shape.empty() ? 1 : shape[0];
-    const at::Tensor count = detail::moved(earlier, call.device().value_or(earlier.device()));
+    std::optional<at::Device> device;
+    call.expect_one_device(device);
+    const at::Tensor count = detail::moved(earlier, device.value_or(earlier.device()));
     const at::Tensor weight = detail::as_tensor(call.weight());
 
     std::vector<detail::Arguments> feeds{{samples, std::nullopt}};

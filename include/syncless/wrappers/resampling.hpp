@@ -22,8 +22,8 @@ enum class SamplingStrategy : uint8_t {
 
 namespace detail {
 
-/// The mixing rounds of SplitMix64, on int64. The high bits of the result are uniform.
-inline at::Tensor scrambled(at::Tensor x) {
+/// The mixing rounds of SplitMix64, in place on int64. The high bits of the result are uniform.
+inline at::Tensor scrambled(const at::Tensor& x) {
   x.bitwise_xor_(x.bitwise_right_shift(30)).mul_(static_cast<int64_t>(0xbf58476d1ce4e5b9U));
   return x.bitwise_xor_(x.bitwise_right_shift(27)).mul_(static_cast<int64_t>(0x94d049bb133111ebU));
 }

@@ -65,7 +65,7 @@ struct RunningAggregate : ValueMetric {
 template <class Base>
 struct Running : Base {
   explicit Running(const Base& base_metric, const RunningOptions& options = {}) : Base(base_metric) {
-    this->rebuild(detail::with_window(base_metric.recipe_for("Running"), "Running", options.window));
+    this->wrap(detail::with_window(base_metric.recipe_for("Running"), "Running", options.window));
   }
 };
 
@@ -82,8 +82,8 @@ struct ExponentialMovingAverage : Base {
                       ": decay must be above 0 and at most 1, got ", options.decay);
     TORCH_CHECK_VALUE(!base_metric.keeps_samples(), name, ": base_metric must have state of a fixed size, got ",
                       *base_metric.blueprint().sample_keeper(), ", which keeps samples");
-    this->rebuild(detail::with_recency(base_metric.recipe_for(name), name, {.decay = options.decay},
-                                       detail::setting("decay", options.decay)));
+    this->wrap(detail::with_recency(base_metric.recipe_for(name), name, {.decay = options.decay},
+                                    detail::setting("decay", options.decay)));
   }
 };
 

@@ -56,7 +56,7 @@ inline Recipe transforming(const MetricSet& metric, std::string_view wrapper, co
 template <class Base>
 struct LambdaInputTransformer : Base {
   LambdaInputTransformer(const Base& wrapped_metric, const InputTransformerOptions& options) : Base(wrapped_metric) {
-    this->rebuild(detail::transforming(wrapped_metric, "LambdaInputTransformer", options));
+    this->wrap(detail::transforming(wrapped_metric, "LambdaInputTransformer", options));
   }
 };
 
@@ -73,8 +73,8 @@ struct BinaryTargetTransformer : Base {
       const at::Tensor exact = target.to(detail::needs_float64(target.scalar_type()) ? at::kDouble : at::kFloat);
       return target.is_floating_point() ? at::where(exact.isnan(), exact, exact.gt(threshold)) : exact.gt(threshold);
     };
-    this->rebuild(detail::transforming(wrapped_metric, name, {.transform_target = binarise},
-                                       {detail::setting("threshold", threshold)}));
+    this->wrap(detail::transforming(wrapped_metric, name, {.transform_target = binarise},
+                                    {detail::setting("threshold", threshold)}));
   }
 };
 
