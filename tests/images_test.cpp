@@ -91,6 +91,21 @@ TEST_CASE("images of bytes, equal images, and one image alone") {
   });
 }
 
+TEST_CASE("images that need gradients, or are inference tensors, leave no graph") {
+  const Tensor learned = at::rand({2, 3, 12, 40}).requires_grad_();
+  const Tensor inferred = [] {
+    const c10::InferenceMode mode;
+    return at::rand({2, 3, 12, 40});
+  }();
+  on_each_target([&](at::Device device) {
+    for (const char* name : {"ErrorRelativeGlobalDimensionlessSynthesis", "UniversalImageQualityIndex"}) {
+      const Tensor result = make(name).forward(learned.to(device), inferred.to(device));
+      CHECK(!result.requires_grad());
+      CHECK_CLOSE(result.cpu(), make(name).forward(learned.detach(), inferred.clone()), 1e-6);
+    }
+  });
+}
+
 TEST_CASE("a window needs room, and a flat one has quality 0") {
   const Tensor small = at::rand({1, 1, 100, 200});
   CHECK_ERROR(sl::MultiScaleStructuralSimilarityIndexMeasure({.data_range = 1})

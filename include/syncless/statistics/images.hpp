@@ -51,10 +51,11 @@ class Pieces {
                      [&](int64_t a, int64_t b) { return like.stride(a) > like.stride(b); });
     order_.insert(order_.end(), summed.begin(), summed.end());
     for (const int64_t dim : order_) shape_.push_back(like.size(dim));
-    // Short rows are slow, and very short ones are worth a copy.
+    // Short rows are slow. Joining them is worth a copy if they are very short, or if it stays in the cache.
+    const bool is_small = like.numel() <= 1 << 17;
     for (size_t dim = shape_.size() - 1; dim > kept_; --dim) {
       const bool is_view = like.stride(order_[dim - 1]) == like.stride(order_[dim]) * like.size(order_[dim]);
-      if (shape_[dim] >= (is_view ? 256 : 32)) break;
+      if (shape_[dim] >= (is_view || is_small ? 256 : 32)) break;
       shape_[dim - 1] *= shape_[dim];
       shape_.pop_back();
     }
@@ -68,7 +69,9 @@ class Pieces {
   }
 
   /// A view, unless the tensor's strides allow none.
-  at::Tensor of(const at::Tensor& tensor) const { return tensor.detach().permute(order_).reshape(shape_); }
+  at::Tensor of(const at::Tensor& tensor) const {
+    return (std::is_sorted(order_.begin(), order_.end()) ? tensor : tensor.permute(order_)).reshape(shape_);
+  }
 
   at::IntArrayRef shape_of_totals() const { return at::IntArrayRef(shape_).slice(0, kept_); }
   at::IntArrayRef shape_of_sums() const { return at::IntArrayRef(shape_).slice(0, shape_.size() - 1); }

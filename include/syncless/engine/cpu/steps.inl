@@ -96,7 +96,6 @@ void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count)
 /// May also say yes for the spare lanes of the last vector.
 template <class T>
 SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
-  if (count == 1) return (load_as<Integer<T>>(x) & std::numeric_limits<Integer<T>>::max()) > kInfinityBits<T>;
   Bits<T> even{};
   Bits<T> odd{};
   int64_t i = 0;
