@@ -28,7 +28,6 @@ inline std::vector<Place> places() {
 
 inline benchmark::internal::Benchmark* add_benchmark(const std::string& name,
                                                      const std::function<void(benchmark::State&)>& run) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
   return benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 

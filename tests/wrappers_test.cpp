@@ -326,8 +326,11 @@ TEST_CASE("MetricTracker keeps each step and finds the best") {
 TEST_CASE("wrappers refuse bad options and metrics with data") {
   sl::MeanMetric mean;
   CHECK_ERROR(sl::Running(mean, {.window = 0}), "Running: window must be from 1 to 1048576, got 0");
-  CHECK_ERROR(sl::Running(sl::MulticlassConfusionMatrix({.num_classes = 1000}), {.window = 1000}),
-              "window times the size of the state must be at most");
+  const sl::MulticlassConfusionMatrix matrix({.num_classes = 1000});
+  CHECK_ERROR(sl::Running(matrix, {.window = 3000}), "must have at most 2147483648 values");
+  CHECK_ERROR(sl::BootStrapper(matrix, {.num_bootstraps = 3000}), "must have at most 2147483648 values");
+  CHECK_ERROR(sl::MultioutputWrapper(sl::BootStrapper(mean, {.num_bootstraps = 1000}), {.num_outputs = 1000}),
+              "metrics times their copies must be at most");
   CHECK_ERROR(sl::Running(sl::RunningMean(), {}), "must have no window or decay of its own");
   CHECK_ERROR(sl::ExponentialMovingAverage(mean, {.decay = 1.5}), "decay must be above 0 and at most 1, got 1.5");
   CHECK_ERROR(sl::BootStrapper(mean, {.num_bootstraps = 1}), "num_bootstraps must be from 2");

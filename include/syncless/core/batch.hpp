@@ -2,7 +2,6 @@
 // ignored labels and NaN strategies are applied here, the same way for every statistic.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "syncless/core/sinks.hpp"
 #include "syncless/core/statistic.hpp"
 #include "syncless/engine/program_builder.hpp"
 #include "syncless/formula/rows.hpp"
@@ -42,7 +42,7 @@ struct Reading {
 /// What a NaN among the elements of a row spoils.
 enum class Unit : uint8_t { element, row };
 
-class Batch {
+class Batch : public Sinks {
  public:
   Batch(const Statistic& statistic, Inputs inputs, int first_extra)
       : statistic_(statistic), inputs_(inputs), first_extra_(first_extra), weight_(weight_index()) {
@@ -55,7 +55,6 @@ class Batch {
   int weight_index() const { return static_cast<int>(inputs_.size()) - 1; }
   int extra(int nth) const { return first_extra_ + nth; }
   const Reading& reading() const { return reading_; }
-  bool is_empty() const { return sinks_.empty(); }
 
   /// Another pass, which runs after this one and can read the extras that it stores.
   Batch& next_pass() {
@@ -152,40 +151,6 @@ class Batch {
   /// For a problem of a whole row, whichever of its elements are excused.
   void flag_row(ProblemId problem, const Mask& is_bad) { flags_.push_back({problem, is_bad, Flag::row}); }
 
-  /// Adds the weight where the mask holds.
-  void count(FieldId field, const Mask& mask = Mask(true)) { sinks_.push_back({field, {1, 0, 0}, mask}); }
-  /// Merges the term into a sum, times the weight, or into a minimum or maximum.
-  void add(FieldId field, const Number& term, const Mask& mask = Mask(true)) {
-    sinks_.push_back({field, {term, 0, 0}, mask});
-  }
-  void add_moments(FieldId field, const Number& x, const Number& y) { sinks_.push_back({field, {x, y, 0}}); }
-  /// Adds the amount, times the weight, to a cell of a table.
-  void add_to_cell(FieldId table, const Number& row, const Number& column, const Number& amount = 1) {
-    sinks_.push_back({table, {row, column, amount}});
-  }
-
-  // An `output` is an extra: room in a kept field, or a temporary tensor.
-
-  /// Like `add_to_cell`, for an `output` that is a flat table of float64.
-  void add_to_output(int output, int64_t columns, const Number& row, const Number& column, const Number& amount = 1) {
-    sinks_.push_back({{}, {row, column, amount}, Mask(true), output, Output::cells, columns});
-  }
-  void store(int output, const Number& term) {
-    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::plain});
-  }
-  /// Stores NaN where an input was, even if the term would hide it.
-  void store_or_nan(int output, const Number& term) {
-    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::showing_nan});
-  }
-  /// Stores `otherwise` for what is left out.
-  void store_or(int output, const Number& term, double otherwise) {
-    sinks_.push_back({{}, {term, otherwise, 0}, Mask(true), output, Output::masked});
-  }
-  /// Stores the term times the weight, and 0 for what is left out.
-  void store_weighted(int output, const Number& term) {
-    sinks_.push_back({{}, {term, 0, 0}, Mask(true), output, Output::weighted});
-  }
-
   /// `slots` says where the statistic's fields lie in the state.
   void emit(ProgramBuilder& program, std::span<const int64_t> slots) {
     const Number weight = read_weight();
@@ -208,30 +173,16 @@ class Batch {
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
     const Mask is_kept = drops_nan ? is_present_ && !has_nan : is_present_;
-    for (Sink& sink : sinks_) {
-      if (sink.use == Output::showing_nan) sink.terms[0] = select(has_nan, kNan, sink.terms[0]);
-      emit_sink(program, sink, slots[sink.field.index], is_kept && sink.mask, weight);
-    }
+    emit_sinks(program, statistic_.fields(), slots, {is_kept, has_nan, weight});
   }
 
  private:
-  enum class Output : uint8_t { none, cells, plain, showing_nan, masked, weighted };
-
   struct Flag {
     enum Scope : uint8_t { element, row, weight };
 
     ProblemId problem;
     Mask is_bad;
     Scope scope;
-  };
-
-  struct Sink {
-    FieldId field;
-    std::array<Number, 3> terms;
-    Mask mask{true};
-    int output = kNone;
-    Output use = Output::none;
-    int64_t columns = 0;  // of cells
   };
 
   bool looks_for_nan(int index) const {
@@ -276,30 +227,6 @@ class Batch {
     return weight;
   }
 
-  // Terms are selected, never multiplied by 0: what is left out may be NaN.
-  void emit_sink(ProgramBuilder& program, const Sink& sink, int64_t slot, const Mask& is_kept,
-                 const Number& weight) const {
-    const Field& field = statistic_.fields()[sink.field.index];
-    const auto& [x, y, amount] = sink.terms;
-    const auto kept = [&](const Number& term, double otherwise) { return select(is_kept, term, otherwise); };
-    if (sink.use == Output::cells) {
-      program.add_output_bins(sink.output, sink.columns, kept(x, -1), y, weight * amount);
-    } else if (sink.use == Output::masked) {
-      program.add_keep(sink.output, kept(x, y.node->value));
-    } else if (sink.use != Output::none) {
-      program.add_keep(sink.output, sink.use == Output::weighted ? kept(weight * x, 0) : x);
-    } else if (field.kind == Field::Kind::table) {
-      program.add_bins(slot, field.shape[0], field.shape[1], kept(x, -1), y, weight * amount);
-    } else if (field.merge == Merge::sum) {
-      program.add_sum(slot, kept(weight * x, 0));
-    } else if (field.merge == Merge::moments) {
-      program.add_total(Total::Kind::moments, {kept(x, 0).node, kept(y, 0).node, kept(weight, 0).node}, slot);
-    } else {
-      const Total::Kind kind = field.merge == Merge::min ? Total::Kind::min : Total::Kind::max;
-      program.add_total(kind, {kept(x, empty_value(field.merge)).node}, slot);
-    }
-  }
-
   const Statistic& statistic_;
   Inputs inputs_;
   int first_extra_;
@@ -315,7 +242,6 @@ class Batch {
   Mask has_nan_{false};
   Mask element_has_nan_{false};  // with `Unit::row`
   std::vector<Flag> flags_;
-  std::vector<Sink> sinks_;
   std::unique_ptr<Batch> next_;
 };
 

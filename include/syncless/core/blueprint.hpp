@@ -38,7 +38,15 @@ class Blueprint {
       const std::string& label = labels_.emplace_back(member.label());
       places_.push_back({found->second, tracks_[found->second].add(member.definition.statistic, label)});
     }
-    for (const auto& [data, track] : by_data) tracks_[track].lay_out({std::get<1>(data), std::get<2>(data)});
+    int64_t values = 0;
+    for (const auto& [data, track] : by_data) {
+      tracks_[track].lay_out({std::get<1>(data), std::get<2>(data)});
+      values += tracks_[track].layout->rows() * tracks_[track].layout->size;
+    }
+    constexpr int64_t kMostValues = int64_t{1} << 31;  // 16 GiB
+    TORCH_CHECK_VALUE(values <= kMostValues, recipe_.class_name,
+                      ": the state, with all its windows and copies, must have at most ", kMostValues, " values, got ",
+                      values);
     std::map<std::pair<size_t, size_t>, size_t> first_with;
     for (size_t i = 0; i < places_.size(); ++i)
       places_[i].summary = first_with.try_emplace({places_[i].track, places_[i].entry}, i).first->second;

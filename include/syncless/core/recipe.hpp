@@ -90,6 +90,9 @@ struct Recipe {
 
   /// Adds all that `inner` is made of, on one of these feeds. Its results come under `name`.
   void include(const std::string& name, const Recipe& inner, size_t feed = 0) {
+    constexpr size_t kMostMembers = 1 << 18;
+    TORCH_CHECK_VALUE(members.size() + inner.members.size() <= kMostMembers, class_name,
+                      ": metrics times their copies must be at most ", kMostMembers, ", got more");
     const size_t first_member = members.size();
     const auto renumbered = [&, offset = feeds.size() - 1](size_t theirs) {
       return theirs == 0 ? feed : theirs + offset;

@@ -40,13 +40,7 @@ inline Recipe with_recency(Recipe recipe, std::string_view wrapper, Recency rece
 
 inline Recipe with_window(Recipe recipe, std::string_view wrapper, int64_t window) {
   constexpr int64_t kLongestWindow = int64_t{1} << 20;
-  constexpr int64_t kMostValues = int64_t{1} << 29;  // 4 GiB
   expect_count(wrapper, "window", window, 1, kLongestWindow);
-  const Blueprint base(recipe);
-  int64_t values = 0;
-  for (const Track& track : base.tracks()) values += track.layout->size;
-  TORCH_CHECK_VALUE(window * values <= kMostValues, wrapper, ": window times the size of the state must be at most ",
-                    kMostValues, ", got ", window, " times ", values);
   return with_recency(std::move(recipe), wrapper, {.window = window}, setting("window", window));
 }
 

@@ -18,8 +18,8 @@ struct GroupedItems {
   GroupedItems(at::Tensor all_scores, at::Tensor all_gains, at::Tensor index_bits)
       : scores(std::move(all_scores)), gains(std::move(all_gains)) {
     move_to_host({&scores, &gains, &index_bits});
-    const std::span<const int64_t> indexes(static_cast<const int64_t*>(index_bits.const_data_ptr()),
-                                           index_bits.numel());
+    index_bits = index_bits.to(at::kDouble);  // a file could name a narrower dtype
+    const std::span<const int64_t> indexes(index_bits.view(at::kLong).const_data_ptr<int64_t>(), index_bits.numel());
     if (std::is_sorted(indexes.begin(), indexes.end())) {
       find_starts(std::ssize(indexes), [&](int64_t i) { return indexes[i]; });
       return;
