@@ -16,4 +16,5 @@ python3 -c 'import sys, xml.dom.minidom as m; assert len([m.parse(f) for f in sy
 [[ $(wc -l <"$work/log.jsonl") == 12 && $(wc -l <"$work/log.csv") == 13 ]]
 
 "$1/segmentation" | grep -E '^dice +0\.9'
-"$1/image_quality" | grep -E '^noisy/psnr +20\.0'
+# Noise of 0.1 gives 20 dB, and clamping takes a little of it away.
+"$1/image_quality" | grep -E '^noisy/psnr +20\.[01]'
