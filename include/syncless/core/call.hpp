@@ -39,6 +39,15 @@ inline void expect_fraction(std::string_view metric, const char* option, double 
                     value);
 }
 
+inline void expect_positive_fraction(std::string_view metric, const char* option, double value) {
+  TORCH_CHECK_VALUE(!is_nan(value) && value > 0 && value <= 1, metric, ": ", option,
+                    " must be above 0 and at most 1, got ", value);
+}
+
+inline void expect_positive(std::string_view metric, const char* option, double value) {
+  TORCH_CHECK_VALUE(is_finite(value) && value > 0, metric, ": ", option, " must be finite and above 0, got ", value);
+}
+
 /// Whether `shape` is `rows` without the dimension `dim`.
 inline bool is_without(at::IntArrayRef shape, at::IntArrayRef rows, int64_t dim) {
   return rows.size() == shape.size() + 1 && dim >= 0 && dim < static_cast<int64_t>(rows.size()) &&

@@ -39,9 +39,7 @@ struct Extras {
 };
 
 /// The dtype that keeps the values of an input exactly.
-inline at::ScalarType dtype_for_values(const Input& input) {
-  return needs_float64(input.dtype()) ? at::kDouble : at::kFloat;
-}
+inline at::ScalarType dtype_for_values(const Input& input) { return exact_real_dtype(input.dtype()); }
 
 /// For ATen calls on an input that come before the engine's: its values in float32 or float64, as the engine sees them.
 inline at::Tensor with_nan_replaced(const Input& input, NanStrategy strategy) {

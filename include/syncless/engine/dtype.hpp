@@ -20,6 +20,10 @@ inline bool is_readable(c10::ScalarType dtype) {
 /// Whether float32 cannot hold every value of the dtype.
 inline bool needs_float64(c10::ScalarType dtype) { return dtype != c10::kFloat && c10::elementSize(dtype) >= 4; }
 
+inline c10::ScalarType exact_real_dtype(c10::ScalarType dtype) {
+  return needs_float64(dtype) ? c10::kDouble : c10::kFloat;
+}
+
 /// Calls `function` with a null pointer to the element type of a readable dtype.
 template <class Function>
 auto visit_dtype(c10::ScalarType dtype, Function function) {

@@ -102,7 +102,6 @@ class State {
   /// `other` has the same layout, and is on this device or has none. Windows merge by the age of their updates.
   void merge(const State& other) {
     if (!other.is_allocated()) return;
-    if (other.has_device_) move_to(other.device());
     allocate_on_host();
     const PlainMode plain;
     const at::Tensor theirs = moved(other.rows_by_age(), device());

@@ -148,7 +148,7 @@ class BandErrors : public ImageStatistic {
  public:
   BandErrors(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, double ratio)
       : ImageStatistic(metric, nan_strategy, "band errors", reduction), ratio_(ratio) {
-    TORCH_CHECK_VALUE(is_finite(ratio) && ratio > 0, metric, ": ratio must be finite and above 0, got ", ratio);
+    expect_positive(metric, "ratio", ratio);
     identify("ratio", ratio);
   }
 

@@ -72,8 +72,7 @@ struct ExponentialMovingAverage : Base {
   explicit ExponentialMovingAverage(const Base& base_metric, const ExponentialMovingAverageOptions& options = {})
       : Base(base_metric) {
     const char* const name = "ExponentialMovingAverage";
-    TORCH_CHECK_VALUE(!detail::is_nan(options.decay) && options.decay > 0 && options.decay <= 1, name,
-                      ": decay must be above 0 and at most 1, got ", options.decay);
+    detail::expect_positive_fraction(name, "decay", options.decay);
     TORCH_CHECK_VALUE(!base_metric.keeps_samples(), name, ": base_metric must have state of a fixed size, got ",
                       *base_metric.blueprint().sample_keeper(), ", which keeps samples");
     this->wrap(detail::with_recency(base_metric.recipe_for(name), name, {.decay = options.decay},

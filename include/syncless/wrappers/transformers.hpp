@@ -70,7 +70,7 @@ struct BinaryTargetTransformer : Base {
     TORCH_CHECK_VALUE(!detail::is_nan(threshold), name, ": threshold must be a number, got NaN");
     const auto binarise = [threshold](const at::Tensor& target) {
       // ATen would round the threshold to a half, or integers to float32.
-      const at::Tensor exact = target.to(detail::needs_float64(target.scalar_type()) ? at::kDouble : at::kFloat);
+      const at::Tensor exact = target.to(detail::exact_real_dtype(target.scalar_type()));
       return target.is_floating_point() ? at::where(exact.isnan(), exact, exact.gt(threshold)) : exact.gt(threshold);
     };
     this->wrap(detail::transforming(wrapped_metric, name, {.transform_target = binarise},

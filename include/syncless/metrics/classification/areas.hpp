@@ -63,8 +63,7 @@ template <class Options>
 Definition define_auroc(std::string_view name, const Options& options) {
   double limit = 1;
   if constexpr (requires { options.max_fpr; }) limit = options.max_fpr.value_or(1);
-  TORCH_CHECK_VALUE(is_finite(limit) && limit > 0 && limit <= 1, name, ": max_fpr must be above 0 and at most 1, got ",
-                    limit);
+  expect_positive_fraction(name, "max_fpr", limit);
   if (limit == 1) return define_curve_score(name, options, roc_area);
   const double chance = limit * limit / 2;
   return define_curve_score(name, options, [=](const Curve& curve) {

@@ -53,9 +53,7 @@ struct ContingencyMetric : PairMetric {
 
  private:
   static Definition definition_of(const Options& options) {
-    if constexpr (requires { options.beta; })
-      TORCH_CHECK_VALUE(is_finite(options.beta) && options.beta > 0, std::string_view(kName),
-                        ": beta must be finite and above 0, got ", options.beta);
+    if constexpr (requires { options.beta; }) expect_positive(kName, "beta", options.beta);
     Definition definition = define(kName, ClassPairs(kName, options), [=](const at::Tensor& counts) {
       const Contingency table(counts);
       return nan_unless(table.total.gt(0), kScore(table, options));

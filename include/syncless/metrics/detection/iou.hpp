@@ -36,7 +36,7 @@ inline at::Tensor labelled_boxes(const at::Tensor& boxes, const at::Tensor& labe
                       shape, ", got ", given.sizes());
   }
   const detail::PlainMode plain;
-  const at::Tensor corners = boxes.to(detail::needs_float64(boxes.scalar_type()) ? at::kDouble : at::kFloat);
+  const at::Tensor corners = boxes.to(detail::exact_real_dtype(boxes.scalar_type()));
   const at::Tensor column = labels.defined() ? labels.to(corners.scalar_type()) : corners.new_zeros(shape);
   return at::cat({corners, (mask.defined() ? column.masked_fill(mask.logical_not(), -1) : column).unsqueeze(-1)}, -1);
 }

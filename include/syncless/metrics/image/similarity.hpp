@@ -47,10 +47,6 @@ struct UniversalImageQualityIndexOptions {
 
 namespace detail {
 
-inline void expect_positive(std::string_view metric, const char* option, double value) {
-  TORCH_CHECK_VALUE(is_finite(value) && value > 0, metric, ": ", option, " must be finite and above 0, got ", value);
-}
-
 template <class Options>
 SimilaritySettings similarity_settings(std::string_view name, const Options& options) {
   for (const double sigma : options.sigma.values) expect_positive(name, "sigma", sigma);

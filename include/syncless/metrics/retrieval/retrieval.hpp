@@ -45,8 +45,7 @@ QueryScore query_score(std::string_view name, const Options& options, QueryScore
   }
   if constexpr (requires { options.adaptive_k; }) score.adaptive_k = options.adaptive_k;
   if constexpr (requires { options.max_fpr; }) score.max_fpr = options.max_fpr.value_or(1);
-  TORCH_CHECK_VALUE(is_finite(score.max_fpr) && score.max_fpr > 0 && score.max_fpr <= 1, name,
-                    ": max_fpr must be above 0 and at most 1, got ", score.max_fpr);
+  expect_positive_fraction(name, "max_fpr", score.max_fpr);
   return score;
 }
 
