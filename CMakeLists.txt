@@ -4,20 +4,31 @@ project(syncless VERSION 0.1.0 LANGUAGES CXX)
 option(SYNCLESS_BUILD_TESTS "Build the tests, and the examples that they check" OFF)
 option(SYNCLESS_BUILD_BENCH "Build the benchmarks" OFF)
 option(SYNCLESS_BUILD_EXAMPLES "Build the examples" OFF)
+option(SYNCLESS_INSTALL "Add the rules that install syncless" ${PROJECT_IS_TOP_LEVEL})
 
-include(cmake/Libtorch.cmake)
+if(SYNCLESS_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT (SYNCLESS_BUILD_TESTS OR SYNCLESS_BUILD_BENCH OR SYNCLESS_BUILD_EXAMPLES))
+  return()  # installing needs no libtorch
+endif()
 
-add_library(syncless INTERFACE)
-add_library(syncless::syncless ALIAS syncless)
-target_include_directories(syncless INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(syncless INTERFACE cxx_std_20)
-target_link_libraries(syncless INTERFACE syncless_libtorch)
+set(syncless_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/include)
+include(cmake/synclessTargets.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 # Our own programs are built as users build theirs: -O2, no -march, and without NDEBUG.
+set(SYNCLESS_OPTIMIZE -O2 CACHE STRING "The optimisation flag of the tests, examples and benchmarks")
+set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/requirements.txt")
+add_compile_options(${SYNCLESS_OPTIMIZE} -Wall -Wextra -Werror)
+target_compile_options(syncless_compiled PRIVATE -Wall -Wextra -Werror)
+set_target_properties(syncless::syncless PROPERTIES IMPORTED_NO_SYSTEM ON)  # shows the warnings in our headers
+
 function(syncless_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE syncless::syncless)
-  target_compile_options(${name} PRIVATE -O2 -Wall -Wextra -Werror)
+  target_link_libraries(${name} PRIVATE syncless::compiled)
 endfunction()
 
 if(SYNCLESS_BUILD_EXAMPLES OR SYNCLESS_BUILD_TESTS)

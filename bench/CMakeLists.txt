@@ -1,12 +1,13 @@
-find_path(BENCHMARK_INCLUDE benchmark/benchmark.h REQUIRED)
-find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
-find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
-find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
+# A Python module, so that syncless and its Python peers are timed in one process on the same tensors.
+execute_process(COMMAND ${SYNCLESS_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
+                OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
+find_library(TORCH_PYTHON torch_python HINTS ${SYNCLESS_TORCH}/lib ${TORCH_INSTALL_PREFIX}/lib REQUIRED)
 
-foreach(name headline families long_runs evaluation)
-  syncless_program(bench_${name} ${name}.cpp)
-  target_include_directories(bench_${name} SYSTEM PRIVATE ${BENCHMARK_INCLUDE} ${JSON_INCLUDE})
-  target_link_libraries(bench_${name} PRIVATE ${BENCHMARK_LIBRARY})
-endforeach()
-target_include_directories(bench_long_runs SYSTEM PRIVATE ${GLOO_INCLUDE})
-target_compile_definitions(bench_long_runs PRIVATE USE_C10D_GLOO)
+add_library(syncless_bench MODULE module/metrics.cpp module/by_hand.cpp module/loops.cpp module/module.cpp)
+set_target_properties(syncless_bench PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+target_include_directories(syncless_bench SYSTEM PRIVATE ${python_include})
+target_link_libraries(syncless_bench PRIVATE syncless::compiled ${TORCH_PYTHON})
+
+# startup.py times the command that would compile this.
+add_library(five_metrics OBJECT EXCLUDE_FROM_ALL five_metrics.cpp)
+target_link_libraries(five_metrics PRIVATE syncless::syncless)

@@ -1,7 +1,7 @@
-"""The Python peer of each metric, in its fastest form: checks off, and inputs arranged beforehand."""
+"""The peers of each metric in TorchMetrics and TorchEval, in their fastest form: checks off, inputs arranged beforehand."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -10,17 +10,32 @@ import scipy.optimize
 import torch
 import torcheval.metrics
 import torchmetrics
-from family_cases import Options, Tensors
+from cases import Case, Options
+from inputs import Tensors
 
 PACKAGES = "classification regression text aggregation audio clustering detection image.fid image.inception image"
 PACKAGES += " nominal retrieval segmentation"
-FROM_TORCHEVAL = ("ClickThroughRate", "WeightedCalibration", "BinaryNormalizedEntropy", "HitRate", "ReciprocalRank")
+MACRO: Options = {"average": "macro"}
+SAME_IN_TORCHEVAL = """BinaryAccuracy BinaryF1Score BinaryPrecision BinaryRecall BinaryConfusionMatrix BinaryAUROC
+    BinaryPrecisionRecallCurve BinaryRecallAtFixedPrecision BinaryNormalizedEntropy MulticlassConfusionMatrix
+    MulticlassAUROC MulticlassPrecisionRecallCurve MultilabelPrecisionRecallCurve MultilabelRecallAtFixedPrecision
+    MeanSquaredError R2Score Perplexity PeakSignalNoiseRatio ClickThroughRate WeightedCalibration HitRate
+    ReciprocalRank"""
+IN_TORCHEVAL: dict[str, tuple[str, Options]] = {
+    **{name: (name, {}) for name in SAME_IN_TORCHEVAL.split()},
+    **{f"{name}Metric": (name, {}) for name in ("Mean", "Sum", "Min", "Max", "Cat")},
+    **{f"Multiclass{name}": (f"Multiclass{name}", MACRO) for name in ("Accuracy", "F1Score", "Precision", "Recall")},
+    **{f"{task}AveragePrecision": (f"{task}AUPRC", {}) for task in ("Binary", "Multiclass", "Multilabel")},
+    "MultilabelAccuracy": ("MultilabelAccuracy", {"criteria": "hamming"}),
+    "MultilabelExactMatch": ("MultilabelAccuracy", {}),
+}
 
 
 @dataclass
 class Peer:
+    library: str
     metric: Any
-    update: Callable[[int], object]  # of the batch's number
+    updates: list[Callable[[], object]]  # the kinds of batch in an epoch
 
 
 class ClusterAccuracy(torchmetrics.classification.MulticlassConfusionMatrix):  # type: ignore[misc]
@@ -31,42 +46,73 @@ class ClusterAccuracy(torchmetrics.classification.MulticlassConfusionMatrix):  #
         return float(table[scipy.optimize.linear_sum_assignment(table, maximize=True)].sum() / table.sum())
 
 
+class CrossEntropy(torchmetrics.MeanMetric):  # type: ignore[misc]
+    def update(self, preds: torch.Tensor, target: torch.Tensor) -> None:
+        super().update(torch.nn.functional.cross_entropy(preds, target), len(target))
+
+
 def find_class(name: str) -> Any:
-    if name == "ClusterAccuracy":
-        return ClusterAccuracy
     packages = (import_module(f"torchmetrics.{package}") for package in PACKAGES.split())
-    return next((getattr(package, name) for package in packages if hasattr(package, name)), None)
+    return globals().get(name) or next((getattr(each, name) for each in packages if hasattr(each, name)), None)
 
 
-def arranged(name: str, options: Options, inputs: Tensors) -> tuple[Any, ...]:
-    if name == "Perplexity":
+def make_torchmetrics(name: str, options: Options) -> Any:
+    peer_class = find_class(name)
+    parameters = inspect.signature(peer_class).parameters
+    offered = options | {"validate_args": False, "nan_strategy": "disable"}
+    given = {key: value for key, value in offered.items() if key in parameters}
+    if "nan_replace_value" in parameters:  # its strategies are others
+        del given["nan_strategy"]
+    if "Inception" in name:
+        network = given["feature"] = torch.nn.Identity()
+        network.num_features = options.get("feature")
+    metric = peer_class(**given)
+    metric.compute_with_cache = False
+    return metric
+
+
+def arranged(case: Case, inputs: Tensors) -> tuple[Any, ...]:
+    if case.name == "Perplexity":
         return tuple(x[None] for x in inputs)
-    if name.endswith("IntersectionOverUnion"):
+    if case.name.endswith("IntersectionOverUnion"):
         return tuple([{"boxes": x[:, :4].clone(), "labels": x[:, 4].long()} for x in images] for images in inputs)
-    if options.get("dense"):
+    if case.options.get("dense"):
         queries = torch.arange(len(inputs[0]), device=inputs[0].device)
         return *inputs, queries[:, None].expand_as(inputs[0]).contiguous()
     return inputs
 
 
-def make_peer(name: str, options: Options, inputs: Tensors) -> Peer | None:
-    if name in FROM_TORCHEVAL:
-        given = {key: value for key, value in options.items() if key != "reduction"}
-        metric = getattr(torcheval.metrics, name)(**given, device=inputs[0].device)
-        return Peer(metric, lambda _: metric.update(*inputs))
-    peer_class = find_class(name)
-    if peer_class is None:
-        return None
-    parameters = inspect.signature(peer_class).parameters
-    given = {key: value for key, value in (options | {"validate_args": False}).items() if key in parameters}
-    if name.endswith("Metric"):
-        given["nan_strategy"] = "disable"
-    if "Inception" in name:
-        network = given["feature"] = torch.nn.Identity()
-        network.num_features = inputs[0].shape[1]
-    metric = peer_class(**given).to(inputs[0].device)
-    metric.compute_with_cache = False
-    if name == "FrechetInceptionDistance":
-        return Peer(metric, lambda batch: metric.update(*inputs, real=batch % 2 == 1))
-    arguments = arranged(name, options, inputs)
-    return Peer(metric, lambda _: metric.update(*arguments))
+def updating(case: Case, metric: Any, batch: Tensors) -> Callable[[], object]:
+    """Few peers take weights. The others are spared them, and all index by a mask."""
+    *inputs, last = batch
+    if case.weight == "mask":
+        return lambda: metric.update(*((x.movedim(1, -1) if x.dim() > last.dim() else x)[last] for x in inputs))
+    if case.weight == "weight" and case.name == "MeanMetric":
+        return lambda: metric.update(*inputs, weight=last)
+    if case.name == "FrechetInceptionDistance":
+        real = bool(last)
+        return lambda: metric.update(*inputs, real=real)
+    arguments = arranged(case, tuple(inputs) if case.weight else batch)
+    return lambda: metric.update(*arguments)
+
+
+def in_our_form(case: Case, result: Any) -> Any:
+    if case.name in ("HitRate", "ReciprocalRank"):
+        return result.mean()
+    if case.name == "BinaryFairness":  # the groups are in its names
+        return [[value, *map(int, name.split("_")[1:])] for name, value in result.items()]
+    is_by_class = isinstance(result, tuple) and isinstance(result[0], list)
+    return list(zip(*result, strict=True)) if is_by_class else result
+
+
+def peers_of(case: Case, batches: list[Tensors]) -> Iterator[Peer]:
+    metrics = {"TorchMetrics": make_torchmetrics(case.name, case.options)} if find_class(case.name) else {}
+    if case.name in IN_TORCHEVAL:
+        name, defaults = IN_TORCHEVAL[case.name]
+        peer_class = getattr(torcheval.metrics, name)
+        options = defaults | {key.removeprefix("top_"): value for key, value in case.options.items()}
+        if options.keys() <= inspect.signature(peer_class).parameters.keys():
+            metrics["TorchEval"] = peer_class(**options)
+    for library, metric in metrics.items():
+        metric.to(batches[0][0].device)
+        yield Peer(library, metric, [updating(case, metric, batch) for batch in batches])

@@ -1,7 +1,6 @@
 find_path(DOCTEST_INCLUDE doctest/doctest.h REQUIRED)
 find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
 find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
-set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/requirements.txt")
 set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
 
 add_custom_target(test_programs)
@@ -15,10 +14,16 @@ if(NOT cases)
   add_dependencies(test_programs reference_cases)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp)
 syncless_program(syncless_tests ${sources})
 target_include_directories(syncless_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE} ${JSON_INCLUDE} ${GLOO_INCLUDE})
 target_include_directories(syncless_tests PRIVATE .)
+find_library(TORCH_CUDA torch_cuda HINTS ${SYNCLESS_TORCH}/lib NO_DEFAULT_PATH)
+if(TORCH_CUDA)
+  find_library(CUDART NAMES libcudart.so.13 cudart NAMES_PER_DIR REQUIRED
+               HINTS ${SYNCLESS_TORCH}/../nvidia/cu13/lib /usr/local/cuda/lib64)
+  target_link_libraries(syncless_tests PRIVATE ${TORCH_CUDA} ${CUDART})  # for graphs and spinning kernels
+endif()
 target_precompile_headers(syncless_tests PRIVATE support/third_party.hpp)
 # Most of the time to compile or lint a file goes to the headers, so the files are joined into a few.
 set_target_properties(syncless_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
@@ -30,20 +35,21 @@ add_dependencies(test_programs syncless_tests quick_start long_run data_parallel
                  image_quality)
 
 foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs logging wrappers checkpoints ranks
-              timing evaluate reports fields gpu gpu_kernels)
+              timing evaluate reports fields property limits gpu gpu_kernels)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
 # Users' flags reach a header-only library.
 foreach(flag O0 ffast-math)
-  syncless_program(flags_${flag} flags.cpp)
+  add_executable(flags_${flag} flags.cpp)
+  target_link_libraries(flags_${flag} PRIVATE syncless::syncless)
   target_compile_options(flags_${flag} PRIVATE -${flag})
   add_dependencies(test_programs flags_${flag})
   add_test(NAME flags_${flag} COMMAND flags_${flag})
 endforeach()
 # This one also shows that the include path is all that the CPU needs.
-target_compile_options(flags_O0 PRIVATE -USYNCLESS_WITH_CUDA)
+target_compile_options(flags_O0 PRIVATE -DSYNCLESS_NO_CUDA)
 
 add_test(NAME quick_start COMMAND quick_start)
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
@@ -53,3 +59,7 @@ if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(test_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)
 endif()
+
+add_subdirectory(adoption)
+add_subdirectory(manual)
+add_subdirectory(fuzz)

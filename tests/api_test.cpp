@@ -78,6 +78,31 @@ TEST_CASE("a collection refuses what it cannot serve") {
   CHECK(c10::str(metrics.compute()) == "mean  4\n");
 }
 
+TEST_CASE("a large collection is cut into kernels that a GPU can hold") {
+  const Tensor x = at::rand({300});
+  sl::MetricCollection metrics;
+  for (int i = 0; i < 400; ++i) metrics.add(std::to_string(i), sl::sum_of([=](auto value) { return value * i; }));
+  CHECK(kernel_sources_of([&] { sl::MetricCollection(metrics).update(x); }).size() == 3);
+  metrics.update(x);
+  const sl::Results results = metrics.compute();
+  for (int i = 0; i < 400; ++i) CHECK_CLOSE(results[std::to_string(i)], (x * i).sum(at::kDouble), 1e-12);
+}
+
+TEST_CASE("a metric names its back end") {
+  on_each_target([](at::Device device) {
+    sl::MeanMetric mean;
+    mean.to(device);
+    CHECK(mean.backend() == sl::detail::BackendOverride::current()->name);
+  });
+  CHECK(sl::MeanMetric().backend() == sl::detail::backends().cpu.front()->name);
+}
+
+TEST_CASE("a forward whose result cannot be formed counts nothing") {
+  sl::Metric histogram = sl::Histogram({.bins = 2});
+  CHECK_ERROR(histogram.forward(0.25), "call results()");
+  CHECK_CLOSE(histogram.results()["counts"], doubles({0, 0}), 0);
+}
+
 TEST_CASE("results are fresh tensors") {
   sl::MulticlassConfusionMatrix matrix({.num_classes = 2});
   matrix.update(1, 1);
@@ -214,7 +239,7 @@ TEST_CASE("prepare counts nothing, and later updates allocate nothing") {
     const int64_t before = allocations;
     scores.update(logits, labels, 3);
     const int64_t after = allocations;
-    if (sl::detail::host_backends().size() > 1) CHECK(after == before);
+    if (sl::detail::backends().cpu.size() > 1) CHECK(after == before);
   }
 }
 

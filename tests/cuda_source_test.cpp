@@ -3,6 +3,10 @@
 #include "support/host_cuda.hpp"
 #include "support/workloads.hpp"
 
+#ifdef SYNCLESS_WITH_CUDA
+#include <syncless/engine/cuda/compile.hpp>
+#endif
+
 namespace {
 
 Data in_float32(const Data& data) {

@@ -31,6 +31,52 @@ TEST_CASE("every length around a vector and a tile") {
   });
 }
 
+TEST_CASE("a NaN is counted wherever it lies, and is told from a NaN that the formula makes") {
+  on_each_target([](at::Device device) {
+    const sl::AggregateOptions strict{sl::NanStrategy::error};
+    for (const int64_t place : {0, 1023, 40'000, 70'000}) {
+      for (const bool has_weight : {false, true}) {
+        Tensor x = at::ones({70'001}, device);
+        Tensor weight = has_weight ? at::ones_like(x) : Tensor();
+        sl::MetricCollection metrics;
+        metrics.add("root", sl::sum_of([](auto v) { return sl::sqrt(-v); }, strict));
+        metrics.add("hidden", sl::sum_of([](auto v) { return sl::pow(v, v - v) + (v > 0); }, strict));
+        metrics.update(x, weight);
+        CHECK_CLOSE(metrics.compute()["root"], kNan, 0);
+        x[place] = kNan;
+        metrics.update(x, weight);
+        CHECK_ERROR(metrics.compute(), "1 position, first in update 2");
+        sl::ValueMetric hiding = sl::sum_of([](auto v) { return sl::pow(1, v) + (v > 0); }, strict);
+        hiding.update(x, weight);
+        CHECK_ERROR(hiding.compute(), "1 position, first in update 1");
+      }
+    }
+  });
+}
+
+TEST_CASE("rows of every length at which their reading changes") {
+  for (const int64_t length : {4, 5, 31, 32, 127, 128, 191, 192}) {
+    for (const int64_t rows : {length - 1, length, int64_t{513}, int64_t{1100}}) {
+      INFO(rows, " x ", length);
+      const Tensor scores = at::rand({rows, length});
+      const Tensor labels = at::randint(length, {rows}, at::kLong);
+      const auto run = [&](at::Device device, at::ScalarType dtype) {
+        sl::MetricCollection metrics;
+        metrics.add("top3", sl::MulticlassAccuracy({.num_classes = length, .top_k = 3}))
+            .add("loss", sl::CrossEntropy());
+        metrics.add("hinge", sl::MulticlassHingeLoss({.num_classes = length}));
+        metrics.update(scores.to(device, dtype), labels.to(device));
+        return metrics.compute();
+      };
+      for (const at::ScalarType dtype : {at::kFloat, at::kDouble, at::kBFloat16}) {
+        const sl::detail::BackendOverride reference(*kReference.backend);
+        const sl::Results expected = run(at::kCPU, dtype);
+        on_each_target([&](at::Device device) { CHECK_CLOSE(run(device, dtype), expected, 1e-6); });
+      }
+    }
+  }
+}
+
 TEST_CASE("unsigned and bool inputs, and int64 weights of any size") {
   on_each_target([](at::Device device) {
     for (const at::ScalarType dtype : {at::kBool, at::kByte, at::kUInt16, at::kUInt32, at::kUInt64}) {

@@ -66,7 +66,7 @@ void check_trials(at::ScalarType dtype) {
       return auroc.compute();
     };
     const at::Tensor got = area(spoiled, std::nullopt);
-    const sl::detail::BackendOverride reference(sl::detail::aten::kBackend);
+    const sl::detail::BackendOverride reference(*sl::detail::backends().other);
     expect("auroc", got, area(logits, logits.le(1)));
   }
 }
@@ -75,7 +75,7 @@ void check_trials(at::ScalarType dtype) {
 
 int main() {  // NOLINT(bugprone-exception-escape): an error fails the test
   at::manual_seed(0);
-  for (const sl::detail::Backend* backend : sl::detail::host_backends()) {
+  for (const sl::detail::Backend* backend : sl::detail::backends().cpu) {
     std::cout << backend->name << '\n';
     const sl::detail::BackendOverride chosen(*backend);
     for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {

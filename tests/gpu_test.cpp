@@ -1,4 +1,5 @@
 // What only a GPU can show. Without one these are reported as skipped.
+#include <syncless/engine/cuda/config.hpp>
 #ifdef SYNCLESS_WITH_CUDA
 
 #include <ATen/cuda/CUDAGraph.h>
@@ -55,9 +56,9 @@ TEST_CASE("the stream is still busy after everything but compute") {
     use(metric);  // CUDA may wait when it first loads a kernel
     keep_stream_busy();
     use(metric);
-    CHECK(!c10::cuda::getCurrentCUDAStream().query());
+    CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
     CHECK_CLOSE(metric.results(), c.results(data), 1e-9);
-    CHECK(c10::cuda::getCurrentCUDAStream().query());
+    CHECK(c10::cuda::getCurrentCUDAStream().unwrap().query());
   }
 }
 
@@ -67,7 +68,7 @@ TEST_CASE("after prepare, the first update does not wait") {
   sum.prepare(values, 2);
   keep_stream_busy();
   sum.update(values, 2);
-  CHECK(!c10::cuda::getCurrentCUDAStream().query());
+  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
   CHECK_CLOSE(sum.compute(), 2000, 0);
 }
 
@@ -79,7 +80,7 @@ TEST_CASE("a new stream waits on the device for the old one") {
   sum.reset();
   const c10::cuda::CUDAStreamGuard other(c10::cuda::getStreamFromPool());
   sum.update(ones);
-  CHECK(!c10::cuda::getDefaultCUDAStream().query());
+  CHECK(!c10::cuda::getDefaultCUDAStream().unwrap().query());
   CHECK_CLOSE(sum.compute(), 1000, 0);
 }
 
@@ -97,14 +98,14 @@ TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot 
     const auto pending = use();
     metric.reset();
     CHECK(!pending.ready());
-    CHECK(!c10::cuda::getCurrentCUDAStream().query());
+    CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
     CHECK_CLOSE(pending.get(), expected, kFloat64);
   });
   sl::MeanMetric mean;
   mean.forward(step.x);
   keep_stream_busy();
   const Tensor batch = mean.forward(step.y);
-  CHECK(!c10::cuda::getCurrentCUDAStream().query());
+  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
   CHECK_CLOSE(batch.cpu(), step.y.mean(), kFloat64);
 }
 
@@ -200,7 +201,7 @@ TEST_CASE("a timer measures a kernel of known length without waiting for it") {
     }
     throughput.update(mask);
   }
-  CHECK(!c10::cuda::getCurrentCUDAStream().query());
+  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
   CHECK_CLOSE(timer.compute()["mean_ms"], expected, 0.05);
   CHECK_CLOSE(throughput.compute()["per_second"], 50'000 / expected, 0.05);
   const sl::Profile profile = profiler.compute();

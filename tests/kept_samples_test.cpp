@@ -27,7 +27,7 @@ class AllocatedBytes {
   c10::DebugInfoGuard guard_{c10::DebugInfoKind::PROFILER_STATE, reporter_};
 };
 
-bool has_fused_host() { return sl::detail::host_backends().size() > 1; }
+bool has_fused_host() { return sl::detail::backends().cpu.size() > 1; }
 
 }  // namespace
 

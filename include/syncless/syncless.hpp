@@ -1,6 +1,10 @@
 // Every metric and wrapper, collections, timers, and the sync counter.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "syncless needs C++20: compile with -std=c++20"
+#else
+
 #include "syncless/core/metric_collection.hpp"
 #include "syncless/diagnostics/sync_counter.hpp"
 #include "syncless/metrics/aggregation/aggregates.hpp"
@@ -51,3 +55,5 @@
 #include "syncless/wrappers/running.hpp"
 #include "syncless/wrappers/tracker.hpp"
 #include "syncless/wrappers/transformers.hpp"
+
+#endif

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <syncless/engine/aten/kernel.hpp>
 #include <syncless/engine/cuda/kernel_source.hpp>
 
 namespace {

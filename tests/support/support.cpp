@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <syncless/registry.hpp>
 
 bool has_gpu() {
 #ifdef SYNCLESS_WITH_CUDA
@@ -14,7 +13,7 @@ bool has_gpu() {
 
 void on_each_target(const std::function<void(at::Device)>& test) {
   std::vector<Target> targets;
-  for (const sl::detail::Backend* backend : sl::detail::host_backends()) targets.push_back({backend, at::kCPU});
+  for (const sl::detail::Backend* backend : sl::detail::backends().cpu) targets.push_back({backend, at::kCPU});
   if (has_gpu()) {
     const at::Device gpu(at::kCUDA, 0);
     targets.push_back({&sl::detail::backend_for(gpu), gpu});
@@ -26,12 +25,6 @@ void on_each_target(const std::function<void(at::Device)>& test) {
     test(target.device);
   }
 }
-
-sl::Metric make(const std::string& name, const std::map<std::string, std::string>& options) {
-  return sl::make_metric(name, options);
-}
-
-std::vector<std::string> registered_names() { return sl::metric_names(); }
 
 std::string difference(const Tensor& got, const Tensor& expected, double tolerance, double floor) {
   if (got.scalar_type() != at::kDouble || !got.is_cpu()) return "not a float64 host tensor";

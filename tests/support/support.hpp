@@ -8,6 +8,7 @@
 #include <syncless/syncless.hpp>
 #include <vector>
 
+#include "support/registry.hpp"
 #include "support/third_party.hpp"
 
 namespace sl = syncless;
@@ -21,16 +22,12 @@ struct Target {
   at::Device device;
 };
 
-inline const Target kReference{&sl::detail::aten::kBackend, at::kCPU};
+inline const Target kReference{sl::detail::backends().other, at::kCPU};
 
 bool has_gpu();
 
 /// Runs `test` with each back end that this machine has.
 void on_each_target(const std::function<void(at::Device)>& test);
-
-/// The registry, compiled once.
-sl::Metric make(const std::string& name, const std::map<std::string, std::string>& options = {});
-std::vector<std::string> registered_names();
 
 /// Empty if the shapes are equal and |got - expected| <= tolerance (|expected| + floor), with NaN equal to NaN.
 std::string difference(const Tensor& got, const Tensor& expected, double tolerance, double floor = 1e-2);

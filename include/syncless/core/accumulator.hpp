@@ -30,6 +30,7 @@ class Accumulator {
     Plan* plan;
     Inputs given;
     std::unique_ptr<Extended> extended;  // apart, so that an update without extras has little to set up
+    std::unique_ptr<State::Isolated> isolated = nullptr;
   };
 
   /// `track` outlives this.
@@ -37,11 +38,6 @@ class Accumulator {
 
   State& state() { return state_; }
   const State& state() const { return state_; }
-
-  void move_to(at::Device device) {
-    state_.move_to(device);
-    cache_.plans.clear();
-  }
 
   /// Checks all but the shapes. `device` is the one expected, if any, and becomes that of the tensors.
   void check(Inputs inputs, std::optional<at::Device>& device) const {
@@ -59,21 +55,20 @@ class Accumulator {
     return {&plan, given, std::move(extended)};
   }
 
-  /// Allocates the state: on the device of the update's tensors, if it had any.
-  void place(const std::optional<at::Device>& device) {
-    if (!device) {
-      state_.allocate_on_host();
-    } else if (!state_.has_device()) {
-      state_.move_to(*device);
-    }
+  /// Runs the update into a row of its own, if that `is_wanted` or the state could not take it in place.
+  /// The state is allocated.
+  void isolate(Staged& staged, bool is_wanted) const {
+    const StateLayout& layout = *track_->layout;
+    const bool run_allocates = !staged.plan->backend().is_fused && layout.has(Merge::moments);
+    if (!is_wanted && layout.recency.window == 0 && !run_allocates) return;
+    staged.isolated = std::make_unique<State::Isolated>(
+        state_.isolate([&](const Destination& destination) { run(staged, destination); }));
   }
 
-  /// With `isolates`, returns the row of this update alone.
-  at::Tensor commit(const Staged& staged, bool isolates) {
-    return state_.add(isolates, [&](const Destination& destination) {
-      staged.plan->run(staged.inputs(), destination);
-      if (track_->has_extras) add_directly(staged, destination);
-    });
+  /// Allocates no tensor.
+  void commit(const Staged& staged) {
+    if (staged.isolated) return state_.add(*staged.isolated);
+    state_.add_in_place([&](const Destination& destination) { run(staged, destination); });
   }
 
  private:
@@ -95,6 +90,11 @@ class Accumulator {
     for (const Input& extra : extras) all.push_back(&extra);
     all.push_back(inputs.back());
     return extended;
+  }
+
+  void run(const Staged& staged, const Destination& destination) const {
+    staged.plan->run(staged.inputs(), destination);
+    if (track_->has_extras) add_directly(staged, destination);
   }
 
   void add_directly(const Staged& staged, const Destination& destination) const {

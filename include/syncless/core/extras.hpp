@@ -34,7 +34,7 @@ struct Extras {
   /// Contiguous room at the end of a kept field, in `dtype` or a wider one. It counts once the update is done.
   at::Tensor room(FieldId kept, at::ScalarType dtype, at::IntArrayRef shape) const {
     const at::Tensor flat = state.kept().incoming(slots[kept.index]).room(c10::multiply_integers(shape), dtype, device);
-    return shape.empty() ? flat : flat.view(shape);  // a 0-dim CPU tensor would travel as a number
+    return shape.size() <= 1 ? flat : flat.view(shape);  // a 0-dim CPU tensor would travel as a number
   }
 };
 

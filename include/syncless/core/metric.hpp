@@ -45,7 +45,7 @@ class Giving : public Base {
 
   /// Like `update`, and gives the result of this batch alone as `compute_on_device` would.
   Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
-    return convert_(this->forward_results(this->used({&first, &second, &third, &fourth})));
+    return this->forward_results(this->used({&first, &second, &third, &fourth}), convert_);
   }
 
  protected:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +40,9 @@ class MetricSet {
 
   /// The CPU until a tensor or `to` names a device.
   at::Device device() const { return states_.device(); }
+
+  /// What runs updates on `device()`: "cuda", "avx512" or "avx2" for fused kernels, or "aten" for libtorch's calls.
+  std::string_view backend() const { return backend_for(device()).name; }
 
   /// Adds the data of `other`, which has the same class and options, without waiting.
   void merge(const MetricSet& other) {
@@ -140,17 +144,21 @@ class MetricSet {
     return Inputs(given).first(count);
   }
 
-  std::vector<StateView> apply(Inputs inputs, Action action) {
-    std::vector<StateView> batches = states_.apply(inputs, action);
-    if (action != Action::prepare) holds_data_ = is_sealed_ = true;
-    return batches;
+  void apply(Inputs inputs, Action action, Preview preview = {}) {
+    states_.apply(inputs, action, preview);
+    if (action == Action::update) holds_data_ = is_sealed_ = true;
   }
 
-  Results forward_results(Inputs inputs) {
+  /// The batch counts only once `convert` has made its result.
+  template <class Convert = std::identity>
+  auto forward_results(Inputs inputs, const Convert& convert = {}) {
     expect_results_on_device("forward");
-    const std::vector<StateView> batches = apply(inputs, Action::forward);
-    const PlainMode plain;
-    return blueprint().on_device(batches, device());
+    std::decay_t<std::invoke_result_t<Convert, Results>> result;
+    apply(inputs, Action::update, [&](std::span<const StateView> batches) {
+      const PlainMode plain;
+      result = convert(blueprint().on_device(batches, device()));
+    });
+    return result;
   }
 
  private:

@@ -29,7 +29,8 @@ class Plan {
     std::vector<std::pair<Reading, ProgramBuilder>> passes;
     for (Traced& traced : batches) {
       const Reading& reading = traced.first->reading();
-      auto pass = std::find_if(passes.begin(), passes.end(), [&](const auto& other) { return other.first == reading; });
+      const auto has_room = [&](const auto& other) { return other.first == reading && !other.second.is_full(); };
+      auto pass = std::find_if(passes.begin(), passes.end(), has_room);
       if (pass == passes.end()) {
         const auto is_later = [&](const auto& other) { return other.first.stage > reading.stage; };
         pass = passes.emplace(std::find_if(passes.begin(), passes.end(), is_later), reading, ProgramBuilder(inputs));
@@ -47,6 +48,8 @@ class Plan {
            std::equal(signature_.begin(), signature_.end(), inputs.begin(), inputs.end(),
                       [](uint32_t ours, const Input* input) { return ours == signature_of(*input); });
   }
+
+  const Backend& backend() const { return *backend_; }
 
   void bind(Inputs inputs, at::Device device) {
     for (const auto& kernel : kernels_) kernel->bind(inputs, device);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/TracerMode.h>
+#include <c10/util/FunctionRef.h>
 
 #include <any>
 #include <memory>
@@ -17,7 +18,10 @@
 
 namespace syncless::detail {
 
-enum class Action : uint8_t { prepare, update, forward };
+enum class Action : uint8_t { prepare, update };
+
+/// Gets a view of an update alone for each track, before the update counts.
+using Preview = c10::function_ref<void(std::span<const StateView>)>;
 
 class States {
  public:
@@ -35,30 +39,19 @@ class States {
   std::optional<at::Device> named_device() const { return device_; }
   at::Device device() const { return device_.value_or(at::kCPU); }
 
-  /// A call that throws changes nothing. For `forward`, returns a view of the update alone for each track.
-  std::vector<StateView> apply(Inputs inputs, Action action) {
+  /// A call that throws changes no data, even if memory ran out.
+  void apply(Inputs inputs, Action action, Preview preview) {
     TORCH_CHECK(!at::tracer::impl::is_dispatch_enabled(), class_name(),
                 ": update must be called outside a TorchScript trace, which would not record it");
-    std::vector<StateView> batches;
-    if (accumulators_.size() == 1 && blueprint_->recipe().junctions.empty()) {
-      Accumulator& only = accumulators_[0];
-      std::optional<at::Device> named = device_;
-      only.check(inputs, named);
-      const at::Device device = named ? *named : at::Device(at::kCPU);
-      expect_replayable("update", action, device);
-      const Accumulator::Staged staged = only.stage(inputs, device);
-      only.place(named);
-      if (named) device_ = device;
-      commit(only, staged, action, batches);
-    } else {
-      apply_to_feeds(inputs, action, batches);
-    }
-    if (device_ && has_streams(*device_)) {
-      for (const Input* input : inputs) {
-        if (input->is_tensor()) keep_until_stream_is_done(input->tensor());
-      }
-    }
-    return batches;
+    if (accumulators_.size() != 1 || !blueprint_->recipe().junctions.empty())
+      return apply_to_feeds(inputs, action, preview);
+    std::optional<at::Device> named = device_;
+    accumulators_[0].check(inputs, named);
+    const at::Device device = named ? *named : at::Device(at::kCPU);
+    expect_replayable("update", action, device);
+    Accumulator::Staged staged = accumulators_[0].stage(inputs, device);
+    place(named);
+    if (action == Action::update) commit(inputs, {&staged, 1}, preview);
   }
 
   void reset() {
@@ -71,8 +64,12 @@ class States {
   }
 
   void move_to(at::Device device) {
-    for (Accumulator& accumulator : accumulators_) accumulator.move_to(device);
-    device_ = accumulators_.empty() ? device : accumulators_[0].state().device();
+    device = device.is_cpu() ? at::Device(at::kCPU) : with_index(device);
+    std::vector<State> moved;
+    moved.reserve(accumulators_.size());
+    for (const Accumulator& accumulator : accumulators_) moved.push_back(accumulator.state().moved_to(device));
+    for (size_t i = 0; i < moved.size(); ++i) accumulators_[i].state() = std::move(moved[i]);
+    device_ = device;
   }
 
   /// `other` has the same description, and is on this device or has none.
@@ -124,11 +121,30 @@ class States {
                 " in a CUDA graph needs state of a fixed size, got a metric that keeps samples");
   }
 
-  static void commit(Accumulator& accumulator, const Accumulator::Staged& staged, Action action,
-                     std::vector<StateView>& batches) {
-    if (action == Action::prepare) return;
-    at::Tensor batch = accumulator.commit(staged, /*isolates=*/action == Action::forward);
-    if (action == Action::forward) batches.push_back({std::move(batch)});
+  /// Allocates the state: on the device of the update's tensors, if it had any.
+  void place(const std::optional<at::Device>& device) {
+    if (device_) return;
+    if (device) return move_to(*device);
+    for (Accumulator& accumulator : accumulators_) accumulator.state().allocate_on_host();
+  }
+
+  /// `staged` has an entry for each track.
+  [[gnu::always_inline]] void commit(Inputs inputs, std::span<Accumulator::Staged> staged, Preview preview) {
+    if (device_ && has_streams(*device_)) {
+      for (const Input* input : inputs) {
+        if (input->is_tensor()) keep_until_stream_is_done(input->tensor());
+      }
+    }
+    for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].isolate(staged[i], static_cast<bool>(preview));
+    if (preview) show(staged, preview);
+    for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].commit(staged[i]);
+  }
+
+  static void show(std::span<const Accumulator::Staged> staged, Preview preview) {
+    std::vector<StateView> batches;
+    batches.reserve(staged.size());
+    for (const Accumulator::Staged& update : staged) batches.push_back({update.isolated->row});
+    preview(batches);
   }
 
   at::Tensor counter_of(const Junction& junction) const {
@@ -139,7 +155,7 @@ class States {
     return definition.result(blueprint_->fields(*junction.counter, view, false, summary))[0].second;
   }
 
-  void apply_to_feeds(Inputs inputs, Action action, std::vector<StateView>& batches) {
+  void apply_to_feeds(Inputs inputs, Action action, Preview preview) {
     const Recipe& recipe = blueprint_->recipe();
     std::vector<Arguments> made;
     std::vector<std::vector<const Input*>> feeds;
@@ -162,9 +178,8 @@ class States {
     staged.reserve(accumulators_.size());
     for (size_t i = 0; i < accumulators_.size(); ++i)
       staged.push_back(accumulators_[i].stage(feed_of(i), device.value_or(at::kCPU)));
-    for (Accumulator& accumulator : accumulators_) accumulator.place(device);
-    device_ = device;
-    for (size_t i = 0; i < accumulators_.size(); ++i) commit(accumulators_[i], staged[i], action, batches);
+    place(device);
+    if (action == Action::update) commit(inputs, staged, preview);
   }
 
   std::shared_ptr<const Blueprint> blueprint_;

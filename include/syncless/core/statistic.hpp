@@ -59,7 +59,8 @@ class Statistic {
   /// Says what a batch adds. Runs once for each combination of dtypes and ranks.
   virtual void accumulate(Batch& batch) const = 0;
 
-  /// Adds what no sink can, with ATen calls that do not wait. Runs after the passes, and gets its own extras.
+  /// Adds what no sink can, with ATen calls that neither wait nor allocate. Runs after the passes, and gets its own
+  /// extras.
   virtual void add_directly(const Call& /*call*/, std::span<const Input> /*extras*/, const Fields& /*fields*/) const {}
 
   /// Whether its `extend` reads complex tensors.

@@ -1,40 +1,29 @@
 // Chooses the back end for a device.
 #pragma once
 
-#include <utility>
-#include <vector>
-
-#include "syncless/engine/aten/kernel.hpp"
 #include "syncless/engine/kernel.hpp"
 
-#ifdef __x86_64__
-#include "syncless/engine/cpu/avx2.hpp"
-#include "syncless/engine/cpu/avx512.hpp"
-#endif
-#ifdef SYNCLESS_WITH_CUDA
-#include "syncless/engine/cuda/kernel.hpp"
+#ifndef SYNCLESS_COMPILED
+#include "syncless/engine/backend_list.hpp"
 #endif
 
 namespace syncless::detail {
 
-/// The back ends that this processor can run, the fastest first.
-inline std::vector<const Backend*> host_backends() {
-  std::vector<const Backend*> backends;
-#ifdef __x86_64__
-  if (cpu::has_avx512()) backends.push_back(&cpu::avx512::kBackend);
-  if (cpu::has_avx2()) backends.push_back(&cpu::avx2::kBackend);
+/// Defined in compiled.cpp.
+Backends find_compiled_backends();
+
+inline const Backends& backends() {
+#ifdef SYNCLESS_COMPILED
+  static const auto* const found = new Backends(find_compiled_backends());
+#else
+  static const auto* const found = new Backends(find_backends());
 #endif
-  backends.push_back(&aten::kBackend);
-  return backends;
+  return *found;
 }
 
 inline const Backend& backend_for(at::Device device) {
   if (const Backend* chosen = BackendOverride::current()) return *chosen;
-#ifdef SYNCLESS_WITH_CUDA
-  if (device.is_cuda()) return cuda::kBackend;
-#endif
-  static const Backend* const host = host_backends().front();
-  return device.is_cpu() ? *host : aten::kBackend;
+  return *(device.is_cpu() ? backends().cpu.front() : device.is_cuda() ? backends().cuda : backends().other);
 }
 
 }  // namespace syncless::detail

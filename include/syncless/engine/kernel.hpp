@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "syncless/engine/input.hpp"
 #include "syncless/engine/program.hpp"
@@ -29,7 +30,7 @@ class Kernel {
   /// Does whatever may fail or compile for these inputs, and changes no state.
   virtual void bind(Inputs inputs, at::Device device) = 0;
 
-  /// Adds the inputs last bound to the state, without waiting.
+  /// Adds the inputs last bound to the state, without waiting. It needs no memory, but for moments if it is not fused.
   virtual void run(Inputs inputs, const Destination& state) = 0;
 
  protected:
@@ -42,6 +43,13 @@ class Kernel {
 struct Backend {
   std::string_view name;
   std::unique_ptr<Kernel> (*make_kernel)(Program);
+  bool is_fused = true;
+};
+
+struct Backends {
+  std::vector<const Backend*> cpu;  // those that this processor can run, the fastest first
+  const Backend* cuda;
+  const Backend* other;
 };
 
 template <class Concrete>
@@ -69,7 +77,7 @@ class BackendOverride {
 /// Whether state on the device is changed by plain loops. With the ATen back end, it takes a GPU's path.
 inline bool uses_host_loops(at::Device device) {
   const Backend* const chosen = BackendOverride::current();
-  return device.is_cpu() && (chosen == nullptr || chosen->name != "aten");
+  return device.is_cpu() && (chosen == nullptr || chosen->is_fused);
 }
 
 }  // namespace syncless::detail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -47,11 +48,12 @@ struct RowReader {
 /// Reduces terms over all positions into the partial results that start at index `partial`.
 struct Total {
   enum class Kind : uint8_t {
-    count,    // of a mask
-    sum,      // in float64
-    min,      // skips NaN
-    max,      // skips NaN
-    moments,  // of (x, y, weight); x and y must be finite where the weight is 0
+    count,         // of a mask
+    sum,           // in float64
+    absolute_sum,  // only on the CPU, where the terms of sums are (x, factor, mask)
+    min,           // skips NaN
+    max,           // skips NaN
+    moments,       // of (x, y, weight); x and y must be finite where the weight is 0
   };
 
   Kind kind;
@@ -116,21 +118,27 @@ struct Program {
     return std::any_of(steps.begin(), steps.end(), [op](const Step& step) { return step.op == op; });
   }
 
-  bool is_one(int step) const { return steps[step].op == Op::constant && steps[step].value == 1; }
+  bool is_constant(int step, double value) const {
+    return steps[step].op == Op::constant &&
+           std::bit_cast<uint64_t>(steps[step].value) == std::bit_cast<uint64_t>(value);
+  }
+  bool is_one(int step) const { return is_constant(step, 1); }
 
-  /// For each step, the last step that reads it; `steps.size()` if a sink does.
+  /// For each step, the last step that reads it; `steps.size()` if a sink does, and `kNone` if no sink needs it.
   std::vector<int> last_readers() const {
     const int count = static_cast<int>(steps.size());
     std::vector<int> last(steps.size(), kNone);
     const auto note = [&](const std::array<int, 3>& operands, int reader) {
       for (const int operand : operands) {
-        if (operand != kNone) last[operand] = reader;
+        if (operand != kNone) last[operand] = std::max(last[operand], reader);
       }
     };
-    for (int i = 0; i < count; ++i) note(steps[i].operands, i);
     for (const Total& total : totals) note(total.terms, count);
     for (const Bins& table : bins) note(table.terms(), count);
     for (const Keep& keep : keeps) last[keep.term] = count;
+    for (int i = count - 1; i >= 0; --i) {
+      if (last[i] != kNone) note(steps[i].operands, i);
+    }
     return last;
   }
 };

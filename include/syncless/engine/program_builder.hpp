@@ -19,6 +19,11 @@ class ProgramBuilder {
  public:
   explicit ProgramBuilder(Inputs inputs) : inputs_(inputs) {}
 
+  /// Whether another statistic could take a GPU kernel past its registers, shared memory or 4 KiB of arguments.
+  bool is_full() const {
+    return program_.partials >= 160 || program_.sources.size() >= 40 || program_.bins.size() >= 32;
+  }
+
   void widen() { program_.wide = true; }
 
   void read(int input) { source(input); }

@@ -20,7 +20,7 @@ class Samples {
   at::Tensor values() const {
     if (!buffer_.defined()) return at::empty({0}, at::kDouble);
     order_.enter(buffer_);
-    return buffer_.narrow(0, 0, size_);
+    return buffer_.as_strided({size_}, {1}, 0);
   }
 
   /// The next `count` places, in a dtype that also holds `dtype`. They count once they are committed.
@@ -35,7 +35,7 @@ class Samples {
     }
     order_.enter(buffer_);
     pending_ = count;
-    return buffer_.narrow(0, size_, count);
+    return buffer_.as_strided({count}, {1}, size_);
   }
 
   bool is_on(at::Device device) const { return buffer_.defined() && buffer_.device() == device; }

@@ -35,8 +35,10 @@ struct Stages {
   explicit Stages(const Program& program) {
     for (const Step& step : program.steps) classify(program, step);
     const int count = static_cast<int>(program.steps.size());
+    const std::vector<int> last_readers = program.last_readers();
     for (int i = 0; i < count; ++i) {
-      if (is_reduction(program.steps[i].op)) loop(loops_before_[i] - 1).reductions.push_back(i);
+      if (last_readers[i] != kNone && is_reduction(program.steps[i].op))
+        loop(loops_before_[i] - 1).reductions.push_back(i);
     }
     for (int i = 0; i < static_cast<int>(program.totals.size()); ++i) {
       sinks_for(program.totals[i].terms, program.groups > 1).totals.push_back(i);
@@ -48,6 +50,7 @@ struct Stages {
       sinks_for({keep.term, kNone, kNone}, program.sources[keep.output].form == Source::Form::rows).keeps.push_back(i);
     }
     for (int i = 0; i < count; ++i) {
+      if (last_readers[i] == kNone) continue;
       if (levels[i] == Level::uniform) uniform.push_back(i);
       if (levels[i] != Level::position || is_reduction(program.steps[i].op)) continue;
       (loops_before_[i] < static_cast<int>(loops.size()) ? loops[loops_before_[i]].before : after).push_back(i);

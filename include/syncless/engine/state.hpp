@@ -35,8 +35,7 @@ class State {
   State(const State& other)
       : layout_(other.layout_),
         values_(other.is_allocated() ? other.values_copied_to(other.device()) : at::Tensor()),
-        kept_(other.kept_.copied_to(other.device())),
-        has_device_(other.has_device_) {
+        kept_(other.kept_.copied_to(other.device())) {
     if (is_allocated()) order_.enter(values_);
   }
   State& operator=(const State& other) { return *this = State(other); }
@@ -44,8 +43,7 @@ class State {
   State& operator=(State&&) = default;
   ~State() = default;
 
-  /// False until a tensor or `to` names a device. Until then host numbers accumulate on the CPU.
-  bool has_device() const { return has_device_; }
+  /// The CPU until it is moved.
   at::Device device() const { return is_allocated() ? values_.device() : at::Device(at::kCPU); }
   KeptFields& kept() { return kept_; }
 
@@ -56,41 +54,59 @@ class State {
     if (!is_allocated()) values_ = values_copied_to(at::kCPU);
   }
 
-  void move_to(at::Device device) {
-    device = with_index(device);
-    if (!is_allocated() || device != this->device()) {
-      at::Tensor values = values_copied_to(device);
-      kept_ = kept_.moved_to(device);
-      values_ = std::move(values);
-      order_ = {};
-      order_.enter(values_);
-    }
-    has_device_ = true;
+  /// To take this one's place. It shares the memory that is already on the device.
+  State moved_to(at::Device device) const {
+    State next(layout_);
+    const bool stays = is_allocated() && device == this->device();
+    next.values_ = stays ? values_ : values_copied_to(device);
+    next.kept_ = kept_.moved_to(device);
+    if (stays) next.order_ = order_;
+    next.order_.enter(next.values_);
+    return next;
   }
 
-  /// Counts one update, which `run` adds to the destination that it is given. With `isolates`, returns the row of
-  /// that update alone.
+  /// Counts one update, which `run` adds to the destination that it is given. For a state without a window.
   template <class Run>
-  at::Tensor add(bool isolates, Run run) {
-    if (!isolates && layout_->recency.window == 0) {
-      fade();
-      run(destination(values()));
-      if (layout_->keeps_samples()) kept_.commit_update();
-      return {};
-    }
+  void add_in_place(Run run) {
+    if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
+    run(destination(values()));
+    if (layout_->keeps_samples()) kept_.commit_update();
+  }
+
+  /// An update in a row of its own, with all the memory that counting it takes.
+  struct Isolated {
+    at::Tensor row;
+    at::Tensor new_total = {};  // only where merging in place would allocate
+    at::Tensor place_in_window = {};
+  };
+
+  template <class Run>
+  Isolated isolate(Run run) const {
     const PlainMode plain;
-    at::Tensor memory = at::empty({layout_->size}, values_.options());
-    const StateRows batch{*layout_, memory};
-    const StateRows total{*layout_, values()};
+    Isolated update{at::empty({layout_->size}, values_.options())};
+    const StateRows batch{*layout_, update.row};
     batch.clear();
-    batch.copy_update_count(total);  // problems are stamped with it
-    run(destination(memory));
-    fade();
-    total.merge(batch);
-    total.copy_update_count(batch);
-    if (layout_->recency.window > 0) batch.copy_to_ring({*layout_, values_, 1, layout_->recency.window});
+    batch.copy_update_count({*layout_, values()});  // problems are stamped with it
+    run(destination(update.row));
+    if (batch.merging_allocates()) {
+      update.new_total = values_.narrow(0, 0, layout_->size).clone();
+      merge_update({*layout_, update.new_total}, batch);
+    }
+    if (layout_->recency.window > 0) update.place_in_window = batch.place_in_window();
+    return update;
+  }
+
+  void add(const Isolated& update) {
+    const PlainMode plain;
+    const StateRows batch{*layout_, update.row};
+    if (update.new_total.defined()) {
+      values().narrow(0, 0, layout_->size).copy_(update.new_total);
+    } else {
+      merge_update({*layout_, values()}, batch);
+    }
+    if (layout_->recency.window > 0)
+      batch.copy_to_window({*layout_, values_, 1, layout_->recency.window}, update.place_in_window);
     kept_.commit_update();
-    return memory;
   }
 
   void reset() {
@@ -157,8 +173,10 @@ class State {
     return {row, values_.is_cuda() ? StateRows{*layout_, values_}.data(layout_->rows()) : nullptr, *layout_};
   }
 
-  void fade() const {
-    if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
+  void merge_update(const StateRows& total, const StateRows& batch) const {
+    if (layout_->recency.decay != 1) total.fade(layout_->recency.decay);
+    total.merge(batch);
+    total.copy_update_count(batch);
   }
 
   /// The place of the first row, and then of the window's from the oldest on.
@@ -205,7 +223,6 @@ class State {
   std::shared_ptr<const StateLayout> layout_;
   at::Tensor values_;
   KeptFields kept_;
-  bool has_device_ = false;
   mutable StreamOrder order_;
 };
 

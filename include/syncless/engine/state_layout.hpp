@@ -61,6 +61,7 @@ struct StateLayout {
 
   int64_t begin(Merge merge) const { return bounds_[static_cast<size_t>(merge)]; }
   int64_t end(Merge merge) const { return bounds_[static_cast<size_t>(merge) + 1]; }
+  bool has(Merge merge) const { return begin(merge) < end(merge); }
   int64_t rows() const { return 1 + recency.window; }
 
   bool keeps_samples() const { return !kept_widths.empty(); }

@@ -54,7 +54,6 @@ struct StateRows {
   at::Tensor all() const { return columns(0, layout.size); }
   at::Tensor region(Merge merge) const { return columns(layout.begin(merge), layout.end(merge)); }
   at::Tensor updates() const { return columns(kUpdatesSlot, kUpdatesSlot + 1); }
-  bool has(Merge merge) const { return layout.begin(merge) < layout.end(merge); }
   bool is_plain() const { return uses_host_loops(memory.device()); }
 
   void clear() const {
@@ -70,16 +69,18 @@ struct StateRows {
     const PlainMode plain;
     all().zero_();
     for (const Merge merge : {Merge::min, Merge::max}) {
-      if (has(merge)) region(merge).fill_(empty_value(merge));
+      if (layout.has(merge)) region(merge).fill_(empty_value(merge));
     }
   }
+
+  bool merging_allocates() const { return !layout.covariances.empty() || (layout.has(Merge::moments) && !is_plain()); }
 
   void merge(const StateRows& other) const {
     for (int64_t row = 0; is_plain() && row < count; ++row) merge_values(data(row), other.data(row));
     if (is_plain() && layout.covariances.empty()) return;
     const PlainMode plain;
     for (const Merge merge : kMerges) {
-      if (!is_plain() && has(merge)) merge_into(region(merge), other.region(merge), merge);
+      if (!is_plain() && layout.has(merge)) merge_into(region(merge), other.region(merge), merge);
     }
     for (const auto& [scatter, centre, size] : layout.covariances) {
       merge_covariances(columns(scatter, scatter + size * size), columns(centre, centre + 1 + size).unsqueeze(0),
@@ -112,7 +113,7 @@ struct StateRows {
     const PlainMode plain;
     columns(layout.first_data_sum, layout.end(Merge::sum)).mul_(factor);
     for (const auto& covariance : layout.covariances) columns(covariance.centre, covariance.centre + 1).mul_(factor);
-    if (has(Merge::moments))
+    if (layout.has(Merge::moments))
       region(Merge::moments).view({-1, kMomentSlots}).slice(1, kWeight, kMomentSlots, kComoment - kWeight).mul_(factor);
   }
 
@@ -124,12 +125,16 @@ struct StateRows {
     }
   }
 
-  /// Copies this row to the place in `ring` that its count of updates names.
-  void copy_to_ring(const StateRows& ring) const {
+  /// The place in a window that this row's count of updates names. Plain loops find it as they copy.
+  at::Tensor place_in_window() const {
+    return is_plain() ? at::Tensor() : updates().view(-1).to(at::kLong).remainder_(layout.recency.window);
+  }
+
+  void copy_to_window(const StateRows& window, const at::Tensor& place) const {
     if (is_plain()) {
-      std::copy_n(data(), layout.size, ring.data(static_cast<int64_t>(data()[kUpdatesSlot]) % ring.count));
+      std::copy_n(data(), layout.size, window.data(static_cast<int64_t>(data()[kUpdatesSlot]) % window.count));
     } else {
-      ring.all().index_copy_(0, updates().view(-1).to(at::kLong).remainder_(ring.count), all());
+      window.all().index_copy_(0, place, all());
     }
   }
 

@@ -8,10 +8,13 @@
 
 #include <optional>
 
+#include "syncless/engine/cuda/config.hpp"
+
 #ifdef SYNCLESS_WITH_CUDA
 #include <c10/cuda/CUDACachingAllocator.h>
-#include <c10/cuda/CUDAException.h>
 #include <c10/cuda/CUDAStream.h>
+
+#include "syncless/engine/cuda/driver.hpp"
 #endif
 
 namespace syncless::detail {
@@ -36,11 +39,12 @@ inline c10::Stream current_stream(at::Device device) {
 inline bool is_capturing([[maybe_unused]] at::Device device) {
 #ifdef SYNCLESS_WITH_CUDA
   if (!device.is_cuda() && !has_used_cuda()) return false;
-  const cudaStream_t stream = c10::cuda::getCurrentCUDAStream(device.is_cuda() ? device.index() : -1);
-  if (stream == nullptr) return false;  // the default stream cannot be captured, and asking would make a context
-  cudaStreamCaptureStatus status{};
-  C10_CUDA_CHECK(cudaStreamIsCapturing(stream, &status));
-  return status != cudaStreamCaptureStatusNone;
+  const c10::cuda::CUDAStream current = c10::cuda::getCurrentCUDAStream(device.is_cuda() ? device.index() : -1);
+  if (current.stream() == nullptr) return false;  // the default stream cannot be captured
+  const cuda::InContext context(current.device_index());
+  CUstreamCaptureStatus status{};
+  cuda::driver().check(cuda::driver().read_capture_status(current.stream(), &status));
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 #else
   return false;
 #endif
@@ -49,8 +53,11 @@ inline bool is_capturing([[maybe_unused]] at::Device device) {
 /// Keeps the allocator from reusing memory of another stream, once it is freed, before the current stream has read it.
 inline void keep_until_stream_is_done(const at::Tensor& tensor) {
   if (!has_streams(tensor.device())) return;
+  const c10::DataPtr& memory = tensor.storage().data_ptr();
+  // The cudaMallocAsync allocator asserts on memory that is not its own, as from `from_blob` or DLPack.
+  if (tensor.is_cuda() && memory.get_deleter() != c10::GetAllocator(at::kCUDA)->raw_deleter()) return;
   const c10::impl::VirtualGuardImpl runtime(tensor.device().type());
-  runtime.recordDataPtrOnStream(tensor.storage().data_ptr(), runtime.getStream(tensor.device()));
+  runtime.recordDataPtrOnStream(memory, runtime.getStream(tensor.device()));
 }
 
 /// The tensor on the device. An upload goes through pinned memory, since one from pageable memory could wait.

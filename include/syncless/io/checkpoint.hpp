@@ -33,13 +33,8 @@ concept Storable = requires(const T& metric) {
 template <Storable T>
 void load_checkpoint(T& metric, const std::string& source, uint64_t size, std::function<void(void*, size_t)> read) {
   const PlainMode plain;
-  const std::string context = metric.class_name() + ": " + source;
-  const Checkpoint checkpoint = CheckpointReader(context, size, std::move(read)).read();
-  if (checkpoint.description != metric.description()) {
-    const auto [ours, theirs] = first_difference(metric.description(), checkpoint.description);
-    TORCH_CHECK_VALUE(false, context, " must be of the same metric, with ", ours, ", got ", theirs);
-  }
-  metric.load_stored_tensors(checkpoint.tensors);
+  CheckpointReader reader(metric.class_name() + ": " + source, size, std::move(read));
+  metric.load_stored_tensors(reader.read(metric.description()));
 }
 
 }  // namespace detail

@@ -78,7 +78,8 @@ class CheckpointReader {
   CheckpointReader(std::string context, uint64_t size, std::function<void(void*, size_t)> read)
       : context_(std::move(context)), left_(size), read_(std::move(read)) {}
 
-  Checkpoint read() {
+  /// Refuses the checkpoint of another metric before it allocates any tensor.
+  std::vector<at::Tensor> read(std::string_view description) {
     std::string magic(std::min<uint64_t>(left_, kCheckpointMagic.size()), '\0');
     take(magic.data(), magic.size());
     TORCH_CHECK_VALUE(kCheckpointMagic.starts_with(magic), context_, " is not a syncless checkpoint");
@@ -87,17 +88,28 @@ class CheckpointReader {
     TORCH_CHECK_VALUE(version == kCheckpointVersion, context_, " has format version ", version,
                       ", and this library reads version ", kCheckpointVersion,
                       version > kCheckpointVersion ? ": it is newer, or damaged" : ": it is damaged");
-    Checkpoint checkpoint;
-    checkpoint.description.resize(count_of(1));
-    take(checkpoint.description.data(), checkpoint.description.size());
-    for (uint64_t left = count_of(2 * sizeof(uint64_t)); left > 0; --left) checkpoint.tensors.push_back(tensor());
+    expect_description(description);
+    std::vector<at::Tensor> tensors;
+    for (uint64_t left = count_of(2 * sizeof(uint64_t)); left > 0; --left) tensors.push_back(tensor());
     const uint64_t expected = sum_;
     TORCH_CHECK_VALUE(word() == expected, context_, " is damaged: its checksum is wrong");
     TORCH_CHECK_VALUE(left_ == 0, context_, " is damaged: ", left_, " bytes follow its end");
-    return checkpoint;
+    return tensors;
   }
 
  private:
+  void expect_description(std::string_view expected) {
+    constexpr size_t kLongestLineShown = 256;
+    std::string stored(std::min<uint64_t>(count_of(1), expected.size() + kLongestLineShown), '\0');
+    take(stored.data(), stored.size());
+    if (stored == expected) return;
+    // A damaged one may have any bytes.
+    const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n'; };
+    std::replace_if(stored.begin(), stored.end(), is_control, '?');
+    const auto [ours, theirs] = first_difference(expected, stored);
+    TORCH_CHECK_VALUE(false, context_, " must be undamaged and of the same metric, with ", ours, ", got ", theirs);
+  }
+
   void expect_left(uint64_t count, uint64_t size) const {
     TORCH_CHECK_VALUE(count <= left_ / size, context_, " is cut short or damaged: it ends before its contents do");
   }

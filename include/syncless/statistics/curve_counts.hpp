@@ -27,7 +27,7 @@ class BinnedTrials : public TrialStatistic {
   void accumulate(Batch& batch) const override {
     const Trial trial = read_probability(batch);
     const Number reached = thresholds_.reached_by(trial.score, scale(batch));
-    batch.add_to_cell(counts_, select(trial.is_positive, trial.column + inputs().columns, trial.column), reached);
+    batch.add_to_cell(counts_, trial.row, reached);
   }
 
   Curves read(const Fields& fields) const {

@@ -135,8 +135,7 @@ Curve sort_on_host(const at::Tensor& scores, const at::Tensor& weights, bool has
 inline Curve sort_trials(const at::Tensor& given_scores, const at::Tensor& given_weights, bool has_logits) {
   const at::Tensor scores = given_scores.contiguous();
   const at::Tensor weights = given_weights.contiguous();
-  if (!scores.is_cpu() || BackendOverride::current() == &aten::kBackend)
-    return sort_on_device(scores, weights, has_logits);
+  if (!uses_host_loops(scores.device())) return sort_on_device(scores, weights, has_logits);
   if (scores.scalar_type() == at::kFloat && weights.scalar_type() != at::kDouble)
     return sort_on_host<float>(scores, weights, has_logits);
   return sort_on_host<double>(scores.to(at::kDouble), weights, has_logits);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
+#include <ATen/ops/sum.h>
 
 #include <array>
 #include <cstdint>
@@ -46,8 +46,12 @@ class FeatureCovariances : public Statistic {
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
 
   void extend(const Call& call, const Extras& extras) const override {
-    extras.add(extras.temporary(call[0].sizes().slice(0, 1)));
-    extras.add(extras.temporary({call[0].sizes()[0] + 1, features_}));
+    const int64_t samples = call[0].sizes()[0];
+    extras.add(extras.temporary({samples}));
+    extras.add(with_nan_replaced(call[0], nan_strategy()));
+    extras.add(extras.temporary({samples + 1, features_}));
+    extras.add(extras.temporary({samples}, at::kBool));
+    extras.add(extras.temporary({samples + features_ + 2}));
   }
 
   /// Only checks the samples and finds their weights.
@@ -60,18 +64,23 @@ class FeatureCovariances : public Statistic {
 
   // A product of matrices adds the scatter about the batch's mean, and as one more row that of the shift in the mean.
   void add_directly(const Call& call, std::span<const Input> extras, const Fields& fields) const override {
-    const at::Tensor& rows = extras[1].tensor();
+    const at::Tensor& rows = extras[2].tensor();
     const at::Tensor samples = rows.slice(0, 0, -1);
+    const at::Tensor& is_left_out = extras[3].tensor();
+    const std::vector<at::Tensor> spare = extras[4].tensor().split_with_sizes({samples.size(0), 1 + features_, 1});
+    const at::Tensor& weight = spare[0];
+    const at::Tensor& centre = spare[1];
     for (const int side : {0, 1}) {
       if (call[kReal].is_number() && call[kReal].number() != side) continue;
-      const at::Tensor weight =
-          call[kReal].is_number() ? extras[0].tensor() : extras[0].tensor() * call[kReal].tensor().eq(side);
-      const at::Tensor column = weight.unsqueeze(1);
-      samples.copy_(with_nan_replaced(call[0], nan_strategy())).masked_fill_(column.eq(0), 0);
-      const at::Tensor total = column.sum(0);
-      const at::Tensor mean = samples.t().mv(weight).div_(total + total.eq(0));
-      samples.sub_(mean).mul_(column.sqrt());
-      rows[-1].copy_(merge_centres(fields[sides_[side].centre], at::cat({total, mean})));
+      call[kReal].is_number() ? weight.fill_(1) : weight.copy_(call[kReal].tensor()).eq_(side);
+      is_left_out.copy_(weight.mul_(extras[0].tensor())).logical_not_();
+      samples.copy_(extras[1].tensor()).masked_fill_(is_left_out.unsqueeze(1), 0);
+      at::Tensor total = centre.slice(0, 0, 1);
+      at::sum_out(total, weight, 0, /*keepdim=*/true);
+      // Without samples this is 0 / 0. A NaN that propagates is also among the samples.
+      const at::Tensor mean = centre.slice(0, 1).addmv_(samples.t(), weight, /*beta=*/0).div_(total).nan_to_num_(0);
+      samples.sub_(mean).mul_(weight.sqrt_().unsqueeze(1));
+      rows[-1].copy_(merge_centres(fields[sides_[side].centre], centre, spare[2]));
       // Only the lower triangle is read, and on the CPU half the work is worth more calls.
       const int64_t block = rows.is_cpu() ? 192 : features_;
       const at::Tensor scatter = fields[sides_[side].scatter];

@@ -18,7 +18,7 @@ class HingeSums : public TrialStatistic {
   }
 
   void accumulate(Batch& batch) const override {
-    auto [score, is_positive, column] = read_trial(batch);
+    auto [score, is_positive, column, row] = read_trial(batch);
     const bool is_binary = inputs().task == Task::binary;
     if (inputs().from_logits) score = is_binary ? sigmoid(score) : softmax(score);
     const Number margin = is_binary || is_by_class_ ? select(is_positive, score, -score)

@@ -63,12 +63,14 @@ class TrialStatistic : public Statistic {
   struct Truth {
     Mask is_positive;
     Number column;  // the class or label
+    Number row;     // of a table with the negatives of each column, and then the positives
   };
 
   struct Trial {
     Number score;
     Mask is_positive;
     Number column;
+    Number row;
   };
 
   TrialStatistic(std::string_view metric, std::string_view kind, const TrialInputs& inputs)
@@ -91,14 +93,16 @@ class TrialStatistic : public Statistic {
     if (inputs_.task != Task::binary) batch.use_rows(inputs_.class_dim, is_multiclass ? Unit::row : Unit::element);
     const Number target = read_target(batch, kTarget);
     batch.ignore(target, inputs_.ignore_index);
-    const Number column = inputs_.task == Task::binary ? 0 : class_index();
-    return {target == (is_multiclass ? column : 1), column};
+    if (inputs_.task == Task::binary) return {target == 1, 0, target};
+    const Number column = class_index();
+    const Mask is_positive = target == (is_multiclass ? column : 1);
+    return {is_positive, column, select(is_positive, column + inputs_.columns, column)};
   }
 
   /// The score is as given, and is not checked.
   Trial read_trial(Batch& batch) const {
     const Truth truth = read_truth(batch);
-    return {batch.value(kPreds), truth.is_positive, truth.column};
+    return {batch.value(kPreds), truth.is_positive, truth.column, truth.row};
   }
 
   /// The score is a probability, or with `from_logits` the logit of one.

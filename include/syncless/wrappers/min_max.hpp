@@ -80,6 +80,7 @@ class MinMaxMetric : private Base {
  public:
   explicit MinMaxMetric(const Base& base_metric) : Base(base_metric), extremes_(base_metric) {}
 
+  using Base::backend;
   using Base::device;
   using Base::prepare;
   using Base::reserve;

@@ -34,6 +34,7 @@ class MetricTracker : private Base {
     metric.recipe_for(class_name());  // refuses one with data
   }
 
+  using Base::backend;
   using Base::compute;
   using Base::compute_async;
   using Base::compute_on_device;

@@ -55,17 +55,18 @@ class AtenKernel : public Kernel {
  public:
   using Kernel::Kernel;
 
-  // Everything that allocates in proportion to the batch happens here, before the state changes.
+  // Everything that allocates happens here, before the state changes.
   void bind(Inputs inputs, at::Device device) override {
     const PlainMode plain;
     found_ = {};
     upload_tables(device);
     const Evaluation values(program(), inputs, device, tables_);
     if (values.is_empty()) return;
-    Found found{std::vector<at::Tensor>(program().partials), {}};
+    Found found;
+    std::vector<at::Tensor> totals(program().partials);  // by their first partial result
     const auto drain = [&](const SinkList& sinks, bool for_each_element) {
       for (const int i : sinks.totals)
-        found.totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
+        totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
       for (const int i : sinks.bins) {
         const Bins& bins = program().bins[i];
         auto cells = locate(bins, values, for_each_element);
@@ -79,6 +80,10 @@ class AtenKernel : public Kernel {
     };
     for (const RowLoop& loop : stages_.loops) drain(loop.sinks, true);
     drain(stages_.sinks, false);
+    for (const Commit& commit : program().commits) {
+      const at::Tensor& total = totals[commit.partial];
+      found.commits.push_back(commit.stamps_update ? total.sign().masked_fill_(total.eq(0), kInfinity) : total);
+    }
     found_ = std::move(found);
   }
 
@@ -89,10 +94,10 @@ class AtenKernel : public Kernel {
     const Found found = std::exchange(found_, {});
     for (const auto& [slot, size, cells, weights] : found.cells)
       values.narrow(0, slot, size).index_add_(0, cells, weights);
-    for (size_t i = 0; !found.totals.empty() && i < program().commits.size(); ++i) {
+    for (size_t i = 0; i < found.commits.size(); ++i) {
       const Commit& commit = program().commits[i];
-      at::Tensor total = found.totals[commit.partial];
-      if (commit.stamps_update) total = at::where(total.gt(0), updates + 1, kInfinity);
+      const at::Tensor& total = found.commits[i];
+      if (commit.stamps_update) total.add_(updates);
       merge_into(values.narrow(0, commit.slot, total.numel()), total, commit.merge);
     }
     if (program().counts_update) updates.add_(1);
@@ -107,7 +112,7 @@ class AtenKernel : public Kernel {
   };
 
   struct Found {
-    std::vector<at::Tensor> totals;  // by their first partial result
+    std::vector<at::Tensor> commits;  // a stamp is relative to the count of updates
     std::vector<Cells> cells;
   };
 
@@ -125,6 +130,6 @@ class AtenKernel : public Kernel {
   Found found_;
 };
 
-inline constexpr Backend kBackend{"aten", make_kernel<AtenKernel>};
+inline constexpr Backend kBackend{"aten", make_kernel<AtenKernel>, /*is_fused=*/false};
 
 }  // namespace syncless::detail::aten

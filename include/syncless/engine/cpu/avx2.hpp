@@ -20,7 +20,8 @@ SYNCLESS_INLINE unsigned lane_bits(Bits<T> mask) {
   return sizeof(T) == 4 ? _mm256_movemask_ps(as<__m256>(mask)) : _mm256_movemask_pd(as<__m256d>(mask));
 }
 
-SYNCLESS_INLINE Vector<double> load_widened(const float* p) { return _mm256_cvtps_pd(load_as<__m128>(p)); }
+SYNCLESS_INLINE Vector<double> widened(__m128 x) { return _mm256_cvtps_pd(x); }
+SYNCLESS_INLINE Vector<double> load_widened(const float* p) { return widened(load_as<__m128>(p)); }
 SYNCLESS_INLINE Vector<float> load_widened(const c10::Half* p) { return _mm256_cvtph_ps(load_as<__m128i>(p)); }
 SYNCLESS_INLINE Bits<float> load_widened(const uint16_t* p) {
   return as<Bits<float>>(_mm256_cvtepu16_epi32(load_as<__m128i>(p)));

@@ -24,7 +24,8 @@ SYNCLESS_INLINE unsigned lane_bits(Bits<T> mask) {
   return sizeof(T) == 4 ? _mm512_movepi32_mask(as<__m512i>(mask)) : _mm512_movepi64_mask(as<__m512i>(mask));
 }
 
-SYNCLESS_INLINE Vector<double> load_widened(const float* p) { return _mm512_maskz_cvtps_pd(kAll8, load_as<__m256>(p)); }
+SYNCLESS_INLINE Vector<double> widened(__m256 x) { return _mm512_maskz_cvtps_pd(kAll8, x); }
+SYNCLESS_INLINE Vector<double> load_widened(const float* p) { return widened(load_as<__m256>(p)); }
 SYNCLESS_INLINE Vector<float> load_widened(const c10::Half* p) {
   return _mm512_maskz_cvtph_ps(kAll16, load_as<__m256i>(p));
 }

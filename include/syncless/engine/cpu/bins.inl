@@ -71,7 +71,7 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
   }
   if (!cells.are_inside) return add_some(table.cells, cells, weights, static_cast<int32_t>(count), fetch);
   // Additions to one cell would each wait for the one before.
-  if (cells.advance_by(0, count)) return void(table.cells[cells.of[0]] += sum(weights, count, fetch));
+  if (cells.advance_by(0, count)) return void(table.cells[cells.of[0]] += sum(Terms<T>{weights}, count, fetch));
   if (cells.advance_by(1, count)) return add_to_adjacent(table.cells + cells.of[0], weights, count);
   const bool counts = job.program.is_one(bins.weight);
   int64_t i = 0;

@@ -18,14 +18,21 @@ inline constexpr int64_t kCacheLine = 64;
 /// How many bytes ahead long rows are fetched.
 inline constexpr int64_t kFetchAhead = 8192;
 
-/// Rows from this length on are read one by one.
-inline constexpr int64_t kLongRow = 32;
-/// Shorter rows are transposed in tiles of at most this many elements, and a multiple of `kFewestRows` rows.
-inline constexpr int64_t kTransposedElements = 4096;
+/// Rows of scores from this length on are read one by one.
+inline constexpr int64_t kLongScores = 128;
+/// The same for formulas of a row's elements, whose every step has a cost for each row.
+inline constexpr int64_t kLongRow = 192;
+/// Shorter rows are transposed in blocks of this many.
 inline constexpr int64_t kFewestRows = 64;
 
 /// A mask that holds nowhere. Checks that find nothing give this, so that nothing is stored or counted.
 alignas(kCacheLine) inline constexpr std::array<double, kTile> kNowhere{};
+
+alignas(kCacheLine) inline constexpr std::array<int64_t, kTile> kEverywhere = [] {
+  std::array<int64_t, kTile> all_bits{};
+  all_bits.fill(-1);
+  return all_bits;
+}();
 
 /// Where a thread adds to one table of bins.
 struct Table {
@@ -45,9 +52,8 @@ struct Workspace {
     int64_t pitch = 0;
   };
 
-  Workspace(const Program& program, const Schedule& schedule)
-      : buffers(lines(program, schedule.buffer_count * kBufferPitch)),
-        transposed(program.class_dim ? lines(program, (program.sources.size() + 1) * kTransposedElements) : 0),
+  Workspace(const Program& program, int buffer_count)
+      : buffers(lines(program, buffer_count * kBufferPitch)),
         columns(program.sources.size()),
         values(program.steps.size()),
         set_aside(program.steps.size()),
@@ -67,13 +73,6 @@ struct Workspace {
   std::vector<std::vector<double>> private_cells;
 };
 
-struct Job {
-  const Program& program;
-  const Schedule& schedule;
-  const Layout& layout;
-  Workspace& workspace;
-};
-
 /// What the lanes of a tile hold: one column of several positions, or several columns of one position's row.
 struct Span {
   int64_t first;
@@ -82,31 +81,68 @@ struct Span {
   bool is_along_row = false;
 };
 
-/// Adds the positions from `begin` to `end` to `partials` and to the workspace's tables.
-using Sweep = void (*)(const Job& job, int64_t begin, int64_t end, double* partials);
-
 /// The distance between a group's partial results. Those of all groups are adjacent, padded to whole vectors.
 inline int64_t partials_pitch(const Program& program) { return program.groups == 1 ? 1 : (program.groups + 7) / 8 * 8; }
 
-/// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
-inline bool reads_along_rows(const Program& program, const Layout& layout) {
-  if (!program.class_dim || layout.classes < kLongRow) return false;
-  const Operand& rows = layout.operands[layout.leader];
-  return rows.class_stride <= rows.strides[0] || layout.positions == 1;
+inline bool has_long_rows(const Program& program, const Layout& layout) {
+  return layout.classes >= (program.rows ? kLongScores : kLongRow);
 }
 
-inline bool has_short_adjacent_rows(const Layout& layout, const Operand& operand) {
-  return layout.classes < kLongRow && layout.sizes.size() == 1 && operand.class_stride == 1 &&
+/// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
+inline bool reads_along_rows(const Program& program, const Layout& layout) {
+  constexpr int64_t kTwoVectors = 32;
+  if (!program.class_dim || layout.classes < kTwoVectors) return false;
+  const Operand& rows = layout.operands[layout.leader];
+  if (rows.class_stride > rows.strides[0] && layout.positions > 1) return false;
+  const bool is_adjacent = layout.sizes.size() == 1 && rows.class_stride == 1 && rows.strides[0] == layout.classes;
+  return has_long_rows(program, layout) || !is_adjacent || layout.positions < layout.classes;
+}
+
+/// For rows that are not read one by one.
+inline bool is_transposed(const Program& program, const Layout& layout, size_t source) {
+  const Operand& operand = layout.operands[source];
+  return program.sources[source].form == Source::Form::rows && !program.sources[source].is_output &&
+         !has_long_rows(program, layout) && layout.sizes.size() == 1 && operand.class_stride == 1 &&
          operand.strides[0] == layout.classes;
 }
 
-/// Rows are read several times, so a tile of them must stay in the cache.
-inline int64_t tile_size(const Program& program, const Layout& layout) {
-  if (!program.class_dim) return kTile;
-  if (reads_along_rows(program, layout)) return program.rows ? kTile : std::max<int64_t>(1, 4 * kTile / layout.classes);
-  const auto is_transposed = [&](const Operand& operand) { return has_short_adjacent_rows(layout, operand); };
-  if (std::none_of(layout.operands.begin(), layout.operands.end(), is_transposed)) return kTile;
-  return std::min(kTile, kTransposedElements / layout.classes / kFewestRows * kFewestRows);
-}
+/// How the positions of one batch are cut up.
+struct Tiling {
+  Tiling() = default;
+
+  /// Rows are read several times, so a tile of them must stay in a cache.
+  Tiling(const Program& program, const Layout& layout) : is_along_rows(reads_along_rows(program, layout)) {
+    if (is_along_rows && !program.rows) size = std::max<int64_t>(1, 4 * kTile / layout.classes);
+    for (size_t s = 0; program.class_dim && !is_along_rows && s < program.sources.size(); ++s)
+      transposed_sources += is_transposed(program, layout, s) ? 1 : 0;
+    if (transposed_sources == 0) return;
+    // With fewer positions the steps' own cost shows, and with more the tile leaves the L2 cache.
+    const int64_t rows = std::min(layout.positions, layout.classes <= 4 ? kTile : kTile / 2);
+    size = (rows + kFewestRows - 1) / kFewestRows * kFewestRows;
+  }
+
+  /// The distance between transposed columns. The padding spreads them over the sets of the cache.
+  int64_t pitch() const { return size + 16; }
+
+  /// A block of converted rows, then a tile for each transposed source. Loops may read past the end of either.
+  int64_t transposed_size(int64_t classes) const {
+    return transposed_sources == 0 ? 0 : (kFewestRows + transposed_sources * pitch()) * classes + kFewestRows;
+  }
+
+  bool is_along_rows = false;
+  int64_t size = kTile;
+  int64_t transposed_sources = 0;
+};
+
+struct Job {
+  const Program& program;
+  const Schedule& schedule;
+  const Layout& layout;
+  const Tiling& tiling;
+  Workspace& workspace;
+};
+
+/// Adds the positions from `begin` to `end` to `partials` and to the workspace's tables.
+using Sweep = void (*)(const Job& job, int64_t begin, int64_t end, double* partials);
 
 }  // namespace syncless::detail::cpu

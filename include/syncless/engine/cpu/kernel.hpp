@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "syncless/engine/cpu/job.hpp"
+#include "syncless/engine/cpu/shortcuts.hpp"
 #include "syncless/engine/cpu/threads.hpp"
 #include "syncless/engine/kernel.hpp"
 
@@ -18,7 +20,7 @@ namespace syncless::detail::cpu {
 
 class CpuKernel : public Kernel {
  public:
-  CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), schedule_(program()), sweep_(sweep) {
+  CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), sweep_(sweep) {
     for (const Total& total : program().totals) {
       empty_.insert(empty_.end(), slot_count(total.merge()) * pitch_, empty_value(total.merge()));
     }
@@ -26,16 +28,12 @@ class CpuKernel : public Kernel {
 
   void bind(Inputs inputs, at::Device /*device*/) override {
     layout_.bind(program(), inputs);
+    if (program().class_dim) tiling_ = {program(), layout_};
     chunk_size_ = layout_.positions;
     chunks_ = threads_ = 1;
     if (layout_.positions * layout_.classes > kChunkElements) split();
     partials_.resize(chunks_ * empty_.size());
-    while (static_cast<int64_t>(workspaces_.size()) < threads_) workspaces_.emplace_back(program(), schedule_);
-    for (int64_t thread = 0; threads_ > 1 && thread < threads_; ++thread) {
-      for (size_t i = 0; i < program().bins.size(); ++i) {
-        if (is_private(program().bins[i])) workspaces_[thread].private_cells[i].resize(size_of(program().bins[i]));
-      }
-    }
+    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0) fit_workspaces();
   }
 
   void run(Inputs /*inputs*/, const Destination& state) override {
@@ -58,12 +56,24 @@ class CpuKernel : public Kernel {
 
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+  void fit_workspaces() {
+    while (std::ssize(workspaces_) < threads_)
+      workspaces_.emplace_back(program(), std::max(schedule_.buffer_count, after_nan_.buffer_count));
+    const size_t lines = Workspace::lines(program(), tiling_.transposed_size(layout_.classes));
+    for (Workspace& workspace : std::span(workspaces_).first(threads_)) {
+      if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);
+      for (size_t i = 0; i < program().bins.size(); ++i) {
+        if (is_private(program().bins[i])) workspace.private_cells[i].resize(size_of(program().bins[i]));
+      }
+    }
+  }
+
   void split() {
     // With groups, a chunk has as many partial results as several rows have elements.
     const int64_t fewest_rows = program().groups > 1 ? 256 : 1;
     chunk_size_ =
         std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
-    if (!reads_along_rows(program(), layout_)) chunk_size_ = divide_up(chunk_size_, kTile) * kTile;
+    if (!tiling_.is_along_rows) chunk_size_ = divide_up(chunk_size_, tiling_.size) * tiling_.size;
     chunks_ = divide_up(layout_.positions, chunk_size_);
     threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
     // Where adding to tables is most of the work, fewer threads with their own copies beat atomic adds.
@@ -118,8 +128,15 @@ class CpuKernel : public Kernel {
     double* const partials = partials_.data() + chunk * empty_.size();
     std::copy(empty_.begin(), empty_.end(), partials);
     const int64_t begin = chunk * chunk_size_;
-    sweep_({program(), schedule_, layout_, workspace}, begin, std::min(begin + chunk_size_, layout_.positions),
-           partials);
+    const int64_t end = std::min(begin + chunk_size_, layout_.positions);
+    sweep_({parts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
+    const auto holds_nan = [&](int sum) {
+      return std::any_of(partials + sum * pitch_, partials + sum * pitch_ + program().groups, is_nan);
+    };
+    for (const int sum : parts_.witnesses) {
+      if (holds_nan(sum))
+        return sweep_({parts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
+    }
   }
 
   void sweep_in_parallel(double* values) {
@@ -147,11 +164,14 @@ class CpuKernel : public Kernel {
     }
   }
 
-  Schedule schedule_;
+  Shortcuts parts_{program()};
+  Schedule schedule_{parts_.always};
+  Schedule after_nan_{parts_.after_nan};
   Sweep sweep_;
   int64_t pitch_ = partials_pitch(program());
   std::vector<double> empty_;  // partial results before any data
   Layout layout_;
+  Tiling tiling_;
   int64_t chunk_size_ = 0;
   int64_t chunks_ = 0;
   int64_t threads_ = 0;

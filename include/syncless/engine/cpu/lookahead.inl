@@ -26,7 +26,7 @@ class Lookahead {
       const bool has_rows = source.form == Source::Form::rows;
       const bool is_dense =
           has_rows ? operand.class_stride == 1 && operand.strides[0] == layout.classes : operand.strides[0] == 1;
-      const bool fetches_itself = has_rows && job.program.rows && layout.classes >= kLongRow;
+      const bool fetches_itself = has_rows && job.program.rows && job.tiling.is_along_rows;
       if (source.is_uniform() || source.is_output || !is_dense || fetches_itself) continue;
       const int64_t size = std::min(kMostBytes, tile * operand.strides[0] * operand.element_size);
       runs_[count_++] = {layout.address(operand, first), size};
@@ -50,7 +50,7 @@ class Lookahead {
 
  private:
   static constexpr int kMostRuns = 3;
-  static constexpr int64_t kMostBytes = 1 << 16;
+  static constexpr int64_t kMostBytes = 1 << 18;
 
   struct Run {
     const char* start;

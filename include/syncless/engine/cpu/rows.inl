@@ -196,7 +196,7 @@ void scan_by_class(const RowTile<T>& tile) {
       Bits<T> sizes{};
 #pragma GCC unroll 4
       for (int k = 0; k < kClassesAtOnce; ++k) {
-        prefetch(start, next_tile[k] + i * step);
+        prefetch<Cache::second>(start, next_tile[k] + i * step);
         const Vector<T> score = load(x[k] + i);
         best_class = score > best ? splat(T(first + k)) : best_class;
         best = larger(score, best);
@@ -233,7 +233,7 @@ void read_rows(const Job& job, T* buffers, const Span& positions) {
     }
     replace_nan(tile, label_score, count, label_score);
   }
-  if (!reads_along_rows(job.program, job.layout)) return scan_by_class(tile);
+  if (!job.tiling.is_along_rows) return scan_by_class(tile);
   for (int64_t i = 0; i < count; ++i) {
     scan_row(tile, i, job.layout.address(scores, first + i));
   }

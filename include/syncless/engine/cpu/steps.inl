@@ -136,8 +136,6 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, Stream<T> a, Stream<T> b
                               Fetch fetch) {
   switch (step.op) {
     case Op::constant: return fill(out, splat(T(step.value)), count);
-    case Op::always: return fill(out, as<Vector<T>>(~Bits<T>{}), count);
-    case Op::never: return fill(out, Vector<T>{}, count);
     case Op::negate: return map<Op::negate>(out, a, b, c, count, fetch);
     case Op::abs: return map<Op::abs>(out, a, b, c, count, fetch);
     case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count, fetch);

@@ -21,12 +21,12 @@ class Sweeper {
 
   SYNCLESS_INLINE void run(int64_t begin, int64_t end) {
     const Schedule& schedule = job_.schedule;
-    const int64_t tile = tile_size(job_.program, job_.layout);
+    const int64_t tile = job_.tiling.size;
     evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
     for (int64_t first = begin; first < end; first += tile) {
       const Span positions{first, std::min(tile, end - first)};
       ahead_.aim(job_, first, tile);
-      if (job_.program.class_dim) transpose_rows<T>(job_, positions, tile, ahead_);
+      if (job_.program.class_dim) transpose_rows<T>(job_, positions, ahead_);
       if (job_.program.rows) read_rows(job_, buffers_, positions);
       for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
       if (!schedule.after.empty()) evaluate(schedule.after, positions);
@@ -41,10 +41,13 @@ class Sweeper {
   SYNCLESS_INLINE Stream<T> stream(int step) const {
     if (step == kNone) return {buffers_, 0};
     const void* const values = job_.workspace.values[step];
-    return {static_cast<const T*>(values), job_.schedule.levels[step] != Level::uniform && !is_nowhere(step)};
+    return {static_cast<const T*>(values), !is_uniform(step) && !is_nowhere(step) && !is_everywhere(step)};
   }
 
   SYNCLESS_INLINE bool is_nowhere(int step) const { return job_.workspace.values[step] == kNowhere.data(); }
+
+  SYNCLESS_INLINE bool is_everywhere(int step) const { return job_.workspace.values[step] == kEverywhere.data(); }
+  SYNCLESS_INLINE bool is_uniform(int step) const { return job_.schedule.levels[step] == Level::uniform; }
 
   /// Checks of the inputs rarely find anything, and then they and the masks made of them store nothing.
   SYNCLESS_INLINE bool holds_nowhere(const Step& step, int64_t count) {
@@ -56,9 +59,22 @@ class Sweeper {
       case Op::not_index:
         return !holds_anywhere<Op::not_index>(value(a), value(b), value(b), count, ahead_.share(count));
       case Op::outside: return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
+      case Op::equal: return is_uniform(b) && !holds_anywhere<Op::equal>(value(a), value(b), value(b), count, {});
+      case Op::never: return true;
       case Op::both: return is_nowhere(a) || is_nowhere(b);
       case Op::unless: return is_nowhere(a);
       case Op::either: return is_nowhere(a) && is_nowhere(b);
+      default: return false;
+    }
+  }
+
+  SYNCLESS_INLINE bool holds_everywhere(const Step& step) const {
+    const auto [a, b, c] = step.operands;
+    switch (step.op) {
+      case Op::always: return true;
+      case Op::invert: return is_nowhere(a);
+      case Op::both: return is_everywhere(a) && is_everywhere(b);
+      case Op::unless: return is_everywhere(a) && is_nowhere(b);
       default: return false;
     }
   }
@@ -69,6 +85,7 @@ class Sweeper {
     if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
     if (is_row_fact(step.op)) return out;
     if (holds_nowhere(step, span.count)) return kNowhere.data();
+    if (holds_everywhere(step)) return kEverywhere.data();
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
     } else if (step.op == Op::class_index) {
@@ -127,7 +144,7 @@ class Sweeper {
       fill(buffer(reduction), splat(is_max ? -std::numeric_limits<T>::infinity() : 0), positions.count);
       values[reduction.step] = buffer(reduction);
     }
-    if (!reads_along_rows(job_.program, job_.layout)) {
+    if (!job_.tiling.is_along_rows) {
       for (int64_t column = 0; column < classes; ++column) visit(loop, {positions.first, positions.count, column}, 0);
       return;
     }

@@ -8,6 +8,7 @@ SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
 template <class T>
 SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
   if (static_cast<const void*>(mask) == kNowhere.data()) return 0;
+  if (static_cast<const void*>(mask) == kEverywhere.data()) return static_cast<double>(count);
   if (count == 1) return load_as<Integer<T>>(mask) != 0 ? 1 : 0;
   Bits<T> found{};
   int64_t i = 0;
@@ -16,35 +17,68 @@ SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
       fold_lanes<Fold::sum, Integer<T>>(found - (load_bits(mask + i) & first_lanes<T>(count - i))));
 }
 
-template <class T>
-SYNCLESS_INLINE double sum(const T* x, int64_t count, Fetch fetch = {}) {
+enum class Form : uint8_t { plain, product, absolute };
+
+/// The terms of a sum: a form of `x`, where the mask holds.
+template <class T, Form kForm = Form::plain, bool kIsMasked = false>
+struct Terms {
+  /// From as many positions as a vector of float64 has lanes. They are rounded as a step would round them.
+  SYNCLESS_INLINE Vector<double> at(int64_t i) const {
+    using Narrow = typename VectorOf<T, kLanes<double> * sizeof(T)>::Type;
+    using NarrowBits = typename VectorOf<Integer<T>, sizeof(Narrow)>::Type;
+    auto term = load_as<Narrow>(x + i);
+    if constexpr (kForm == Form::product) term *= load_as<Narrow>(factor + i);
+    if constexpr (kForm == Form::absolute)
+      term = as<Narrow>(as<NarrowBits>(term) & std::numeric_limits<Integer<T>>::max());
+    if constexpr (kIsMasked) term = as<Narrow>(as<NarrowBits>(term) & load_as<NarrowBits>(mask + i));
+    if constexpr (sizeof(T) == 4) {
+      return widened(term);
+    } else {
+      asm("" : "+v"(term));  // no fused multiply-add
+      return term;
+    }
+  }
+
+  const T* x;
+  const T* factor = nullptr;
+  const T* mask = nullptr;
+};
+
+template <class Summed>
+SYNCLESS_INLINE double sum(Summed terms, int64_t count, Fetch fetch = {}) {
   constexpr int64_t kStep = kLanes<double>;
-  if (count == 1) return *x;
-  Vector<double> a{};
-  Vector<double> b{};
-  Vector<double> c{};
-  Vector<double> d{};
+  if (count == 1) return terms.at(0)[0];
+  Vector<double> sums[4] = {};
   int64_t i = 0;
   for (; i + 4 * kStep <= count; i += 4 * kStep) {
     fetch.at(i);
     fetch.at(i + 2 * kStep);
-    a += load_wide(x + i);
-    b += load_wide(x + i + kStep);
-    c += load_wide(x + i + 2 * kStep);
-    d += load_wide(x + i + 3 * kStep);
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; ++j) sums[j] += terms.at(i + j * kStep);
   }
-  for (; i < count; i += kStep) a += keep<double>(first_lanes<double>(count - i), load_wide(x + i));
-  return fold_lanes<Fold::sum, double>((a + b) + (c + d));
+  for (; i < count; i += kStep) sums[0] += keep<double>(first_lanes<double>(count - i), terms.at(i));
+  return fold_lanes<Fold::sum, double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+template <Form kForm, class T>
+SYNCLESS_INLINE double sum_where(const T* mask, const T* x, const T* factor, int64_t count, Fetch fetch) {
+  if (mask == nullptr || static_cast<const void*>(mask) == kEverywhere.data())
+    return sum(Terms<T, kForm>{x, factor}, count, fetch);
+  return sum(Terms<T, kForm, true>{x, factor, mask}, count, fetch);
 }
 
 /// The largest of `sign * x`, skipping NaN.
 template <class T>
 SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign) {
   const Vector<T> lowest = splat(-std::numeric_limits<T>::infinity());
-  Vector<T> best = lowest;
+  Vector<T> best[kUnroll] = {lowest, lowest, lowest, lowest};
   int64_t i = 0;
-  for (; i + kLanes<T> < count; i += kLanes<T>) best = larger(load(x + i) * sign, best);
-  return fold_lanes<Fold::max, T>(larger(first_lanes<T>(count - i) ? load(x + i) * sign : lowest, best));
+  for (; i + kUnroll * kLanes<T> <= count; i += kUnroll * kLanes<T>) {
+#pragma GCC unroll 4
+    for (int j = 0; j < kUnroll; ++j) best[j] = larger(load(x + i + j * kLanes<T>) * sign, best[j]);
+  }
+  for (; i < count; i += kLanes<T>) best[0] = larger(first_lanes<T>(count - i) ? load(x + i) * sign : lowest, best[0]);
+  return fold_lanes<Fold::max, T>(larger(larger(best[0], best[1]), larger(best[2], best[3])));
 }
 
 /// Two passes: the means, then the products of the deviations from them. The means are measured from
@@ -63,7 +97,7 @@ std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight
     sum_x += keep<double>(inside, load_wide(weight + i) * (load_wide(x + i) - mean_x));
     sum_y += keep<double>(inside, load_wide(weight + i) * (load_wide(y + i) - mean_y));
   }
-  const double total = sum(weight, count);
+  const double total = sum(Terms<T>{weight}, count);
   mean_x += fold_lanes<Fold::sum, double>(sum_x) / total;
   mean_y += fold_lanes<Fold::sum, double>(sum_y) / total;
   Vector<double> products{};
@@ -105,24 +139,29 @@ std::array<double, kMomentSlots> unweighted_moments(const T* x, const T* y, int6
 
 template <class T>
 SYNCLESS_INLINE const T* value_of(const Job& job, int step) {
-  return static_cast<const T*>(job.workspace.values[step]);
+  return step == kNone ? nullptr : static_cast<const T*>(job.workspace.values[step]);
 }
 
 template <class T>
 SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t count, double* partial, int64_t pitch,
                                   Lookahead& ahead) {
   const T* x = value_of<T>(job, total.terms[0]);
+  const T* const y = value_of<T>(job, total.terms[1]);
+  const T* const third = value_of<T>(job, total.terms[2]);
   switch (total.kind) {
-    case Total::Kind::count:
-      *partial += job.program.steps[total.terms[0]].op == Op::always ? static_cast<double>(count) : count_set(x, count);
+    case Total::Kind::count: *partial += count_set(x, count); break;
+    case Total::Kind::sum:
+      *partial += y == nullptr ? sum_where<Form::plain>(third, x, y, count, ahead.share(count))
+                               : sum_where<Form::product>(third, x, y, count, ahead.share(count));
       break;
-    case Total::Kind::sum: *partial += sum(x, count, ahead.share(count)); break;
+    case Total::Kind::absolute_sum:
+      *partial += sum_where<Form::absolute>(third, x, y, count, ahead.share(count));
+      break;
     case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
     case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
     case Total::Kind::moments: {
-      const T* const y = value_of<T>(job, total.terms[1]);
       const auto found = job.program.is_one(total.terms[2]) ? unweighted_moments(x, y, count, ahead.share(count))
-                                                            : moments(x, y, value_of<T>(job, total.terms[2]), count);
+                                                            : moments(x, y, third, count);
       merge_slots(Merge::moments, partial, pitch, found.data(), 1);
     }
   }
@@ -155,7 +194,7 @@ void add_to_each_total(const Job& job, const Total& total, int64_t count, double
       case Total::Kind::sum: store(partials + i, before + x); break;
       case Total::Kind::min: store(partials + i, -larger(-x, -before)); break;
       case Total::Kind::max: store(partials + i, larger(x, before)); break;
-      case Total::Kind::moments:
+      default:
         add_to_moments(partials + i, pitch, x, load_wide(value_of<T>(job, total.terms[1]) + i),
                        load_wide(value_of<T>(job, total.terms[2]) + i));
     }

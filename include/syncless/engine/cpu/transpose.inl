@@ -29,18 +29,18 @@ SYNCLESS_INLINE void transpose_square(const T* rows, int64_t row_pitch, T* out, 
   }
 }
 
-/// Notes in the workspace where each transposed source lies. Its columns are a tile apart.
+/// Notes in the workspace where each transposed source lies.
 template <class T>
-void transpose_rows(const Job& job, const Span& positions, int64_t tile, Lookahead& ahead) {
+void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
+  const int64_t pitch = job.tiling.pitch();
   const int64_t classes = job.layout.classes;
   T* out = reinterpret_cast<T*>(job.workspace.transposed.data());
-  T* const adjacent = std::exchange(out, out + kTransposedElements);
+  T* const adjacent = std::exchange(out, out + classes * kFewestRows);
   for (size_t s = 0; s < job.program.sources.size(); ++s) {
     const Source& source = job.program.sources[s];
     const Operand& operand = job.layout.operands[s];
     job.workspace.columns[s] = {};
-    if (source.form != Source::Form::rows || source.is_output || !has_short_adjacent_rows(job.layout, operand))
-      continue;
+    if (job.tiling.is_along_rows || !is_transposed(job.program, job.layout, s)) continue;
     const int64_t row_bytes = classes * operand.element_size;
     const char* const start = job.layout.address(operand, positions.first);
     for (int64_t block = 0; block < positions.count; block += kFewestRows) {
@@ -56,10 +56,10 @@ void transpose_rows(const Job& job, const Span& positions, int64_t tile, Lookahe
       for (int64_t row = 0; row < rows; row += kLanes<T>) {
         for (int64_t c = 0; c < classes; ++c) fetch.at(row * classes + c * kLanes<T>);
         for (int64_t c = 0; c < classes; c += kLanes<T>) {
-          transpose_square(x + row * classes + c, classes, out + c * tile + block + row, tile, classes - c);
+          transpose_square(x + row * classes + c, classes, out + c * pitch + block + row, pitch, classes - c);
         }
       }
     }
-    job.workspace.columns[s] = {std::exchange(out, out + kTransposedElements), tile};
+    job.workspace.columns[s] = {std::exchange(out, out + classes * pitch), pitch};
   }
 }

@@ -1,6 +1,6 @@
 // Vectors of `kVectorBytes` bytes. The header of each instruction set adds the few operations that the
 // compilers' vector extensions lack: square_root, round_down, larger (which gives its second operand if
-// either is NaN), lane_bits (one bit per lane of a mask) and load_widened.
+// either is NaN), lane_bits (one bit per lane of a mask), widened and load_widened.
 
 template <class T, int kBytes>
 struct VectorOf {
@@ -121,8 +121,12 @@ SYNCLESS_INLINE T fold_lanes(typename VectorOf<T, kBytes>::Type x) {
   }
 }
 
+enum class Cache : uint8_t { second = 2, first = 3 };
+
 /// The address may be anything: a prefetch never faults.
+template <Cache kCache = Cache::first>
 SYNCLESS_INLINE void prefetch(const void* base, int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the tensor
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset), 0,
+                     static_cast<int>(kCache));
 }

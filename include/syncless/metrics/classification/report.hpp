@@ -78,13 +78,14 @@ namespace detail {
 
 template <class Options>
 Definition define_report(std::string_view name, const Options& options) {
+  ClassCounts counts(name, options);
   TORCH_CHECK_VALUE(
       options.class_names.empty() || static_cast<int64_t>(options.class_names.size()) == options.num_classes, name,
       ": class_names must have ", options.num_classes, " entries (num_classes), got ", options.class_names.size());
   expect_count(name, "digits", options.digits, 0, 17);
   const std::array scorers{Scorer(name, options, kPrecision), Scorer(name, options, kRecall),
                            Scorer(name, options, kFScore)};
-  return define(name, ClassCounts(name, options), [=](const Outcomes& o) -> Parts {
+  return define(name, std::move(counts), [=](const Outcomes& o) -> Parts {
     const auto means = [&](Average average) {
       std::vector<at::Tensor> each(scorers.size());
       for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);

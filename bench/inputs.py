@@ -1,0 +1,111 @@
+"""Random inputs of each kind, from a shape."""
+
+import torch
+
+Shape = tuple[int, ...]
+Tensors = tuple[torch.Tensor, ...]
+CLASSES = 19
+
+
+def values(shape: Shape) -> Tensors:
+    return (torch.randn(shape),)
+
+
+def pairs(shape: Shape) -> Tensors:
+    target = torch.rand(shape) + 1
+    return target + torch.rand(shape), target
+
+
+def trials(shape: Shape) -> Tensors:
+    target = torch.rand(shape).lt(0.3).long()
+    return (torch.randn(shape) + 2 * target - 1).sigmoid(), target
+
+
+def grouped_trials(shape: Shape) -> Tensors:
+    return *trials(shape), torch.randint(4, shape)
+
+
+def logits(shape: Shape) -> Tensors:
+    scores = torch.randn(shape) * 3
+    best = scores.argmax(1)
+    return scores, torch.where(torch.rand(best.shape) < 0.67, best, torch.randint_like(best, shape[1]))
+
+
+def probabilities(shape: Shape) -> Tensors:
+    scores, target = logits(shape)
+    return scores.softmax(1), target
+
+
+def labels(shape: Shape) -> Tensors:
+    target = torch.randint(100, shape)
+    return torch.where(torch.rand(shape) < 0.8, target, torch.randint_like(target, 100)), target
+
+
+def tokens(shape: Shape) -> Tensors:
+    scores, target = logits(shape)
+    return scores.bfloat16(), target
+
+
+def ensembles(shape: Shape) -> Tensors:
+    return torch.randn(shape), torch.randn(shape[0])
+
+
+def regions(shape: Shape) -> Tensors:
+    """Patches of 8 x 8 pixels, and predictions that are right for most pixels."""
+    patches = torch.randint(CLASSES, (shape[0], shape[-2] // 8 + 1, shape[-1] // 8 + 1))
+    target = patches.repeat_interleave(8, 1).repeat_interleave(8, 2)[:, : shape[-2], : shape[-1]].contiguous()
+    return torch.where(torch.rand(target.shape) < 0.85, target, torch.randint_like(target, CLASSES)), target
+
+
+def region_planes(shape: Shape) -> Tensors:
+    return tuple(torch.nn.functional.one_hot(x, CLASSES).movedim(-1, 1).bool().contiguous() for x in regions(shape))
+
+
+def region_logits(shape: Shape) -> Tensors:
+    preds, target = regions(shape)
+    return torch.rand(shape).scatter_(1, preds[:, None], 2.0), target
+
+
+def images(shape: Shape) -> Tensors:
+    target = torch.rand(shape)
+    return (target + 0.1 * torch.randn(shape)).clamp(0, 1), target
+
+
+def queries(shape: Shape) -> Tensors:
+    target = torch.rand(shape).lt(0.1)
+    return (torch.randn(shape) + target).sigmoid(), target
+
+
+def items(shape: Shape) -> Tensors:
+    return *queries(shape), torch.arange(shape[0])[:, None].expand(shape).contiguous()
+
+
+def shuffled_items(shape: Shape) -> Tensors:
+    order = torch.randperm(shape[0] * shape[1])
+    return tuple(x.flatten()[order] for x in items(shape))
+
+
+def clicks(shape: Shape) -> Tensors:
+    return (rates(shape)[1],)
+
+
+def rates(shape: Shape) -> Tensors:
+    preds, target = trials(shape)
+    return preds, target.float()
+
+
+def clusters(shape: Shape) -> Tensors:
+    target = torch.randint(12, shape)
+    return torch.where(torch.rand(shape) < 0.7, (target + 5) % 12, torch.randint_like(target, 12)), target
+
+
+def ratings(shape: Shape) -> Tensors:
+    return (torch.nn.functional.one_hot(torch.randint(shape[1], (shape[0], 7)), shape[1]).sum(1),)
+
+
+def boxes(shape: Shape) -> Tensors:
+    def side(count: int) -> torch.Tensor:
+        corner = torch.rand(shape[0], count, 2) * 500
+        return torch.cat([corner, corner + torch.rand_like(corner) * 200, torch.randint(5, (shape[0], count, 1))], -1)
+
+    return side(shape[1]), side(shape[2])

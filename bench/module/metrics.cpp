@@ -1,0 +1,126 @@
+// Metrics, collections and wrappers, and each call on them.
+#include <deque>
+#include <syncless/distributed/reduce.hpp>
+#include <syncless/io/checkpoint.hpp>
+#include <syncless/registry.hpp>
+
+#include "module.hpp"
+
+namespace sl = syncless;
+
+namespace {
+
+using Collection = sl::MetricCollection;
+using Members = std::vector<std::pair<std::string, sl::OptionMap>>;
+
+sl::AnyMetric wrapped(const sl::Metric& base, const std::string& wrapper) {
+  if (wrapper == "Running") return sl::Running(base, {.window = 20});
+  if (wrapper == "ClasswiseWrapper") return sl::ClasswiseWrapper(base);
+  if (wrapper == "BootStrapper") return sl::BootStrapper(base, {.num_bootstraps = 20});
+  if (wrapper == "MultioutputWrapper") return sl::MultioutputWrapper(base, {.num_outputs = 6});
+  if (wrapper == "BinaryTargetTransformer") return sl::BinaryTargetTransformer(base, {.threshold = 0.5});
+  if (wrapper == "CompositionalMetric") return base + 2 * sl::MeanAbsoluteError();
+  TORCH_CHECK_VALUE(wrapper.empty(), "unknown wrapper: ", wrapper);
+  return base;
+}
+
+Collection make_collection(const Members& members, const std::string& wrapper) {
+  Collection metrics;
+  int index = 0;
+  for (const auto& [name, options] : members)
+    metrics.add(std::to_string(index++), wrapped(sl::make_metric(name, options), wrapper));
+  return metrics;
+}
+
+Tensors values_of(const sl::Results& results) {
+  Tensors values;
+  for (const auto& entry : results) values.push_back(entry.second);
+  return values;
+}
+
+/// Turns tensors into arguments at each call, as a user's call does.
+Run updating(Collection& metrics, const Tensors& in) {
+  if (in.size() == 1) return repeating([&metrics, in] { metrics.update(in[0]); });
+  if (in.size() == 2) return repeating([&metrics, in] { metrics.update(in[0], in[1]); });
+  return repeating([&metrics, in] { metrics.update(in[0], in[1], in[2]); });
+}
+
+/// A snapshot every 100 updates, with up to 8 of them pending.
+Run logging(Collection& metrics, const Tensor& value) {
+  return [&metrics, value](int64_t updates) {
+    std::deque<sl::Pending<sl::Results>> pending;
+    for (int64_t update = 1; update <= updates; ++update) {
+      metrics.update(value);
+      if (update % 100 == 0) pending.push_back(metrics.compute_async());
+      if (pending.size() <= 8) continue;
+      pending.front().get();
+      pending.pop_front();
+    }
+  };
+}
+
+std::map<std::string, Run> calls_of(Collection& metrics, Tensors in, const std::string& path) {
+  const Run update = updating(metrics, in);
+  in.resize(3);
+  return {{"update", update},
+          {"forward", repeating([&metrics, in] { metrics.forward(in[0], in[1], in[2]); })},
+          {"compute", repeating([&metrics] { metrics.compute(); })},
+          {"compute_on_device", repeating([&metrics] { metrics.compute_on_device(); })},
+          {"compute_async", repeating([&metrics] { metrics.compute_async(); })},
+          {"compute_async + get", repeating([&metrics] { metrics.compute_async().get(); })},
+          {"merge", repeating([all = metrics, other = metrics]() mutable {
+             all.reset();
+             all.merge(other);
+           })},
+          {"save", repeating([&metrics, path] { sl::save(metrics, path); })},
+          {"load", repeating([&metrics, path] { sl::load(metrics, path); })},
+          {"reset", repeating([&metrics] { metrics.reset(); })}};
+}
+
+/// A reset, and then each update so many times.
+Run epochs(Collection& metrics, const std::vector<Tensors>& batches, int64_t times) {
+  std::vector<Run> updates;
+  updates.reserve(batches.size());
+  for (const Tensors& batch : batches) updates.push_back(updating(metrics, batch));
+  return repeating([&metrics, updates, times] {
+    metrics.reset();
+    for (const Run& update : updates) update(times);
+  });
+}
+
+std::pair<Run, std::function<Tensors()>> named_means(const Tensors& in) {
+  const auto means = std::make_shared<sl::NamedMeans>(sl::NamedMeansOptions{{"a", "b", "c", "d", "e", "f", "g", "h"}});
+  const auto update = [=] {
+    means->update({{"a", in[0]},
+                   {"b", in[1]},
+                   {"c", in[2]},
+                   {"d", in[3]},
+                   {"e", in[4]},
+                   {"f", in[5]},
+                   {"g", in[6]},
+                   {"h", in[7]}});
+  };
+  return {repeating(update), [=] { return values_of(means->compute()); }};
+}
+
+}  // namespace
+
+// A `Run` refers to its collection, which Python must keep.
+void bind_metrics(pybind11::module_& module) {
+  module.def("metric_names", sl::metric_names);
+  module.def("named_means", named_means);
+  pybind11::class_<Collection>(module, "Collection")
+      .def(pybind11::init(&make_collection))
+      .def("backend", [](const Collection& metrics) { return metrics.backend(); })
+      .def("computes_on_device", [](const Collection& metrics) { return metrics.computes_on_device(); })
+      .def("results", [](const Collection& metrics) { return values_of(metrics.compute()); })
+      .def("computing", [](Collection& metrics) { return repeating([&metrics] { metrics.compute(); }); })
+      .def("reducing",
+           [](Collection& metrics, const c10::intrusive_ptr<c10d::ProcessGroup>& group) {
+             return repeating([&metrics, group] { sl::reduce(metrics, group).compute(); });
+           })
+      .def("updating", updating)
+      .def("logging", logging)
+      .def("epochs", epochs)
+      .def("calls", calls_of);
+}

@@ -1,0 +1,117 @@
+"""Builds the README's program outside the checkout, as docs/installation.md says, and runs it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+
+ROOT = Path(__file__).parents[2]
+TORCH = Path(torch.__file__).parent
+SKIPPED = 77
+has_toolkit = shutil.which("nvcc") is not None
+cuda_include = TORCH.parent / "nvidia/cu13/include"
+
+
+def sample(page, language, containing):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    return next(block for block in blocks if containing in block)
+
+
+def run(*command, **variables):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | variables).stdout
+
+
+def copy_of_checkout(name):
+    return shutil.copytree(ROOT, name, ignore=shutil.ignore_patterns(".*", "build*"))
+
+
+def packaging_build():
+    """It is made without libtorch, and its sources are then removed."""
+    run("cmake", "-S", copy_of_checkout("source"), "-B", "packaging")
+    return "packaging"
+
+
+def with_cmake(containing, *options, finds_torch=False):
+    start = "cmake_minimum_required(VERSION 3.22)\nproject(consumer CXX)\nadd_executable(train train.cpp)\n"
+    Path("CMakeLists.txt").write_text(start + sample("docs/installation.md", "cmake", containing))
+    # find_package(Torch) refuses a CUDA build without the toolkit.
+    finds_torch = finds_torch and (has_toolkit or not torch.version.cuda)
+    libtorch = f"-DTorch_DIR={TORCH}/share/cmake/Torch" if finds_torch else f"-DSYNCLESS_TORCH={TORCH}"
+    run("cmake", "-S", ".", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", libtorch, *options)
+    commands = Path("build/compile_commands.json").read_text()
+    assert " -W" not in commands, commands
+    assert not list(Path("build").rglob("CTestTestfile.cmake"))
+    assert set(re.findall(r'"file": ".*/(\w+\.cpp)"', commands)) == {"train.cpp", "compiled.cpp"}
+    run("cmake", "--build", "build")
+    return run("build/train")
+
+
+def installed():
+    run("cmake", "--install", packaging_build(), "--prefix", "first")
+    shutil.rmtree("source")
+    Path("first").rename("moved prefix")
+    return with_cmake("find_package(syncless", f"-DCMAKE_PREFIX_PATH={Path.cwd()}/moved prefix", finds_torch=True)
+
+
+def archive():
+    run("cmake", "--build", packaging_build(), "--target", "package")
+    shutil.rmtree("source")
+    shutil.unpack_archive(next(Path("packaging").glob("syncless-*.tar.gz")), "unpacked")
+    return with_cmake("syncless::compiled", f"-DCMAKE_PREFIX_PATH={next(Path('unpacked').resolve().iterdir())}")
+
+
+def fetched():
+    git = "git", "-C", copy_of_checkout("origin"), "-c", "user.name=test", "-c", "user.email=test@example.com"
+    for command in ("init -q -b main", "add .", "commit -q -m test"):
+        run(*git, *command.split())
+    return with_cmake("FetchContent", f"-DSYNCLESS_URL={Path('origin').resolve().as_uri()}")
+
+
+def subdirectory():
+    copy_of_checkout("syncless")
+    return with_cmake("add_subdirectory", finds_torch=True)
+
+
+def with_script(containing):
+    copy_of_checkout("syncless")
+    run(
+        "bash", "-ec", sample("docs/installation.md", "sh", containing), TORCH=str(TORCH), CUDA=str(cuda_include.parent)
+    )
+    return run("./train")
+
+
+def bare():
+    return with_script("g++ -std")
+
+
+def nvcc():
+    if not (has_toolkit and torch.version.cuda):
+        sys.exit(SKIPPED)
+    shutil.copy("train.cpp", "train.cu")
+    return with_script("nvcc")
+
+
+def extension():
+    copy_of_checkout("syncless")
+    binding = '#include <torch/extension.h>\nPYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("train", train); }\n'
+    Path("train.cpp").write_text(Path("train.cpp").read_text().replace("int main()", "void train()") + binding)
+    script = sample("docs/installation.md", "python", "cpp_extension")
+    toolkit = {} if has_toolkit else {"CUDA_HOME": str(cuda_include.parent)}
+    return run(sys.executable, "-c", script, TORCH_EXTENSIONS_DIR="extensions", **toolkit)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    program = sample("README.md", "cpp", "int main()")
+    if torch.version.cuda:
+        program += "#ifndef SYNCLESS_WITH_CUDA\n#error the fused CUDA path is missing\n#endif\n"
+    Path("train.cpp").write_text(program)
+    output = globals()[sys.argv[1]]()
+print(output)
+results = {name: float(value) for name, value in re.findall(r"^(\w+) +([\d.]+)$", output, re.MULTILINE)}
+assert 0.8 < results["top1"] < results["top5"] <= 1 and results["f1"] > 0.8 and 0 < results["loss"] < 1, results
