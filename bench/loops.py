@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 import syncless_bench
 import torch
 import torchmetrics as tm
-import torchvision
 from measure import Place, Row, Run, repeating, rounds_of
 from peers import make_torchmetrics
 
@@ -15,6 +14,8 @@ ROUNDS = 31
 
 def python_steps(inputs: torch.Tensor, labels: torch.Tensor, classes: int) -> dict[str, Run]:
     """The same as in module/loops.cpp."""
+    import torchvision  # only this suite needs it
+
     small = torch.nn.Sequential(torch.nn.Linear(inputs.shape[1], 64), torch.nn.ReLU(), torch.nn.Linear(64, classes))
     model = (torchvision.models.resnet18() if inputs.dim() == 4 else small).to(inputs.device)
     optimizer = torch.optim.SGD(model.parameters(), 1e-3)

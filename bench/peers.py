@@ -1,4 +1,4 @@
-"""The peers of each metric in TorchMetrics and TorchEval, in their fastest form: checks off, inputs arranged beforehand."""
+"""Each metric's peers in TorchMetrics and TorchEval, with checks off and inputs arranged beforehand."""
 
 import inspect
 from collections.abc import Callable, Iterator

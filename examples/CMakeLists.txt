@@ -1,4 +1,4 @@
-foreach(name quick_start long_run plots segmentation image_quality)
+foreach(name long_run plots segmentation image_quality)
   syncless_program(${name} ${name}.cpp)
 endforeach()
 

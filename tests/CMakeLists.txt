@@ -31,14 +31,17 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            USE_C10D_GLOO)
-add_dependencies(test_programs syncless_tests quick_start long_run data_parallel evaluate plots segmentation
+add_dependencies(test_programs syncless_tests long_run data_parallel evaluate plots segmentation
                  image_quality)
 
-foreach(suite kernels_asan kernels_tsan nvrtc suite hard_cases engine large memory api syncs logging wrappers checkpoints ranks
-              timing evaluate reports fields property limits gpu gpu_kernels)
+# The others are too large for a sanitizer, or start one of their own.
+set(in_process suite hard_cases engine api syncs logging wrappers checkpoints ranks timing evaluate reports fields
+               property limits)
+foreach(suite kernels_asan kernels_tsan nvrtc large memory gpu gpu_kernels ${in_process})
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+set_tests_properties(${in_process} PROPERTIES LABELS in_process)
 
 # Users' flags reach a header-only library.
 foreach(flag O0 ffast-math)
@@ -51,7 +54,6 @@ endforeach()
 # This one also shows that the include path is all that the CPU needs.
 target_compile_options(flags_O0 PRIVATE -DSYNCLESS_NO_CUDA)
 
-add_test(NAME quick_start COMMAND quick_start)
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
 add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)

@@ -208,7 +208,7 @@ TEST_CASE("a cut, damaged, newer or mismatched file is refused, and the metric k
     load(c10::Join("", writer.pieces()));
   };
   CHECK_ERROR(load_with(0, doubles({1})), "float64 values, got 1");
-  CHECK_ERROR(load_with(0, -metrics.stored_tensors()[0]), "count of updates must be from 0");
+  CHECK_ERROR(load_with(0, -metrics.stored_tensors()[0]), "count of updates or bad values must be from 0");
   CHECK_ERROR(load_with(2, floats({1})), "must have 4 values for 4 samples, got 1");
   CHECK_ERROR(load_with(3, floats({1})), "must have 3 tensors, got 4");
   CHECK_CLOSE(metrics.compute(), before, 0);

@@ -7,21 +7,27 @@ add_test(NAME layers COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/chec
 add_test(NAME misuse COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_misuse.py ${CMAKE_CXX_COMPILER}
          "$<TARGET_PROPERTY:syncless::syncless,INTERFACE_INCLUDE_DIRECTORIES>" COMMAND_EXPAND_LISTS)
 
-# Each header in a file of its own, and all of them in one more. That they link shows that none defines too much.
+# All headers in each of two files: that they link shows that none defines too much.
+# `scripts/dev headers` also compiles each one alone, which takes ten minutes on two cores.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${syncless_INCLUDE_DIR} ${syncless_INCLUDE_DIR}/*.hpp)
-set(everything "int main() {}\n")
 foreach(header ${headers})
   set(text "#include <${header}>\n")
   if(header MATCHES "engine/cuda/(compile|driver|kernel).hpp")
     set(text "#include <syncless/engine/cuda/config.hpp>\n#ifdef SYNCLESS_WITH_CUDA\n${text}#endif\n")
   endif()
   file(CONFIGURE OUTPUT generated/${header}.cpp CONTENT "${text}")
-  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/generated/${header}.cpp)
+  list(APPEND alone ${CMAKE_CURRENT_BINARY_DIR}/generated/${header}.cpp)
   string(PREPEND everything "${text}")
 endforeach()
-file(CONFIGURE OUTPUT generated/everything.cpp CONTENT "${everything}")
-syncless_program(headers ${sources} ${CMAKE_CURRENT_BINARY_DIR}/generated/everything.cpp)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT ${generated}/first.cpp CONTENT "${everything}")
+file(CONFIGURE OUTPUT ${generated}/second.cpp CONTENT "${everything}int main() {}\n")
+add_executable(headers ${generated}/first.cpp ${generated}/second.cpp)
+add_library(each_header OBJECT EXCLUDE_FROM_ALL ${alone})
+target_link_libraries(headers PRIVATE syncless::syncless)
+target_link_libraries(each_header PRIVATE syncless::compiled)
 target_compile_options(headers PRIVATE -O0)
-target_precompile_headers(headers PRIVATE <ATen/core/Tensor.h>)  # which nearly all include
+target_compile_options(each_header PRIVATE -O0)
+target_precompile_headers(each_header PRIVATE <ATen/core/Tensor.h>)  # which nearly all include
 add_dependencies(test_programs headers)
 add_test(NAME headers COMMAND headers)

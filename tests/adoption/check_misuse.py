@@ -1,5 +1,6 @@
-"""Checks that common mistakes fail to compile, briefly and with a hint. usage: check_misuse.py COMPILER INCLUDES..."""
+"""Checks that common mistakes give a short first error with a hint. usage: check_misuse.py COMPILER INCLUDES..."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,8 @@ with tempfile.TemporaryDirectory() as folder:
     faults = []
     for mistake, hint in MISTAKES.items():
         fails, text = errors_of(folder, mistake, *flags)
+        text = "error:".join(text.split("error:")[:2])  # up to the second error
+        text = re.sub(r"(?m)^(In file included| +) from .*\n", "", text)
         if not fails or hint not in text or text.count("\n") > MOST_LINES:
             faults.append(f"{mistake} should fail with {hint!r} in {MOST_LINES} lines, got:\n{text}")
 sys.exit("\n".join(faults) or 0)

@@ -1,0 +1,11 @@
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(samples ${CMAKE_CURRENT_BINARY_DIR}/generated/samples.cpp)
+add_custom_command(OUTPUT ${samples} DEPENDS gather_samples.py ${pages}
+                   COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gather_samples.py ${samples} ${pages})
+syncless_program(manual ${samples})
+target_include_directories(manual PRIVATE .)
+target_include_directories(manual SYSTEM PRIVATE ${GLOO_INCLUDE})
+target_compile_definitions(manual PRIVATE USE_C10D_GLOO)
+target_compile_options(manual PRIVATE -O0 -Wno-unused-variable)
+add_dependencies(test_programs manual)
+add_test(NAME manual COMMAND manual)

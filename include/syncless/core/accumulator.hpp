@@ -46,7 +46,7 @@ class Accumulator {
     call.expect_one_device(device);
   }
 
-  Staged stage(Inputs given, at::Device device) {
+  [[gnu::always_inline]] Staged stage(Inputs given, at::Device device) {
     for (const Track::Entry& entry : track_->entries) entry.statistic->check(call_to(entry, given));
     std::unique_ptr<Staged::Extended> extended = track_->has_extras ? extend(given, device) : nullptr;
     const Inputs inputs = extended ? Inputs(extended->all) : given;
@@ -114,6 +114,10 @@ class Accumulator {
     for (Plan& plan : cache_.plans) {
       if (plan.serves(inputs, backend)) return plan;
     }
+    return add_plan(inputs, backend);
+  }
+
+  [[gnu::cold, gnu::noinline]] Plan& add_plan(Inputs inputs, const Backend& backend) {
     std::vector<Plan::Traced> batches;
     for (size_t i = 0; i < track_->entries.size(); ++i) {
       const Track::Entry& entry = track_->entries[i];

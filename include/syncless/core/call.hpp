@@ -136,7 +136,7 @@ struct Call {
   void expect_alike() const {
     for (int input = 0; input + 1 < static_cast<int>(inputs.size()); ++input) {
       expect_given(input);
-      expect_same_shape(input, 0);
+      if (input > 0) expect_same_shape(input, 0);
     }
   }
 

@@ -75,4 +75,10 @@ inline at::Tensor nan_unless(const at::Tensor& is_defined, const at::Tensor& val
   return at::where(is_defined, value, kNan);
 }
 
+/// The sample standard deviation along dimension 0, without NaN. `mean` is their `nanmean(0)`.
+inline at::Tensor spread_of_defined(const at::Tensor& values, const at::Tensor& mean) {
+  const at::Tensor freedom = values.isnan().logical_not_().sum(0).sub_(1);
+  return nan_unless(freedom.gt(0), (values - mean).square_().nansum(0) / freedom).sqrt_();
+}
+
 }  // namespace syncless::detail

@@ -28,6 +28,13 @@ Result result_as(Results all) {
   }
 }
 
+/// For wrappers that derive from what they wrap. It makes the first error a readable one.
+template <class Base>
+struct ExpectWrappable {
+  static_assert(std::is_convertible_v<Base*, MetricSet*>,
+                "syncless: a wrapper takes a metric or a collection; MinMaxMetric and MetricTracker must come last");
+};
+
 /// The calls that give a result, for each type of it.
 template <class Result, class Base>
 class Giving : public Base {

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "syncless/core/statistic.hpp"
+#include "syncless/core/table.hpp"
 
 namespace syncless::detail {
 
@@ -67,10 +68,10 @@ struct Problems {
   }
 
   static std::string where(const Fields& fields, const Problem& problem) {
-    const auto positions = static_cast<int64_t>(count(fields, problem));
+    const double positions = count(fields, problem);
     const std::span<const double> by_group = fields.numbers(problem.first_update);
-    return c10::str(positions, positions == 1 ? " position" : " positions", ", first in update ",
-                    static_cast<int64_t>(*std::min_element(by_group.begin(), by_group.end())));
+    return c10::str(format_number(positions), positions == 1 ? " position" : " positions", ", first in update ",
+                    format_number(*std::min_element(by_group.begin(), by_group.end())));
   }
 };
 

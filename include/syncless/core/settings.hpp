@@ -13,6 +13,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "syncless/engine/unroll.hpp"
+
 namespace syncless::detail {
 
 /// Every step is invertible, so a changed byte always changes the sum.
@@ -27,7 +29,7 @@ inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
   // Four chains hide the latency of multiplying.
   std::array<uint64_t, 4> lanes{1, 2, 3, 4};
   for (; bytes.size() >= sizeof lanes; bytes.remove_prefix(sizeof lanes)) {
-#pragma GCC unroll 4
+    SYNCLESS_UNROLL(4)
     for (size_t i = 0; i < lanes.size(); ++i) mix(lanes[i], word(i));
   }
   for (const uint64_t lane : lanes) mix(sum, lane);

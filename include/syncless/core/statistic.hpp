@@ -129,6 +129,10 @@ class Statistic {
     return {problems_.size() - 1};
   }
 
+  ProblemId target_without_score() {
+    return problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+  }
+
  private:
   Field total(Merge merge) const {
     Field declared{Field::Kind::total, merge, {}};

@@ -40,10 +40,13 @@ inline void expect_stored_state(const Blueprint& blueprint, std::span<const at::
     TORCH_CHECK_VALUE(rows.scalar_type() == at::kDouble && rows.numel() == layout.rows() * layout.size, metric,
                       ": the stored state must have ", layout.rows() * layout.size, " float64 values, got ",
                       rows.numel(), " of ", rows.scalar_type());
-    // A window finds its place by this count. Files are read on the host.
-    const double updates = rows.is_cpu() ? rows.const_data_ptr<double>()[kUpdatesSlot] : 0;
-    TORCH_CHECK_VALUE(!is_nan(updates) && updates >= 0 && updates <= 0x1p53, metric,
-                      ": the stored count of updates must be from 0 to 2^53, got ", updates);
+    // A window finds its place by the count of updates, and errors show the others. Files are read on the host.
+    for (int64_t row = 0; rows.is_cpu() && row < layout.rows(); ++row) {
+      for (const double count : std::span(rows.const_data_ptr<double>() + row * layout.size, layout.first_data_sum)) {
+        TORCH_CHECK_VALUE(!is_nan(count) && count >= 0 && count <= 0x1p53, metric,
+                          ": a stored count of updates or bad values must be from 0 to 2^53, got ", count);
+      }
+    }
     for (size_t first = 0; first < layout.kept_buffers(); first += layout.kept_widths.size())
       expect_whole_samples(track, tensors.subspan(1 + first));
     tensors = tensors.subspan(1 + layout.kept_buffers());

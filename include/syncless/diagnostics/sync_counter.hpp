@@ -27,10 +27,10 @@ namespace detail {
 
 /// One scope's findings. libtorch hands its debug info, like its callbacks, to autograd's threads.
 struct SyncLog : c10::DebugInfoBase, std::enable_shared_from_this<SyncLog> {
-  // libtorch has no kind for other libraries. It never uses this one itself.
-  static constexpr c10::DebugInfoKind kKind = c10::DebugInfoKind::INFERENCE_CONTEXT;
+  // Older libtorch has no kind for other libraries. It never uses this one itself.
+  static c10::DebugInfoKind kind() { return c10::DebugInfoKind::INFERENCE_CONTEXT; }
 
-  static SyncLog* innermost() { return dynamic_cast<SyncLog*>(c10::ThreadLocalDebugInfo::get(kKind)); }
+  static SyncLog* innermost() { return dynamic_cast<SyncLog*>(c10::ThreadLocalDebugInfo::get(kind())); }
 
   explicit SyncLog(bool host_tensors) : counts_host_tensors(host_tensors) {
     if (SyncLog* const log = innermost()) outer = log->shared_from_this();
@@ -95,7 +95,7 @@ class SyncCounter {
  public:
   explicit SyncCounter(const SyncOptions& options = {})
       : log_(std::make_shared<detail::SyncLog>(options.host_tensors ? *options.host_tensors : !at::hasCUDA())),
-        publish_(detail::SyncLog::kKind, log_) {
+        publish_(detail::SyncLog::kind(), log_) {
     if (log_->outer) return;
     callback_ =
         at::addThreadLocalCallback(at::RecordFunctionCallback(detail::WatchedCall::enter, detail::WatchedCall::leave)

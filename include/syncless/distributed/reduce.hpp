@@ -27,10 +27,9 @@ inline void expect_same_on_all_ranks(const Ranks& ranks, std::string description
     for (int64_t any = 0; any < ranks.size(); ++any) longest = std::max(longest, head[any][0]);
     const at::Tensor texts =
         read_on_host(ranks.gather(at::from_blob(description.data(), {length}, at::kChar), longest));
-    const auto text = [&](int64_t of) {
-      return std::string_view(static_cast<const char*>(texts.const_data_ptr()) + of * longest, head[of][0]);
-    };
-    const auto [first, other] = first_difference(text(0), text(rank));
+    const auto* const text = static_cast<const char*>(texts.const_data_ptr());
+    const auto [first, other] =
+        first_difference(std::string_view(text, head[0][0]), std::string_view(text + rank * longest, head[rank][0]));
     TORCH_CHECK_VALUE(false, "reduce: every rank must have the same metric, got ", first, " on rank 0 and ", other,
                       " on rank ", rank);
   }

@@ -5,7 +5,7 @@
 #include "syncless/engine/cuda/config.hpp"
 #include "syncless/engine/kernel.hpp"
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__CUDACC__)
 #include "syncless/engine/cpu/avx2.hpp"
 #include "syncless/engine/cpu/avx512.hpp"
 #endif
@@ -15,12 +15,20 @@
 
 namespace syncless::detail {
 
+#if defined(__x86_64__) && !defined(__CUDACC__)
+inline void add_vector_backends(std::vector<const Backend*>& backends) {
+  if (cpu::has_avx512()) backends.push_back(&cpu::avx512::kBackend);
+  if (cpu::has_avx2()) backends.push_back(&cpu::avx2::kBackend);
+}
+#else
+/// nvcc cannot compile the vector code, so a .cu file takes it from any other file of the program that has it.
+[[gnu::weak]] void add_vector_backends(std::vector<const Backend*>& backends);
+#endif
+
 inline Backends find_backends() {
   Backends found{.cpu = {}, .cuda = &aten::kBackend, .other = &aten::kBackend};
-#ifdef __x86_64__
-  if (cpu::has_avx512()) found.cpu.push_back(&cpu::avx512::kBackend);
-  if (cpu::has_avx2()) found.cpu.push_back(&cpu::avx2::kBackend);
-#endif
+  auto* const volatile add = &add_vector_backends;  // never inlined, so that the symbol exists
+  if (add != nullptr) add(found.cpu);
   found.cpu.push_back(&aten::kBackend);
 #ifdef SYNCLESS_WITH_CUDA
   found.cuda = &cuda::kBackend;

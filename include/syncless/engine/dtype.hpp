@@ -7,6 +7,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "syncless/engine/unroll.hpp"
+
 namespace syncless::detail {
 
 constexpr bool is_floating(c10::ScalarType dtype) {
@@ -61,7 +63,7 @@ template <class T>
 void read_elements(c10::ScalarType dtype, const void* source, int64_t stride, int64_t count, T* out) {
   visit_dtype(dtype, [=]<class Element>(Element*) {
     const int64_t step = stride * static_cast<int64_t>(sizeof(Element));
-#pragma GCC unroll 4
+    SYNCLESS_UNROLL(4)
     for (int64_t i = 0; i < count; ++i) out[i] = read_as<T, Element>(static_cast<const char*>(source) + i * step);
   });
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <ATen/core/function_schema.h>
-#include <c10/util/env.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <iomanip>
 #include <limits>
@@ -201,7 +201,7 @@ class Runner<Model> {
   explicit Runner(Model& model)
       : model_(model), inputs_(leaves_of(model.get_call_spec()[0])), outputs_(leaves_of(model.get_call_spec()[1])) {
     // Without this, a package reads a batch of another shape or dtype out of bounds.
-    c10::utils::set_env("AOTI_RUNTIME_CHECK_INPUTS", "1", /*overwrite=*/false);
+    setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", /*overwrite=*/0);
   }
 
   std::optional<at::Device> device() const { return at::Device(model_.get_metadata().at("AOTI_DEVICE_KEY")); }

@@ -46,6 +46,9 @@ enum class Op : uint8_t {
   minimum,
   maximum,
   select,
+  // Two steps in one, which only the CPU makes: a * b + c, and select(a, b, 0) + c.
+  multiply_add,
+  select_add,
   // Masks.
   less,
   less_equal,

@@ -1,6 +1,7 @@
 // What all curve metrics start from: the weights of positives and negatives at or above each threshold.
 #pragma once
 
+#include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 
 #include <functional>

@@ -33,8 +33,7 @@ class LogLoss : public SumStatistic {
  private:
   std::optional<int64_t> ignore_index_;
   int64_t class_dim_;
-  ProblemId bad_target_ =
-      problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+  ProblemId bad_target_ = target_without_score();
 };
 
 }  // namespace syncless::detail

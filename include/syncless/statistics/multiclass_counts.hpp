@@ -97,8 +97,7 @@ class MulticlassStatistic : public Statistic {
 
   ClassInputs inputs_;
   ProblemId bad_target_ = problem("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
-  ProblemId no_score_ =
-      problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+  ProblemId no_score_ = target_without_score();
   ProblemId bad_preds_ = problem("preds with the shape of target" + range(), "Scores need a dimension for the classes");
 };
 

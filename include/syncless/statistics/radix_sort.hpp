@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "syncless/engine/unroll.hpp"
+
 namespace syncless::detail {
 
 template <class Real>
@@ -39,7 +41,7 @@ void radix_sort(std::span<Item> items, std::span<Item> spare) {
   const auto digit = [](const Item& item, int pass) { return (item.key >> (pass * kBits)) % kDigits; };
   std::vector<std::array<size_t, kDigits>> places(kPasses);
   for (const Item& item : items) {
-#pragma GCC unroll 6
+    SYNCLESS_UNROLL(6)
     for (int pass = 0; pass < kPasses; ++pass) ++places[pass][digit(item, pass)];
   }
   std::span<Item> from = items;

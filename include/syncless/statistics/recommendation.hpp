@@ -86,8 +86,7 @@ class TargetRanks : public ReducedStatistic {
   std::optional<int64_t> k_;
   std::optional<int64_t> ignore_index_;
   bool is_reciprocal_;
-  ProblemId bad_target_ =
-      problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+  ProblemId bad_target_ = target_without_score();
 };
 
 }  // namespace syncless::detail

@@ -12,10 +12,14 @@
 namespace syncless::detail {
 
 template <class Function>
-concept ValueFormula = std::invocable<Function, Number>;
+concept ValueFormula = requires(Function function, Number value) {
+  function(value);
+};
 
 template <class Function>
-concept PairFormula = std::invocable<Function, Number, Number>;
+concept PairFormula = requires(Function function, Number value) {
+  function(value, value);
+};
 
 /// A function of one or two numbers, run once and kept as steps, so that nothing it refers to must live on.
 class Formula {

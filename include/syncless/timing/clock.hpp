@@ -59,7 +59,8 @@ class EventClock : public Clock {
   Mark mark() override {
     TORCH_CHECK(!is_capturing(device_), "syncless: cannot time work inside a CUDA graph; time the replay");
     if (free_.empty()) {
-      events_.emplace_back(device_.type(), c10::EventFlag::BACKEND_DEFAULT);  // this flag turns timing on
+      constexpr c10::EventFlag kTiming{1};  // named BACKEND_DEFAULT or TIMING, by the version of libtorch
+      events_.emplace_back(device_.type(), kTiming);
       free_.push_back(static_cast<Mark>(events_.size()) - 1);
     }
     const Mark next = free_.back();

@@ -116,20 +116,18 @@ class BootStrapper : public detail::Giving<Results, Metric> {
                         values.sizes().slice(1));
       const at::Tensor raw = values.masked_fill(whole[i].second.isnan(), detail::kNan);
       const at::Tensor mean = raw.nanmean(0);
-      const at::Tensor defined = raw.isnan().logical_not_().sum(0);
       if (options.mean) add("mean", mean);
-      if (options.std)
-        add("std", detail::nan_unless(defined.gt(1), (raw - mean).square_().nansum(0) / (defined - 1)).sqrt_());
-      if (!options.quantile.empty()) add("quantile", quantiles(std::get<0>(raw.sort(0)), defined, options.quantile));
+      if (options.std) add("std", detail::spread_of_defined(raw, mean));
+      if (!options.quantile.empty()) add("quantile", quantiles(raw, options.quantile));
       if (options.raw) add("raw", raw);
     }
     return parts;
   }
 
-  /// Linear, among the first `defined` of each column. `at::nanquantile` would wait to check its arguments.
-  static at::Tensor quantiles(const at::Tensor& sorted, const at::Tensor& defined,
-                              const std::vector<double>& fractions) {
-    const at::Tensor last = (defined - 1).clamp_min_(0).to(at::kDouble).unsqueeze(0);
+  /// Linear, without NaN, which sorts last. `at::nanquantile` would wait to check its arguments.
+  static at::Tensor quantiles(const at::Tensor& values, const std::vector<double>& fractions) {
+    const at::Tensor sorted = std::get<0>(values.sort(0));
+    const at::Tensor last = values.isnan().logical_not_().sum(0, /*keepdim=*/true, at::kDouble).sub_(1).clamp_min_(0);
     std::vector<at::Tensor> each;
     for (const double fraction : fractions) {
       const at::Tensor place = last * fraction;

@@ -76,7 +76,7 @@ class ResultExtremes {
 /// A metric or collection of single numbers, and the extremes of all that its `compute` calls gave. The results are
 /// "raw", "max" and "min", after each name if there are several. A NaN is no extreme.
 template <class Base>
-class MinMaxMetric : private Base {
+class MinMaxMetric : detail::ExpectWrappable<Base>, private Base {
  public:
   explicit MinMaxMetric(const Base& base_metric) : Base(base_metric), extremes_(base_metric) {}
 

@@ -57,7 +57,7 @@ struct RunningAggregate : ValueMetric {
 
 /// `Base` over the last `window` updates. It is a `Base`, with the same calls and results.
 template <class Base>
-struct Running : Base {
+struct Running : private detail::ExpectWrappable<Base>, Base {
   explicit Running(const Base& base_metric, const RunningOptions& options = {}) : Base(base_metric) {
     this->wrap(detail::with_window(base_metric.recipe_for("Running"), "Running", options.window));
   }
@@ -68,7 +68,7 @@ using RunningSum = detail::RunningAggregate<"RunningSum", RunningAggregateOption
 
 /// `Base` as if the data of the update k steps ago had decay^k times its weight. It is a `Base`.
 template <class Base>
-struct ExponentialMovingAverage : Base {
+struct ExponentialMovingAverage : private detail::ExpectWrappable<Base>, Base {
   explicit ExponentialMovingAverage(const Base& base_metric, const ExponentialMovingAverageOptions& options = {})
       : Base(base_metric) {
     const char* const name = "ExponentialMovingAverage";

@@ -27,7 +27,7 @@ struct BestMetric {
 /// A metric or collection over several steps, such as epochs. Its calls are about the current step, and each earlier
 /// one keeps a copy of the state.
 template <class Base>
-class MetricTracker : private Base {
+class MetricTracker : detail::ExpectWrappable<Base>, private Base {
  public:
   explicit MetricTracker(const Base& metric, MetricTrackerOptions options = {})
       : Base(metric), options_(std::move(options)) {

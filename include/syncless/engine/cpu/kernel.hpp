@@ -116,7 +116,9 @@ class CpuKernel : public Kernel {
     for (const Commit& commit : program().commits) {
       double* const field = values + commit.slot + group * slot_count(commit.merge);
       const double* const total = &partials_[commit.partial * pitch_ + group];
-      if (!commit.stamps_update) {
+      if (commit.merge == Merge::sum) {  // spares most commits a call
+        *field += *total;
+      } else if (!commit.stamps_update) {
         merge_slots(commit.merge, field, 1, total, pitch_);
       } else if (*total > 0) {
         *field = std::min(*field, update);

@@ -79,10 +79,7 @@ SYNCLESS_INLINE Vector<T> logarithm(Vector<T> x) {
 /// The second term undoes the rounding of 1 + x. It is negligible from 2 on.
 template <class T>
 SYNCLESS_INLINE Vector<T> logarithm_of_one_plus(Vector<T> x) {
-  Vector<T> sum = x + T(1);
-  asm("" : "+v"(sum));  // a user's -ffast-math would cancel the ones
-  Vector<T> rounded = sum - T(1);
-  asm("" : "+v"(rounded));
+  const Vector<T> sum = rounded(x + T(1));  // a user's -ffast-math would cancel the ones
   const Bits<T> is_near_one = (as<Bits<T>>(sum) > 0) & (as<Bits<T>>(sum) < as<Integer<T>>(T(2)));
-  return logarithm<T>(sum) + keep<T>(is_near_one, (x - rounded) / sum);
+  return logarithm<T>(sum) + keep<T>(is_near_one, (x - rounded(sum - T(1))) / sum);
 }

@@ -52,9 +52,22 @@ inline void absorb_last_steps(const Program& program, Total& sum) {
   if (last.op == Op::abs || last.op == Op::multiply) term = last.operands[0];
 }
 
+/// An addition takes over a product, or a choice between a term and 0.
+inline void absorb_operand(const Program& program, Step& step) {
+  for (int side = 0; side < 2 && step.op == Op::add; ++side) {
+    const Step& inner = program.steps[step.operands[side]];
+    const bool chooses = inner.op == Op::select && program.is_constant(inner.operands[2], 0);
+    if (!chooses && inner.op != Op::multiply) continue;
+    step = {chooses ? Op::select_add : Op::multiply_add,
+            0,
+            {inner.operands[0], inner.operands[1], step.operands[1 - side]}};
+  }
+}
+
 /// A program in two. NaN inputs are rare, so those that a sum would reveal are counted only once it has.
 struct Shortcuts {
   explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
+    for (Step& step : always.steps) absorb_operand(program, step);
     always.totals.clear();
     after_nan.totals.clear();
     after_nan.bins.clear();

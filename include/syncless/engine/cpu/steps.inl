@@ -24,6 +24,8 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::multiply) return as<B>(a * b);
   if constexpr (kOp == Op::divide) return as<B>(a / b);
   if constexpr (kOp == Op::select) return as<B>(a) < 0 ? as<B>(b) : load_bits(third);
+  if constexpr (kOp == Op::multiply_add) return as<B>(rounded(a * b) + load(third));
+  if constexpr (kOp == Op::select_add) return as<B>(keep<T>(as<B>(a), b) + load(third));
   if constexpr (kOp == Op::both) return as<B>(a) & as<B>(b);
   if constexpr (kOp == Op::unless) return as<B>(a) & ~as<B>(b);
   if constexpr (kOp == Op::either) return as<B>(a) | as<B>(b);
@@ -151,6 +153,8 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, Stream<T> a, Stream<T> b
     case Op::minimum: return map<Op::minimum>(out, a, b, c, count, fetch);
     case Op::maximum: return map<Op::maximum>(out, a, b, c, count, fetch);
     case Op::select: return map<Op::select>(out, a, b, c, count, fetch);
+    case Op::multiply_add: return map<Op::multiply_add>(out, a, b, c, count, fetch);
+    case Op::select_add: return map<Op::select_add>(out, a, b, c, count, fetch);
     case Op::less: return map<Op::less>(out, a, b, c, count, fetch);
     case Op::less_equal: return map<Op::less_equal>(out, a, b, c, count, fetch);
     case Op::equal: return map<Op::equal>(out, a, b, c, count, fetch);

@@ -117,6 +117,12 @@ class Sweeper {
         add_to_total<T>(job_, total, span.count, partial, pitch, ahead_);
       }
     }
+    if (!sinks.bins.empty() || !sinks.keeps.empty()) store_terms(sinks, span);
+  }
+
+  /// Apart, because its large frame would slow the smallest updates.
+  [[gnu::noinline]] void store_terms(const SinkList& sinks, const Span& span) {
+    const Program& program = job_.program;
     for (const int index : sinks.bins) {
       add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share(span.count));
     }

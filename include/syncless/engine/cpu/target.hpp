@@ -19,8 +19,8 @@
 #include "syncless/engine/cpu/job.hpp"
 #include "syncless/engine/cpu/kernel.hpp"
 #include "syncless/engine/dtype.hpp"
+#include "syncless/engine/unroll.hpp"
 
-#define SYNCLESS_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
 #define SYNCLESS_BEGIN_TARGET(features) \
   SYNCLESS_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))

@@ -34,8 +34,7 @@ struct Terms {
     if constexpr (sizeof(T) == 4) {
       return widened(term);
     } else {
-      asm("" : "+v"(term));  // no fused multiply-add
-      return term;
+      return rounded(term);
     }
   }
 

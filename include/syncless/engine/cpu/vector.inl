@@ -62,6 +62,13 @@ SYNCLESS_INLINE Vector<T> splat(T value) {
   return as<Vector<T>>(Bits<T>{} + as<Integer<T>>(value));
 }
 
+/// Keeps the compiler from fusing or cancelling the operation that gave `x` with the next one.
+template <class V>
+SYNCLESS_INLINE V rounded(V x) {
+  asm("" : "+v"(x));
+  return x;
+}
+
 /// As many int32 as a `Vector<T>` has lanes.
 template <class T>
 using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;

@@ -72,10 +72,8 @@ inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian
 inline Parts inception_score(const SplitDistributions::Summary& splits) {
   const at::Tensor mean = splits.probabilities / splits.weight.unsqueeze(1);
   const at::Tensor scores = (at::xlogy(mean, mean).sum(1) + splits.entropy / splits.weight).neg_().exp_();
-  const at::Tensor count = splits.weight.gt(0).sum();
   const at::Tensor centre = scores.nanmean();
-  return {{"mean", centre},
-          {"std", nan_unless(count.gt(1), (scores - centre).square_().nansum() / (count - 1)).sqrt_()}};
+  return {{"mean", centre}, {"std", spread_of_defined(scores, centre)}};
 }
 
 template <ClassName kName, class OptionsType>
