@@ -116,11 +116,11 @@ class Statistic {
   /// Of a covariance whose scatter is the table declared last.
   FieldId centre(int64_t size) { return declare({Field::Kind::centre, Merge::sum, {1 + size}}); }
 
-  /// `shape` is that of one sample.
-  FieldId kept(std::vector<int64_t> shape) {
+  /// `shape` is that of one sample. Its `read` takes any dtype from `narrowest` on.
+  FieldId kept(std::vector<int64_t> shape, at::ScalarType narrowest = at::kFloat) {
     use_extras();
     keeps_samples_ = true;
-    return declare({Field::Kind::kept, Merge::sum, std::move(shape)});
+    return declare({Field::Kind::kept, Merge::sum, std::move(shape), /*counts_problems=*/false, narrowest});
   }
 
   ProblemId problem(std::string expectation, std::string remedy) {

@@ -22,7 +22,11 @@ inline void expect_whole_samples(const Track& track, std::span<const at::Tensor>
     for (size_t i = 0; i < entry.statistic->fields().size(); ++i) {
       const Field& field = entry.statistic->fields()[i];
       if (field.kind != Field::Kind::kept) continue;
-      const int64_t values = buffers[track.slots(entry)[i]].numel();
+      const at::Tensor& buffer = buffers[track.slots(entry)[i]];
+      const int64_t values = buffer.numel();
+      TORCH_CHECK_VALUE(values == 0 || c10::elementSize(buffer.scalar_type()) >= c10::elementSize(field.narrowest),
+                        entry.metric, ": a stored field must be of ", field.narrowest, " or wider, got ",
+                        buffer.scalar_type());
       samples = samples.value_or(values / field.size());
       TORCH_CHECK_VALUE(values == *samples * field.size(), entry.metric, ": a stored field must have ",
                         *samples * field.size(), " values for ", *samples, " samples, got ", values);

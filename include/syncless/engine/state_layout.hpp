@@ -1,6 +1,7 @@
 // Where the fields of a state lie. Checkpoints store values in this order.
 #pragma once
 
+#include <c10/core/ScalarType.h>
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
@@ -27,7 +28,8 @@ struct Field {
   Kind kind;
   Merge merge;
   std::vector<int64_t> shape;
-  bool counts_problems = false;  // then it never decays
+  bool counts_problems = false;              // then it never decays
+  c10::ScalarType narrowest = c10::kDouble;  // of int8, float32 and float64
 
   int64_t size() const { return c10::multiply_integers(shape); }
 };

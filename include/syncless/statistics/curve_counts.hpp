@@ -85,7 +85,7 @@ class KeptTrials : public TrialStatistic {
 
  private:
   FieldId scores_ = kept({inputs().columns});
-  FieldId weights_ = kept({inputs().columns});  // negative for a negative target
+  FieldId weights_ = kept({inputs().columns}, at::kChar);  // negative for a negative target
 };
 
 }  // namespace syncless::detail

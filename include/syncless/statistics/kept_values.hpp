@@ -60,7 +60,7 @@ class KeptValues : public Statistic {
   Parts read(const Fields& fields) const { return values_.read(fields); }
 
  private:
-  MaskedValues values_{kept({}), kept({})};
+  MaskedValues values_{kept({}), kept({}, at::kChar)};
 };
 
 /// Reads as `preds`, `target` and `weight`, each [samples, outputs].
@@ -96,7 +96,7 @@ class KeptPairs : public Statistic {
   int64_t outputs_;
   FieldId preds_ = kept({outputs_});
   FieldId target_ = kept({outputs_});
-  FieldId weight_ = kept({outputs_});
+  FieldId weight_ = kept({outputs_}, at::kChar);
 };
 
 }  // namespace syncless::detail

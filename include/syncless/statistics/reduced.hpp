@@ -53,7 +53,7 @@ class ReducedStatistic : public Statistic {
   }
 
  private:
-  FieldId declare_one() { return reduction_ == Reduction::none ? kept({}) : field(Merge::sum); }
+  FieldId declare_one() { return reduction_ == Reduction::none ? kept({}, at::kChar) : field(Merge::sum); }
 
   Reduction reduction_;
   FieldId first_ = declare_one();

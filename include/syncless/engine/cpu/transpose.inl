@@ -34,13 +34,14 @@ template <class T>
 void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
   const int64_t pitch = job.tiling.pitch();
   const int64_t classes = job.layout.classes;
-  T* out = reinterpret_cast<T*>(job.workspace.transposed.data());
-  T* const adjacent = std::exchange(out, out + classes * kFewestRows);
+  T* const adjacent = reinterpret_cast<T*>(job.workspace.transposed.data());
+  int64_t used = classes * kFewestRows;
   for (size_t s = 0; s < job.program.sources.size(); ++s) {
     const Source& source = job.program.sources[s];
     const Operand& operand = job.layout.operands[s];
     job.workspace.columns[s] = {};
     if (job.tiling.is_along_rows || !is_transposed(job.program, job.layout, s)) continue;
+    T* const out = adjacent + std::exchange(used, used + classes * pitch);
     const int64_t row_bytes = classes * operand.element_size;
     const char* const start = job.layout.address(operand, positions.first);
     for (int64_t block = 0; block < positions.count; block += kFewestRows) {
@@ -60,6 +61,6 @@ void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
         }
       }
     }
-    job.workspace.columns[s] = {std::exchange(out, out + classes * pitch), pitch};
+    job.workspace.columns[s] = {out, pitch};
   }
 }

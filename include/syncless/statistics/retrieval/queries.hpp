@@ -101,8 +101,8 @@ class KeptItems : public QueryStatistic {
   static constexpr int kIndexes = 2;
 
   FieldId scores_ = kept({});
-  FieldId gains_ = kept({});
-  FieldId indexes_ = kept({});
+  FieldId gains_ = kept({}, at::kChar);
+  FieldId indexes_ = kept({}, at::kDouble);
   ProblemId bad_index_ = problem("indexes must be whole numbers", "Give them as int64");
 };
 
