@@ -1,10 +1,11 @@
 """A case for every registered class, and more for options that take another path. The sizes are odd on purpose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import inputs as make
 import syncless_bench
 from cases import Case, Options, one
+from inputs import Shape, Tensors
 
 NAMES: list[str] = syncless_bench.metric_names()
 FEW, MANY = (251,), (2_000_003,)
@@ -24,10 +25,12 @@ NEEDED: dict[str, Options] = {
 }
 
 
-def named(names: str, *arguments: object, **options: object) -> Iterator[Case]:
+def named(
+    names: str, inputs: Callable[[Shape], Tensors], small: Shape, large: Shape, note: str = "", **options: object
+) -> Iterator[Case]:
     for name in names.split():
         needed = next((NEEDED[ending] for ending in NEEDED if name.endswith(ending)), {})
-        yield one(name, *arguments, **options, **needed)  # type: ignore[arg-type]
+        yield Case(name, inputs, small, large, options | needed, note)
 
 
 def classification() -> Iterator[Case]:

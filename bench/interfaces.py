@@ -69,14 +69,15 @@ def wrapper_cases() -> Iterator[Case]:
     f1: Members = [("MulticlassF1Score", {"num_classes": 37, "average": "none"})]
     for rows in (201, 100_003):
         scored, series = make.logits((rows, 37)), (torch.rand(rows, 6), torch.rand(rows, 6))
-        for wrapper, members, inputs in (
+        cases: list[tuple[str, Members, Tensors]] = [
             ("Running", f1, scored),
             ("ClasswiseWrapper", f1, scored),
             ("BootStrapper", f1, scored),
             ("MultioutputWrapper", [("R2Score", {})], series),
             ("CompositionalMetric", [("MeanSquaredError", {})], series),
             ("BinaryTargetTransformer", [("BinaryAccuracy", {})], series),
-        ):
+        ]
+        for wrapper, members, inputs in cases:
             yield Case(f"{wrapper} of {members[0][0]}, {rows} rows", members, inputs, wrapper)
 
 

@@ -40,7 +40,7 @@ TEST_CASE("a NaN is counted wherever it lies, and is told from a NaN that the fo
         Tensor weight = has_weight ? at::ones_like(x) : Tensor();
         sl::MetricCollection metrics;
         metrics.add("root", sl::sum_of([](auto v) { return sl::sqrt(-v); }, strict));
-        metrics.add("hidden", sl::sum_of([](auto v) { return sl::pow(v, v - v) + (v > 0); }, strict));
+        metrics.add("hidden", sl::sum_of([](auto v) { return sl::pow(v, 0) + (v > 0); }, strict));
         metrics.update(x, weight);
         CHECK_CLOSE(metrics.compute()["root"], kNan, 0);
         x[place] = kNan;

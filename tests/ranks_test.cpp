@@ -132,7 +132,7 @@ TEST_CASE("a collection of fixed size needs one collective for its data, and all
 }
 
 TEST_CASE("a ProcessGroup serves too, and ranks may keep samples in different dtypes") {
-  c10d::ProcessGroup group(self().store, self().index, self().size);
+  c10d::ProcessGroup group(self().index, self().size);
   group.setBackend(at::kCPU, c10d::ProcessGroup::BackendType::GLOO, self().gloo);
   sl::CatMetric values;
   values.update(

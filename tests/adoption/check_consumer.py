@@ -97,12 +97,16 @@ def nvcc():
 
 
 def extension():
+    if torch.version.cuda and not has_toolkit:
+        sys.exit(SKIPPED)
     copy_of_checkout("syncless")
-    binding = '#include <torch/extension.h>\nPYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("train", train); }\n'
+    binding = """#include <torch/extension.h>
+        PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("train", train, py::call_guard<py::gil_scoped_release>()); }
+    """
     Path("train.cpp").write_text(Path("train.cpp").read_text().replace("int main()", "void train()") + binding)
     script = sample("docs/installation.md", "python", "cpp_extension")
-    toolkit = {} if has_toolkit else {"CUDA_HOME": str(cuda_include.parent)}
-    return run(sys.executable, "-c", script, TORCH_EXTENSIONS_DIR="extensions", **toolkit)
+    # Without a GPU, torch cannot tell which one to build for.
+    return run(sys.executable, "-c", script, TORCH_EXTENSIONS_DIR=f"{Path.cwd()}/built", TORCH_CUDA_ARCH_LIST="9.0")
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -39,6 +39,20 @@ SYNCLESS_INLINE void convert(const char* source, int64_t count, T* out) {
   store(out + last, load_converted<T>(elements + last));
 }
 
+/// Loads that fill a register are cheaper than as many stores.
+template <class T, size_t... kLane>
+SYNCLESS_INLINE Vector<T> load_apart(const char* first, int64_t step, std::index_sequence<kLane...> /*lanes*/) {
+  return Vector<T>{load_as<T>(first + static_cast<int64_t>(kLane) * step)...};
+}
+
+template <class T>
+SYNCLESS_INLINE void gather(const char* source, int64_t step, int64_t count, T* out) {
+  for (int64_t next = 0; next < count; next += kLanes<T>) {
+    const int64_t i = std::min(next, count - kLanes<T>);
+    store(out + i, load_apart<T>(source + i * step, step, std::make_index_sequence<kLanes<T>>()));
+  }
+}
+
 template <class T>
 inline constexpr c10::ScalarType kDtype = sizeof(T) == 4 ? c10::kFloat : c10::kDouble;
 
@@ -57,6 +71,7 @@ void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t
       if (dtype == c10::kDouble) return convert<double>(source, count, out);
     }
   }
+  if (dtype == kDtype<T> && count >= kLanes<T>) return gather(source, stride * int64_t{sizeof(T)}, count, out);
   read_elements(dtype, source, stride, count, out);
 }
 

@@ -81,6 +81,12 @@ SYNCLESS_INLINE void count_from(T* out, int64_t first, int step, int64_t count) 
   for (int64_t i = 0; i < count; i += kLanes<T>, next += T(step * kLanes<T>)) store(out + i, next);
 }
 
+template <class T, size_t... kLane>
+SYNCLESS_INLINE Vector<T> load_entries(const T* table, const int32_t* entries,
+                                       std::index_sequence<kLane...> /*lanes*/) {
+  return Vector<T>{table[static_cast<uint32_t>(entries[kLane])]...};
+}
+
 template <class T>
 void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count) {
   const Vector<T> last = splat(T(table.size() - 1));
@@ -91,8 +97,8 @@ void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count)
     store(&entries[i], __builtin_convertvector(inside, Indices<T>));
   }
   const T* const values = table.data();
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) out[i] = values[entries[i]];
+  for (int64_t i = 0; i < count; i += kLanes<T>)
+    store(out + i, load_entries(values, &entries[i], std::make_index_sequence<kLanes<T>>()));
 }
 
 /// May also say yes for the spare lanes of the last vector.

@@ -11,8 +11,10 @@
 #include <limits>
 
 /// A member that holds a function of the member `library`. It suits only those without a suffix such as `_v2`.
+// NOLINTBEGIN(bugprone-macro-parentheses): they are names
 #define SYNCLESS_SYMBOL(member, function) \
   decltype(&function) member = reinterpret_cast<decltype(&function)>(library.sym(#function))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace syncless::detail::cuda {
 
