@@ -38,8 +38,10 @@ TEST_CASE("NVRTC compiles the kernels" * doctest::test_suite("nvrtc")) {
     const std::set<std::string> sources = kernel_sources_of(action);
     CHECK(!sources.empty());
     for (const std::string& source : sources) {
-      for (const int architecture : architectures)
+      for (const int architecture : architectures) {
+        if (architecture >= 100 && at::Context::versionCUDART() < 12080) continue;  // newer than this NVRTC
         CHECK(sl::detail::cuda::compile(source, architecture).starts_with("\177ELF"));
+      }
     }
   };
   for (const Workload& workload : workloads()) {

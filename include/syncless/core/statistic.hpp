@@ -38,6 +38,11 @@ struct ProblemId {
 inline constexpr ProblemId kNanInput{0};
 inline constexpr ProblemId kBadWeight{1};
 
+/// For a problem's text, which is written before `count` has been checked.
+inline std::string indices_below(int64_t count) {
+  return "from 0 to " + std::to_string(std::max<int64_t>(count, 1) - 1);
+}
+
 class Statistic {
  public:
   virtual ~Statistic() = default;

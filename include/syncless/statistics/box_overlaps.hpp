@@ -185,9 +185,8 @@ class BoxOverlaps : public SumStatistic {
   FieldId by_class_ = table(2, classes_);
   ProblemId bad_box_ =
       problem("a box must have no negative width or height", "Check box_format, and give padding a negative label");
-  ProblemId bad_label_ =
-      problem("a label must be a class from 0 to " + std::to_string((classes_ > 0 ? classes_ : kMaxClasses) - 1),
-              "Give padding a negative label");
+  ProblemId bad_label_ = problem("a label must be a class " + indices_below(classes_ > 0 ? classes_ : kMaxClasses),
+                                 "Give padding a negative label");
 };
 
 }  // namespace detail

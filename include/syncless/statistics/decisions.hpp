@@ -171,7 +171,7 @@ class GroupCounts : public DecisionStatistic {
   int64_t group_count_;
   bool needs_target_;
   FieldId counts_ = table(group_count_, 4);
-  ProblemId bad_group_ = problem("groups must be from 0 to " + std::to_string(group_count_ - 1), "Raise num_groups");
+  ProblemId bad_group_ = problem("groups must be " + indices_below(group_count_), "Raise num_groups");
 };
 
 }  // namespace detail

@@ -93,7 +93,7 @@ class MulticlassStatistic : public Statistic {
     return label;
   }
 
-  std::string range() const { return " must be a class from 0 to " + std::to_string(classes() - 1); }
+  std::string range() const { return " must be a class " + indices_below(classes()); }
 
   ClassInputs inputs_;
   ProblemId bad_target_ = problem("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");

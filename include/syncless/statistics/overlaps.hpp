@@ -241,7 +241,7 @@ class Overlaps : public Statistic {
     add_cell(batch, select(choice == target, -1, 0), choice);
   }
 
-  std::string range() const { return " must be a class from 0 to " + std::to_string(classes_ - 1); }
+  std::string range() const { return " must be a class " + indices_below(classes_); }
 
   int64_t classes_;
   int64_t first_class_;

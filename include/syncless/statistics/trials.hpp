@@ -127,10 +127,10 @@ class TrialStatistic : public Statistic {
 
  private:
   TrialInputs inputs_;
-  ProblemId bad_target_ = problem(inputs_.task == Task::multiclass
-                                      ? "target must be a class from 0 to " + std::to_string(inputs_.columns - 1)
-                                      : "target must be 0 or 1",
-                                  "Set ignore_index to leave out padding");
+  ProblemId bad_target_ =
+      problem(inputs_.task == Task::multiclass ? "target must be a class " + indices_below(inputs_.columns)
+                                               : "target must be 0 or 1",
+              "Set ignore_index to leave out padding");
   ProblemId bad_probability_ = problem("preds must be from 0 to 1", "Set from_logits if they are logits");
 };
 

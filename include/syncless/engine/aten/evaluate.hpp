@@ -126,7 +126,8 @@ class Evaluation {
       case Op::sqrt: return a.sqrt();
       case Op::exp: return a.exp();
       case Op::log: return a.log();
-      case Op::log1p: return at::where(a.abs().lt(1e-30), a, a.log1p());  // ATen's is off for subnormals
+      case Op::log1p:  // ATen's is off for subnormals, and in libtorch 2.5 it overflows
+        return at::where(a.abs().lt(1e-30), a, at::where(a.gt(1e30), a.log(), a.log1p()));
       case Op::floor: return a.floor();
       case Op::add: return a.add(b);
       case Op::subtract: return a.sub(b);
