@@ -101,7 +101,7 @@ def in_our_form(case: Case, result: Any) -> Any:
         return result.mean()
     if case.name == "BinaryFairness":  # the groups are in its names
         return [[value, *map(int, name.split("_")[1:])] for name, value in result.items()]
-    is_by_class = isinstance(result, tuple) and isinstance(result[0], list)
+    is_by_class = case.name.endswith(("ROC", "Curve")) and isinstance(result, tuple) and isinstance(result[0], list)
     return list(zip(*result, strict=True)) if is_by_class else result
 
 

@@ -117,7 +117,10 @@ void bind_metrics(pybind11::module_& module) {
       .def("computing", [](Collection& metrics) { return repeating([&metrics] { metrics.compute(); }); })
       .def("reducing",
            [](Collection& metrics, const c10::intrusive_ptr<c10d::ProcessGroup>& group) {
-             return repeating([&metrics, group] { sl::reduce(metrics, group).compute(); });
+             return repeating([&metrics, group] {
+               const pybind11::gil_scoped_release gloo_needs_this;
+               sl::reduce(metrics, group).compute();
+             });
            })
       .def("updating", updating)
       .def("logging", logging)
