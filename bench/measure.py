@@ -2,10 +2,9 @@
 
 import ctypes
 import itertools
-import math
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -114,8 +113,3 @@ def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> bool:
     """The tolerance allows for peers that sum in float32."""
     ours, theirs = flattened(ours), flattened(theirs)
     return bool(ours.shape == theirs.shape and torch.allclose(ours, theirs, tolerance, tolerance / 100, equal_nan=True))
-
-
-def geometric_mean(values: Iterable[float]) -> float:
-    logarithms = [math.log(value) for value in values]
-    return math.exp(sum(logarithms) / len(logarithms))
