@@ -97,7 +97,7 @@ TEST_CASE("a metric names its back end") {
   on_each_target([](at::Device device) {
     sl::MeanMetric mean;
     mean.to(device);
-    CHECK(mean.backend() == sl::detail::BackendOverride::current()->name);
+    CHECK(mean.backend() == sl::detail::BackendOverride::chosen_for(device)->name);
   });
   CHECK(sl::MeanMetric().backend() == sl::detail::backends().cpu.front()->name);
 }

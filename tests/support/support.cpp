@@ -21,7 +21,7 @@ void on_each_target(const std::function<void(at::Device)>& test) {
   }
   for (const Target& target : targets) {
     INFO(std::string(target.backend->name), " on ", target.device);
-    const sl::detail::BackendOverride chosen(*target.backend);
+    const sl::detail::BackendOverride chosen(*target.backend, target.device.type());
     test(target.device);
   }
 }

@@ -22,7 +22,7 @@ inline const Backends& backends() {
 }
 
 inline const Backend& backend_for(at::Device device) {
-  if (const Backend* chosen = BackendOverride::current()) return *chosen;
+  if (const Backend* chosen = BackendOverride::chosen_for(device)) return *chosen;
   return *(device.is_cpu() ? backends().cpu.front() : device.is_cuda() ? backends().cuda : backends().other);
 }
 

@@ -40,7 +40,8 @@ class KeptFields {
 
   KeptFields copied_to(at::Device device) const {
     KeptFields copy = *this;
-    for (Samples& samples : copy.buffers_) samples = samples.copied_to(device);
+    // The originals do the reading, so that their next writer waits for this stream.
+    for (size_t i = 0; i < buffers_.size(); ++i) copy.buffers_[i] = buffers_[i].copied_to(device);
     return copy;
   }
 

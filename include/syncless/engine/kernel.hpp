@@ -57,26 +57,37 @@ std::unique_ptr<Kernel> make_kernel(Program program) {
   return std::make_unique<Concrete>(std::move(program));
 }
 
-/// Runs this thread's updates on one back end, so that tests can compare them.
+/// Runs this thread's updates of one kind of device on one back end, so that tests can compare back ends.
 class BackendOverride {
  public:
-  explicit BackendOverride(const Backend& backend) : outer_(std::exchange(current(), &backend)) {}
+  explicit BackendOverride(const Backend& backend, at::DeviceType devices = at::kCPU)
+      : backend_(backend), devices_(devices), outer_(std::exchange(innermost(), this)) {}
   BackendOverride(const BackendOverride&) = delete;
   BackendOverride& operator=(const BackendOverride&) = delete;
-  ~BackendOverride() { current() = outer_; }
+  ~BackendOverride() { innermost() = outer_; }
 
-  static const Backend*& current() {
-    static thread_local const Backend* backend = nullptr;
-    return backend;
+  /// Returns null if the device keeps its usual back end.
+  static const Backend* chosen_for(at::Device device) {
+    for (const BackendOverride* scope = innermost(); scope != nullptr; scope = scope->outer_) {
+      if (scope->devices_ == device.type()) return &scope->backend_;
+    }
+    return nullptr;
   }
 
  private:
-  const Backend* outer_;
+  static const BackendOverride*& innermost() {
+    static thread_local const BackendOverride* scope = nullptr;
+    return scope;
+  }
+
+  const Backend& backend_;
+  at::DeviceType devices_;
+  const BackendOverride* outer_;
 };
 
 /// Whether state on the device is changed by plain loops. With the ATen back end, it takes a GPU's path.
 inline bool uses_host_loops(at::Device device) {
-  const Backend* const chosen = BackendOverride::current();
+  const Backend* const chosen = BackendOverride::chosen_for(device);
   return device.is_cpu() && (chosen == nullptr || chosen->is_fused);
 }
 

@@ -55,13 +55,13 @@ inline std::string sink_lists(const Program& program, Shape shape) {
     const Bins& bins = program.bins[i];
     const bool counts = program.is_one(bins.weight);
     const int64_t bytes = bins.size() * (counts ? 4 : 8);
-    const char* type = bins.output == kNone ? "GlobalTable" : "OutputTable";
+    std::string type = bins.output == kNone ? "GlobalTable<" : "OutputTable<";
     if (bins.output == kNone && bytes <= spare_bytes) {
-      type = counts ? "SharedCounts" : "SharedWeights";
+      type = join("SharedTable<", counts ? "unsigned" : "double", ", ", i, ", ");
       spare_bytes -= bytes;
     }
-    text += join(" F(table", i, ", ", type, ", ", bins.rows, ", ", bins.columns, ", ",
-                 bins.output == kNone ? bins.slot : bins.output, ")");
+    text += join(" F(table", i, ", ", type, bins.rows, ", ", bins.columns, ", ",
+                 bins.output == kNone ? bins.slot : bins.output, ">)");
   }
   return text + "\n";
 }

@@ -6,7 +6,7 @@
 namespace syncless::detail::cuda {
 
 /// Expects `merge_moments`, `kPartials`, `kCountsUpdate`, `kUpdatesSlot` and three lists: TOTALS of
-/// (type, partial), COMMITS of (type, partial, slot) and TABLES of (name, type, rows, columns, slot).
+/// (type, partial), COMMITS of (type, partial, slot) and TABLES of (name, type).
 inline constexpr std::string_view kSinksSource = R"cuda(
 struct Sum {
   double total = 0;
@@ -103,8 +103,8 @@ struct OutputTable : GlobalTable<kRows, kColumns, 0> {
   __device__ void open(const Arguments& a) { this->cells = static_cast<double*>(const_cast<void*>(a.source[kSource].data)); }
 };
 
-// A block's own copy of a table. `kSlot` makes each table's storage distinct.
-template <class Cell, int kRows, int kColumns, i64 kSlot>
+// A block's own copy of a table. Several tables may add to one slot, so `kIndex` makes their storage distinct.
+template <class Cell, int kIndex, int kRows, int kColumns, i64 kSlot>
 struct SharedTable {
   __device__ static Cell* cells() {
     __shared__ Cell storage[kRows * kColumns];
@@ -126,15 +126,10 @@ struct SharedTable {
   }
 };
 
-template <int kRows, int kColumns, i64 kSlot>
-using SharedCounts = SharedTable<unsigned, kRows, kColumns, kSlot>;
-template <int kRows, int kColumns, i64 kSlot>
-using SharedWeights = SharedTable<double, kRows, kColumns, kSlot>;
-
 struct Sinks {
 #define DECLARE_TOTAL(Type, partial) Type total##partial;
   TOTALS(DECLARE_TOTAL)
-#define DECLARE_TABLE(name, Type, rows, columns, slot) Type<rows, columns, slot> name;
+#define DECLARE_TABLE(name, ...) __VA_ARGS__ name;
   TABLES(DECLARE_TABLE)
 
   __device__ Partials partials() const {
@@ -146,7 +141,7 @@ struct Sinks {
 };
 
 __device__ void open(const Arguments& a, Sinks& sinks) {
-#define OPEN(name, Type, rows, columns, slot) sinks.name.open(a);
+#define OPEN(name, ...) sinks.name.open(a);
   TABLES(OPEN)
 }
 
@@ -189,7 +184,7 @@ template <>
 constexpr int kSlots<Moments> = 4;
 
 __device__ void close(const Arguments& a, Sinks& sinks) {
-#define CLOSE(name, Type, rows, columns, slot) sinks.name.close(a);
+#define CLOSE(name, ...) sinks.name.close(a);
   TABLES(CLOSE)
   Partials all = sinks.partials();
   if (a.positions * a.classes > 1) reduce<kThreads>(all);  // the first thread has the first element
