@@ -1,52 +1,71 @@
-// The part of CUDA C++ that the generated kernels use, for a host compiler: a thread for each CUDA thread,
-// one block after another. Sanitizers then see a kernel's indexing and barriers, but not its fences.
+// The part of CUDA C++ that the generated kernels use, for a host compiler. It follows a header that says how threads
+// run: threads.hpp, or the simulated device's prelude. That header defines `threadIdx`, `blockIdx`, `gridDim`,
+// `__syncthreads` and `meet_warp`, which waits for all lanes of a warp and returns the word that each one brought.
 #pragma once
 
 #include <math.h>
-#include <pthread.h>
 #include <string.h>
 
 #define __global__
 #define __device__
 #define __shared__ static
-#define __launch_bounds__(threads)
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
+
+// Most of a block's time goes to its warp functions, and they touch none of the kernel's memory.
+#define UNCHECKED __attribute__((no_sanitize("thread", "alignment")))
 
 namespace kernel {
 
-inline constexpr unsigned kBlockThreads = 256;
+/// Returns the value of another lane, or the caller's own if there is no such lane.
+template <class T>
+UNCHECKED T value_of_lane(unsigned mask, T value, unsigned lane) {
+  union {
+    unsigned long long word;
+    T value;
+  } slot{};
+  static_assert(sizeof slot == 8);
+  slot.value = value;
+  const unsigned long long* const words = meet_warp(mask, slot.word);
+  if (lane < 32) slot.word = words[lane];
+  return slot.value;
+}
 
-struct Index {
-  unsigned x;
-};
+template <class T>
+UNCHECKED T __shfl_sync(unsigned mask, T value, int lane) {
+  return value_of_lane(mask, value, lane & 31);
+}
 
-inline thread_local Index threadIdx;
-inline thread_local Index blockIdx;
-inline Index gridDim;
+template <class T>
+UNCHECKED T __shfl_down_sync(unsigned mask, T value, unsigned distance) {
+  return value_of_lane(mask, value, threadIdx.x % 32 + distance);
+}
 
-struct Warp {
-  pthread_barrier_t barrier;
-  unsigned words[2][32];  // alternate, so that a shuffle needs one barrier
-};
+template <class T>
+UNCHECKED T __shfl_xor_sync(unsigned mask, T value, int flipped_bits) {
+  return value_of_lane(mask, value, threadIdx.x % 32 ^ flipped_bits);
+}
 
-inline pthread_barrier_t block_barrier;
-inline Warp warps[kBlockThreads / 32];
+/// Returns a bit for each lane that brought `wanted`.
+UNCHECKED inline unsigned lanes_with(unsigned mask, unsigned value, unsigned wanted) {
+  const unsigned long long* const words = meet_warp(mask, value);
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) lanes |= unsigned{words[lane] == wanted} << lane;
+  return lanes;
+}
 
-inline void __syncthreads() { pthread_barrier_wait(&block_barrier); }
+inline unsigned __match_any_sync(unsigned mask, unsigned value) { return lanes_with(mask, value, value); }
+inline unsigned __ballot_sync(unsigned mask, int holds) { return lanes_with(mask, holds != 0, 1); }
+inline int __any_sync(unsigned mask, int holds) { return __ballot_sync(mask, holds) != 0; }
+inline int __all_sync(unsigned mask, int holds) { return __ballot_sync(mask, holds) == ~0u; }
+inline void __syncwarp(unsigned mask = ~0u) { meet_warp(mask, 0); }
+
+/// Blocks run one after another, so there is nothing to order.
 inline void __threadfence() {}
 
-inline unsigned __shfl_sync(unsigned /*mask*/, unsigned word, int from_lane) {
-  static thread_local unsigned turn = 0;
-  Warp& warp = warps[threadIdx.x / 32];
-  unsigned* const words = warp.words[turn++ % 2];
-  words[threadIdx.x % 32] = word;
-  pthread_barrier_wait(&warp.barrier);
-  return from_lane < 32 ? words[from_lane] : word;
-}
-
-inline unsigned __shfl_down_sync(unsigned mask, unsigned word, int distance) {
-  return __shfl_sync(mask, word, static_cast<int>(threadIdx.x % 32) + distance);
-}
-
+/// Replaces a value by `change` of it, and returns the old one.
 template <class T, class Change>
 T atomically(T* address, Change change) {
   T before;
@@ -58,20 +77,48 @@ T atomically(T* address, Change change) {
   return before;
 }
 
+// CUDA has overloads, so only the address decides the type. A sum of integers wraps.
 template <class T>
-T atomicAdd(T* address, T value) {
-  return atomically(address, [&](T x) { return x + value; });
+T atomicAdd(T* address, decltype(T()) value) {
+  return atomically(address, [&](T x) { return T(x + 0ull + value); });
+}
+
+template <class T>
+T atomicExch(T* address, decltype(T()) value) {
+  return atomically(address, [&](T) { return value; });
+}
+
+template <class T>
+T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
+  return atomically(address, [&](T x) { return x == expected ? value : x; });
 }
 
 inline unsigned atomicInc(unsigned* address, unsigned last) {
   return atomically(address, [&](unsigned x) { return x >= last ? 0 : x + 1; });
 }
 
-inline double __ldcg(const double* address) { return *address; }
+template <class T>
+T __ldcg(const T* address) {
+  return *address;
+}
+
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __ffs(int x) { return __builtin_ffs(x); }
+inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
+
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+
+// The others, such as `exp2f`, have the names of <math.h>.
 inline float __expf(float x) { return expf(x); }
+inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 
 inline float float16_to_float(unsigned short bits) {
   const int exponent = bits >> 10 & 31;
@@ -82,3 +129,5 @@ inline float float16_to_float(unsigned short bits) {
 }
 
 }  // namespace kernel
+
+#undef UNCHECKED

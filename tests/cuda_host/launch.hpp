@@ -24,7 +24,7 @@ inline void* run_thread(void* index) {
 
 inline void run_grid() {
   pthread_barrier_init(&block_barrier, nullptr, kBlockThreads);
-  for (Warp& warp : warps) pthread_barrier_init(&warp.barrier, nullptr, 32);
+  for (HostWarp& warp : host_warps) pthread_barrier_init(&warp.barrier, nullptr, 32);
   pthread_attr_t small_stack;
   pthread_attr_init(&small_stack);
   pthread_attr_setstacksize(&small_stack, 1 << 18);

@@ -18,9 +18,12 @@ std::string read_file(const std::string& path) { return c10::str(std::ifstream(p
 
 /// Returns the path of a program that runs the kernel. Programs are kept between test runs.
 std::string build(const std::string& kernel, const std::string& sanitizers) {
-  const auto without_pragma = [](const std::string& header) { return header.substr(header.find("#pragma once") + 12); };
-  const std::string source = without_pragma(read_file(TESTS_DIR "/cuda_host/cuda.hpp")) + "namespace kernel {\n" +
-                             kernel + "}\n" + without_pragma(read_file(TESTS_DIR "/cuda_host/launch.hpp"));
+  const auto header = [](const std::string& name) {
+    const std::string text = read_file(TESTS_DIR "/cuda_host/" + name);
+    return text.substr(text.find("#pragma once") + 12);
+  };
+  const std::string source =
+      header("threads.hpp") + header("cuda.hpp") + "namespace kernel {\n" + kernel + "}\n" + header("launch.hpp");
   std::string program = KERNELS_DIR "/" + std::to_string(std::hash<std::string>()(source + sanitizers));
   if (std::filesystem::exists(program)) return program;
   std::filesystem::create_directories(KERNELS_DIR);
