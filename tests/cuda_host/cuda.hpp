@@ -21,16 +21,13 @@ namespace kernel {
 
 /// Returns the value of another lane, or the caller's own if there is no such lane.
 template <class T>
-UNCHECKED T value_of_lane(unsigned mask, T value, unsigned lane) {
-  union {
-    unsigned long long word;
-    T value;
-  } slot{};
-  static_assert(sizeof slot == 8);
-  slot.value = value;
-  const unsigned long long* const words = meet_warp(mask, slot.word);
-  if (lane < 32) slot.word = words[lane];
-  return slot.value;
+[[gnu::always_inline]] UNCHECKED inline T value_of_lane(unsigned mask, T value, unsigned lane) {
+  if (lane >= 32) lane = threadIdx.x % 32;
+  if constexpr (sizeof(T) == 8) {
+    return __builtin_bit_cast(T, meet_warp(mask, __builtin_bit_cast(unsigned long long, value))[lane]);
+  } else {
+    return __builtin_bit_cast(T, unsigned(meet_warp(mask, __builtin_bit_cast(unsigned, value))[lane]));
+  }
 }
 
 template <class T>
