@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(syncless VERSION 0.1.0 LANGUAGES CXX)
 
 option(SYNCLESS_BUILD_TESTS "Build the tests, and the examples that they check" OFF)
@@ -18,6 +18,15 @@ include(cmake/synclessTargets.cmake)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
+
+# The headers are C++20, the newest that nvcc reads. Our own programs are not held to that.
+set(SYNCLESS_OLDEST_GCC 16 CACHE STRING "The oldest GCC that may build the tests, examples and benchmarks")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS SYNCLESS_OLDEST_GCC)
+  message(FATAL_ERROR "syncless is developed with GCC ${SYNCLESS_OLDEST_GCC}, got ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # Our own programs are built as users build theirs: -O2, no -march, and without NDEBUG.
 set(SYNCLESS_OPTIMIZE -O2 CACHE STRING "The optimisation flag of the tests, examples and benchmarks")
