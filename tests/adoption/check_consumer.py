@@ -14,7 +14,6 @@ ROOT = Path(__file__).parents[2]
 TORCH = Path(torch.__file__).parent
 SKIPPED = 77
 has_toolkit = shutil.which("nvcc") is not None
-cuda_include = TORCH.parent / "nvidia/cu13/include"
 
 
 def sample(page, language, containing):
@@ -37,7 +36,7 @@ def packaging_build():
 
 
 def with_cmake(containing, *options, finds_torch=False):
-    start = "cmake_minimum_required(VERSION 3.22)\nproject(consumer CXX)\nadd_executable(train train.cpp)\n"
+    start = "cmake_minimum_required(VERSION 4.4)\nproject(consumer CXX)\nadd_executable(train train.cpp)\n"
     Path("CMakeLists.txt").write_text(start + sample("docs/installation.md", "cmake", containing))
     # find_package(Torch) refuses a CUDA build without the toolkit.
     finds_torch = finds_torch and (has_toolkit or not torch.version.cuda)
@@ -79,13 +78,12 @@ def subdirectory():
 
 def with_script(containing):
     copy_of_checkout("syncless")
-    run(
-        "bash", "-ec", sample("docs/installation.md", "sh", containing), TORCH=str(TORCH), CUDA=str(cuda_include.parent)
-    )
+    run("bash", "-ec", sample("docs/installation.md", "sh", containing), TORCH=str(TORCH))
     return run("./train")
 
 
 def bare():
+    """The compiler is given none of CUDA's headers."""
     return with_script("g++ -std")
 
 

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "syncless/diagnostics/waiting_ops.hpp"
+#include "syncless/engine/gpu.hpp"
 
 namespace syncless {
 
@@ -94,7 +95,8 @@ struct WatchedCall : at::ObserverContext {
 class SyncCounter {
  public:
   explicit SyncCounter(const SyncOptions& options = {})
-      : log_(std::make_shared<detail::SyncLog>(options.host_tensors ? *options.host_tensors : !at::hasCUDA())),
+      : log_(std::make_shared<detail::SyncLog>(options.host_tensors ? *options.host_tensors
+                                                                    : !detail::has_usable_gpu())),
         publish_(detail::SyncLog::kind(), log_) {
     if (log_->outer) return;
     callback_ =

@@ -62,11 +62,16 @@ class Download {
     return pinned;
   }
 
-  bool is_done() const { return !done_ || done_->query(); }
+  bool is_done() const {
+    if (!done_) return true;
+    const OutsideCapture outside(done_->device_type());
+    return done_->query();
+  }
 
   void wait() const {
     if (is_done()) return;
     RECORD_FUNCTION(kReadStateEvent, std::vector<c10::IValue>{});
+    const OutsideCapture outside(done_->device_type());
     done_->synchronize();
   }
 

@@ -21,7 +21,8 @@ class Input {
   Input(std::nullopt_t = std::nullopt) {}
 
   template <class T>
-  requires std::is_arithmetic_v<T> Input(T number) : kind_(Kind::number), number_(static_cast<double>(number)) {}
+    requires std::is_arithmetic_v<T>
+  Input(T number) : kind_(Kind::number), number_(static_cast<double>(number)) {}
 
   /// An undefined tensor is absent, as elsewhere in libtorch.
   Input(const at::Tensor& tensor) {
@@ -38,8 +39,8 @@ class Input {
   }
 
   template <class T>
-  requires std::is_convertible_v<T, Input> Input(const std::optional<T>& optional)
-      : Input(optional ? Input(*optional) : Input()) {}
+    requires std::is_convertible_v<T, Input>
+  Input(const std::optional<T>& optional) : Input(optional ? Input(*optional) : Input()) {}
 
   bool is_absent() const { return kind_ == Kind::absent; }
   bool is_number() const { return kind_ == Kind::number; }

@@ -96,6 +96,14 @@ struct Keep {
   int output;
 };
 
+/// A program takes no further statistic once it has reached one of these, so that its kernel suits any GPU.
+struct ProgramLimits {
+  static constexpr int kRegisters = 176;  // that its sinks take, of a thread's 255
+  static constexpr size_t kSources = 40;
+  static constexpr size_t kArgumentWords = 320;  // of 512
+  static constexpr size_t kBins = 32;
+};
+
 struct Program {
   bool wide = false;  // whether steps run in float64
   bool counts_update = false;
@@ -111,6 +119,14 @@ struct Program {
   std::vector<Bins> bins;
   std::vector<Keep> keeps;
   int partials = 0;
+
+  /// How many registers a GPU's thread needs for the sinks.
+  int sink_registers() const {
+    auto registers = 3 * static_cast<int>(bins.size());
+    for (const Total& total : totals)
+      registers += total.kind == Total::Kind::count ? 1 : total.kind == Total::Kind::moments ? 12 : 2;
+    return registers;
+  }
 
   bool reads_elements_of_rows() const { return class_dim && !rows; }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -21,7 +22,12 @@ class ProgramBuilder {
 
   /// Whether another statistic could take a GPU kernel past its registers, shared memory or 4 KiB of arguments.
   bool is_full() const {
-    return program_.partials >= 160 || program_.sources.size() >= 40 || program_.bins.size() >= 32;
+    size_t rank = 0;
+    for (const Source& source : program_.sources) rank = std::max<size_t>(rank, inputs_[source.input]->dim());
+    const size_t sources = program_.sources.size();
+    return program_.sink_registers() >= ProgramLimits::kRegisters || sources >= ProgramLimits::kSources ||
+           sources * (2 + std::bit_ceil(rank)) >= ProgramLimits::kArgumentWords ||
+           program_.bins.size() >= ProgramLimits::kBins;
   }
 
   void widen() { program_.wide = true; }

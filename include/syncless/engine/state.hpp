@@ -111,7 +111,8 @@ class State {
 
   void reset() {
     if (!is_allocated()) return;
-    StateRows{*layout_, values(), 0, layout_->rows()}.clear();
+    // A kernel leaves its counters at 0, unless replays of a graph on several streams ran it twice at once.
+    StateRows{*layout_, values(), 0, layout_->rows()}.clear(values_.is_cuda() ? layout_->scratch_counters() : 0);
     kept_.clear();
   }
 

@@ -14,8 +14,9 @@
 
 namespace syncless::detail {
 
-/// The most blocks that a GPU kernel may have, unless it has more groups. Each needs room for its results.
-inline constexpr int64_t kMaxBlocks = 2048;
+/// A state on a GPU has room for the totals of this many blocks, each of which takes up to so many columns.
+inline constexpr int64_t kScratchBlocks = 1024;
+inline constexpr int64_t kMostBlockColumns = 8;
 
 struct Field {
   enum class Kind : uint8_t {
@@ -30,6 +31,7 @@ struct Field {
   std::vector<int64_t> shape;
   bool counts_problems = false;              // then it never decays
   c10::ScalarType narrowest = c10::kDouble;  // of int8, float32 and float64
+  bool is_read_on_host = false;              // for a kept field; otherwise it is read where it lies
 
   int64_t size() const { return c10::multiply_integers(shape); }
 };
@@ -86,6 +88,7 @@ struct StateLayout {
   int64_t size = kUpdatesSlot + 1;
   int64_t first_data_sum = 0;  // the sums before it count updates and problems
   std::vector<int64_t> kept_widths;
+  std::vector<size_t> kept_for_host;  // indices of the kept fields that are read on the host
 
  private:
   template <class Predicate>
@@ -97,13 +100,14 @@ struct StateLayout {
 
   int64_t place(const Field& field) {
     if (field.kind == Field::Kind::kept) {
+      if (field.is_read_on_host) kept_for_host.push_back(kept_widths.size());
       kept_widths.push_back(field.size());
       return static_cast<int64_t>(kept_widths.size()) - 1;
     }
     if (field.kind == Field::Kind::total) {
       const int64_t groups = field.size() / slot_count(field.merge);
       most_groups_ = std::max(most_groups_, groups);
-      partial_slots_ += std::max(kMaxBlocks, groups) * slot_count(field.merge);
+      partial_slots_ += kScratchBlocks * std::min(groups, kMostBlockColumns) * slot_count(field.merge);
     }
     size += field.size();
     return size - field.size();

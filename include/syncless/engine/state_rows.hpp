@@ -56,7 +56,8 @@ struct StateRows {
   at::Tensor updates() const { return columns(kUpdatesSlot, kUpdatesSlot + 1); }
   bool is_plain() const { return uses_host_loops(memory.device()); }
 
-  void clear() const {
+  /// On a device, the same call also zeroes so many `words_after` the rows.
+  void clear(int64_t words_after = 0) const {
     if (is_plain()) {
       for (int64_t row = 0; row < count; ++row) {
         double* const values = data(row);
@@ -67,7 +68,7 @@ struct StateRows {
       return;
     }
     const PlainMode plain;
-    all().zero_();
+    memory.as_strided({count * layout.size + words_after}, {1}, memory.storage_offset() + first * layout.size).zero_();
     for (const Merge merge : {Merge::min, Merge::max}) {
       if (layout.has(merge)) region(merge).fill_(empty_value(merge));
     }

@@ -8,14 +8,7 @@
 
 #include <optional>
 
-#include "syncless/engine/cuda/config.hpp"
-
-#ifdef SYNCLESS_WITH_CUDA
-#include <c10/cuda/CUDACachingAllocator.h>
-#include <c10/cuda/CUDAStream.h>
-
-#include "syncless/engine/cuda/driver.hpp"
-#endif
+#include "syncless/engine/gpu.hpp"
 
 namespace syncless::detail {
 
@@ -26,28 +19,16 @@ inline at::Device with_index(at::Device device) {
   return has_streams(device) && !device.has_index() ? c10::impl::VirtualGuardImpl(device.type()).getDevice() : device;
 }
 
-#ifdef SYNCLESS_WITH_CUDA
-/// Asking does not start CUDA.
-inline bool has_used_cuda() { return c10::cuda::CUDACachingAllocator::get()->initialized(); }
-#endif
-
 inline c10::Stream current_stream(at::Device device) {
   return c10::impl::VirtualGuardImpl(device.type()).getStream(device);
 }
 
 /// Whether this thread is recording a CUDA graph: on the device, or for the CPU on the current GPU.
-inline bool is_capturing([[maybe_unused]] at::Device device) {
-#ifdef SYNCLESS_WITH_CUDA
-  if (!device.is_cuda() && !has_used_cuda()) return false;
-  const c10::cuda::CUDAStream current = c10::cuda::getCurrentCUDAStream(device.is_cuda() ? device.index() : -1);
-  if (current.stream() == nullptr) return false;  // the default stream cannot be captured
-  const cuda::InContext context(current.device_index());
-  CUstreamCaptureStatus status{};
-  cuda::driver().check(cuda::driver().read_capture_status(current.stream(), &status));
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-#else
-  return false;
-#endif
+inline bool is_capturing(at::Device device) {
+  if (!device.is_cuda() && !has_used_gpu()) return false;
+  const c10::Stream stream = current_stream(device.is_cuda() ? device : at::Device(at::kCUDA));
+  // The default stream cannot be captured.
+  return stream.id() != 0 && is_current_stream_captured(stream.device_index());
 }
 
 /// Keeps the allocator from reusing memory of another stream, once it is freed, before the current stream has read it.
@@ -55,12 +36,13 @@ inline void keep_until_stream_is_done(const at::Tensor& tensor) {
   if (!has_streams(tensor.device())) return;
   const c10::DataPtr& memory = tensor.storage().data_ptr();
   // The cudaMallocAsync allocator asserts on memory that is not its own, as from `from_blob` or DLPack.
-  if (tensor.is_cuda() && memory.get_deleter() != c10::GetAllocator(at::kCUDA)->raw_deleter()) return;
+  if (tensor.is_cuda() && memory.get_deleter() != gpu_allocator()->raw_deleter()) return;
   const c10::impl::VirtualGuardImpl runtime(tensor.device().type());
   runtime.recordDataPtrOnStream(memory, runtime.getStream(tensor.device()));
 }
 
-/// The tensor on the device. An upload goes through pinned memory, since one from pageable memory could wait.
+/// The tensor on the device. An upload goes through a pinned copy: one from pageable memory could wait, and the
+/// tensor itself may change before the device has read it.
 inline at::Tensor moved(const at::Tensor& tensor, at::Device device) {
   if (!tensor.is_cpu() || !has_streams(device)) return tensor.to(device);
   TORCH_CHECK(!is_capturing(device), "syncless: cannot copy from the host while a CUDA graph is being captured");

@@ -26,8 +26,8 @@ struct Mask {
 
 struct Number {
   template <class T>
-  requires std::is_arithmetic_v<T> Number(T value)
-      : node(detail::leaf(detail::Op::constant, static_cast<double>(value))) {}
+    requires std::is_arithmetic_v<T>
+  Number(T value) : node(detail::leaf(detail::Op::constant, static_cast<double>(value))) {}
   /// 1 where the mask holds, else 0.
   Number(const Mask& mask) : node(detail::branch(detail::Op::select, mask.node, Number(1).node, Number(0).node)) {}
   explicit Number(detail::NodePtr tree) : node(std::move(tree)) {}

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <utility>
 
+#include "syncless/engine/files.hpp"
 #include "syncless/engine/plain_mode.hpp"
 #include "syncless/io/checkpoint_format.hpp"
-#include "syncless/io/files.hpp"
 
 // Only programs that have an archive pay for its header.
 namespace torch::serialize {

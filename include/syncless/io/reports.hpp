@@ -21,8 +21,8 @@ namespace syncless {
 /// Numbers to put before the results, such as `{{"step", step}}`.
 struct Column {
   template <class T>
-  requires std::is_arithmetic_v<T> Column(std::string column_name, T number)
-      : name(std::move(column_name)), value(static_cast<double>(number)) {}
+    requires std::is_arithmetic_v<T>
+  Column(std::string column_name, T number) : name(std::move(column_name)), value(static_cast<double>(number)) {}
 
   std::string name;
   double value;

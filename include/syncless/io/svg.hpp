@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "syncless/core/table.hpp"
-#include "syncless/io/files.hpp"
+#include "syncless/engine/files.hpp"
 #include "syncless/io/text.hpp"
 
 namespace syncless {

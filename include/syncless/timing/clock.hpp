@@ -69,9 +69,21 @@ class EventClock : public Clock {
     return next;
   }
 
-  bool has_passed(Mark mark) override { return events_[mark].query(); }
-  void wait_for(Mark mark) override { events_[mark].synchronize(); }
-  double milliseconds(Mark from, Mark to) override { return events_[from].elapsedTime(events_[to]); }
+  bool has_passed(Mark mark) override {
+    const OutsideCapture outside(device_.type());
+    return events_[mark].query();
+  }
+
+  void wait_for(Mark mark) override {
+    const OutsideCapture outside(device_.type());
+    events_[mark].synchronize();
+  }
+
+  double milliseconds(Mark from, Mark to) override {
+    const OutsideCapture outside(device_.type());
+    return events_[from].elapsedTime(events_[to]);
+  }
+
   void release(Mark mark) override { free_.push_back(mark); }
 
  private:
@@ -81,7 +93,7 @@ class EventClock : public Clock {
 };
 
 inline at::Device timed_device(const TimerOptions& options) {
-  return with_index(options.device ? *options.device : at::hasCUDA() ? at::kCUDA : at::kCPU);
+  return with_index(options.device ? *options.device : has_usable_gpu() ? at::kCUDA : at::kCPU);
 }
 
 inline std::shared_ptr<Clock> clock_for(const TimerOptions& options) {

@@ -154,12 +154,8 @@ class Profiler {
     double total = 0;
     for (const Node& node : root_->children) total += node.device.milliseconds;
     for (Profile::Phase& phase : profile.phases) phase.share /= total;
-#ifdef SYNCLESS_WITH_CUDA
     const at::Device device = options_.clock ? at::Device(at::kCPU) : detail::timed_device({.device = options_.device});
-    if (device.is_cuda() && detail::has_used_cuda())
-      profile.peak_memory_bytes =
-          c10::cuda::CUDACachingAllocator::getDeviceStats(device.index()).allocated_bytes[0].peak;
-#endif
+    if (device.is_cuda()) profile.peak_memory_bytes = detail::peak_gpu_memory(device.index());
     return profile;
   }
 

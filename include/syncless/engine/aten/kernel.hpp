@@ -60,6 +60,7 @@ class AtenKernel : public Kernel {
     const PlainMode plain;
     found_ = {};
     upload_tables(device);
+    for (size_t i = 0; i < tables_.size(); ++i) orders_[i].enter(tables_[i]);
     const Evaluation values(program(), inputs, device, tables_);
     if (values.is_empty()) return;
     Found found;
@@ -122,11 +123,13 @@ class AtenKernel : public Kernel {
     for (const ConstantTable& table : program().tables) {
       tables.push_back(moved(at::tensor(*table, at::kDouble).to(program().wide ? at::kDouble : at::kFloat), device));
     }
+    orders_.assign(tables.size(), {});
     tables_ = std::move(tables);
   }
 
   Stages stages_{program()};
   std::vector<at::Tensor> tables_;
+  std::vector<StreamOrder> orders_;  // by table
   Found found_;
 };
 

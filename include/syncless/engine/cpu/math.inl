@@ -27,7 +27,7 @@ SYNCLESS_INLINE Vector<T> power_of_two(Vector<T> n) {
 template <class T>
 SYNCLESS_INLINE Vector<T> exp_fraction(Vector<T> x, Vector<T>& n) {
   n = round_down(x * T(1.4426950408889634074) + T(0.5));
-  return exp_series < T, 0, sizeof(T) == 4 ? 7 : 13 > (x - n * kLog2High<T> - n * kLog2Low<T>);
+  return exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(x - n * kLog2High<T> - n * kLog2Low<T>);
 }
 
 /// For x <= 0. What would be subnormal becomes about the smallest normal number instead.
@@ -68,7 +68,7 @@ SYNCLESS_INLINE Vector<T> logarithm(Vector<T> x) {
   const auto m = as<Vector<T>>(bits - exponent * kSmallestNormal);
   const Vector<T> n = __builtin_convertvector(exponent - (subnormal & kMantissaBits<T>), Vector<T>);
   const Vector<T> s = (m - T(1)) / (m + T(1));
-  const Vector<T> log_m = (s + s) * atanh_series < T, 1, sizeof(T) == 4 ? 9 : 21 > (s * s);
+  const Vector<T> log_m = (s + s) * atanh_series<T, 1, sizeof(T) == 4 ? 9 : 21>(s * s);
 
   auto result = as<Bits<T>>(n * kLog2High<T> + (n * kLog2Low<T> + log_m));
   result = size >= kInfinityBits<T> ? size : result;

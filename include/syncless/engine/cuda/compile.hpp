@@ -1,100 +1,109 @@
-// Turns kernel source into a loaded kernel, once per process and device.
+// Compiles kernel source with NVRTC. This needs no GPU.
 #pragma once
 
 #include <ATen/Context.h>
 #include <c10/util/ScopeExit.h>
-#include <nvrtc.h>
+#include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
-#include <map>
-#include <mutex>
+#include <cstring>
+#include <filesystem>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "syncless/engine/cuda/driver.hpp"
-#include "syncless/engine/cuda/launch.hpp"
 
 namespace syncless::detail::cuda {
 
-/// The NVRTC that came with libtorch, which opens it from its own search path.
+/// Has libtorch open its NVRTC, whose name differs between its packages, and returns the file's path.
+inline std::string find_nvrtc() {
+  // libtorch's table of functions starts with nvrtcVersion. A first call replaces that entry with NVRTC's own.
+  const auto first_entry = [] {
+    int (*entry)(int*, int*) = nullptr;
+    std::memcpy(&entry, static_cast<const void*>(&at::Context::getNVRTC()), sizeof entry);
+    return entry;
+  };
+  int major = 0;
+  int minor = 0;
+  first_entry()(&major, &minor);
+  Dl_info file{};
+  TORCH_CHECK(dladdr(reinterpret_cast<void*>(first_entry()), &file) != 0, "syncless: cannot find libtorch's NVRTC");
+  // NVRTC opens its second file by name, and in CUDA 13's wheels does not look beside itself. Python's torch opens it
+  // too.
+  const std::string builtins = c10::str("libnvrtc-builtins.so.", major, '.', minor);
+  dlopen(std::filesystem::path(file.dli_fname).replace_filename(builtins).c_str(), RTLD_NOW);
+  return file.dli_fname;
+}
+
+/// Each function but `describe_error` returns 0 or the number of an error.
 struct Nvrtc {
-  static std::string file_name() {
-    const long major = at::Context::versionCUDART() / 1000;
-    return "libnvrtc.so." + (major == 11 ? "11.2" : std::to_string(major));
+  void check(int result) const { TORCH_CHECK(result == 0, "syncless: NVRTC: ", describe_error(result)); }
+
+  /// The compute capabilities that it compiles for, such as 90, in ascending order.
+  std::vector<int> architectures() const {
+    int count = 0;
+    check(count_architectures(&count));
+    std::vector<int> all(count);
+    check(list_architectures(all.data()));
+    return all;
   }
 
-  void check(nvrtcResult result) const {
-    TORCH_CHECK(result == NVRTC_SUCCESS, "syncless: NVRTC: ", describe_error(result));
-  }
+  std::string path = find_nvrtc();
+  at::DynamicLibrary library{path.c_str()};
+  const char* (*describe_error)(int) = Symbol(library, "nvrtcGetErrorString");
+  int (*count_architectures)(int*) = Symbol(library, "nvrtcGetNumSupportedArchs");
+  int (*list_architectures)(int*) = Symbol(library, "nvrtcGetSupportedArchs");
+  int (*create)(Handle*, const char*, const char*, int, const char* const*,
+                const char* const*) = Symbol(library, "nvrtcCreateProgram");
+  int (*destroy)(Handle*) = Symbol(library, "nvrtcDestroyProgram");
+  int (*compile)(Handle, int, const char* const*) = Symbol(library, "nvrtcCompileProgram");
 
-  at::DynamicLibrary library{file_name().c_str()};
-  SYNCLESS_SYMBOL(describe_error, nvrtcGetErrorString);
-  SYNCLESS_SYMBOL(create, nvrtcCreateProgram);
-  SYNCLESS_SYMBOL(destroy, nvrtcDestroyProgram);
-  SYNCLESS_SYMBOL(compile, nvrtcCompileProgram);
-  SYNCLESS_SYMBOL(measure_code, nvrtcGetCUBINSize);
-  SYNCLESS_SYMBOL(read_code, nvrtcGetCUBIN);
-  SYNCLESS_SYMBOL(measure_log, nvrtcGetProgramLogSize);
-  SYNCLESS_SYMBOL(read_log, nvrtcGetProgramLog);
+  struct Output {
+    int (*measure)(Handle, size_t*);
+    int (*read)(Handle, char*);
+  };
+  Output machine_code{Symbol(library, "nvrtcGetCUBINSize"), Symbol(library, "nvrtcGetCUBIN")};
+  Output ptx{Symbol(library, "nvrtcGetPTXSize"), Symbol(library, "nvrtcGetPTX")};
+  Output log{Symbol(library, "nvrtcGetProgramLogSize"), Symbol(library, "nvrtcGetProgramLog")};
 };
 
-/// Gives machine code rather than PTX, so a driver older than NVRTC can load it. Needs no GPU.
-inline std::string compile(const std::string& source, int architecture) {
-  static const Nvrtc& nvrtc = *new Nvrtc;
-  nvrtcProgram program{};
+struct Compiled {
+  std::string code;
+  std::string log;  // with machine code, it tells the registers, spills and shared memory
+};
+
+/// Without contraction a formula rounds as it does on the CPU.
+inline constexpr std::array kCompileOptions{"--std=c++17", "--fmad=false", "--ptxas-options=-v"};
+
+/// Gives machine code, which a driver older than NVRTC can load too. A GPU that NVRTC does not know gets the PTX of
+/// the newest architecture before it, which its driver compiles.
+inline Compiled compile(const std::string& source, int architecture) {
+  const auto& nvrtc = opened<Nvrtc>();
+  const std::vector<int> known = nvrtc.architectures();
+  const auto newer = std::upper_bound(known.begin(), known.end(), architecture);
+  TORCH_CHECK(newer != known.begin(), "syncless: ", nvrtc.path, " needs a GPU of at least sm_", known.front(),
+              ", got sm_", architecture);
+  const bool is_known = newer[-1] == architecture;
+  const std::string target =
+      (is_known ? "--gpu-architecture=sm_" : "--gpu-architecture=compute_") + std::to_string(newer[-1]);
+  std::vector<const char*> options(kCompileOptions.begin(), kCompileOptions.end());
+  options.push_back(target.c_str());
+
+  Handle program = nullptr;
   nvrtc.check(nvrtc.create(&program, source.c_str(), "syncless.cu", 0, nullptr, nullptr));
   const auto destroy = c10::make_scope_exit([&] { nvrtc.destroy(&program); });
-  const std::string target = "--gpu-architecture=sm_" + std::to_string(architecture);
-  // Without contraction a formula rounds as it does on the CPU.
-  const std::array options{target.c_str(), "--std=c++17", "--fmad=false"};
-  const nvrtcResult result = nvrtc.compile(program, options.size(), options.data());
-  const bool compiled = result == NVRTC_SUCCESS;
-  size_t size = 0;
-  nvrtc.check((compiled ? nvrtc.measure_code : nvrtc.measure_log)(program, &size));
-  std::string output(size, '\0');
-  nvrtc.check((compiled ? nvrtc.read_code : nvrtc.read_log)(program, output.data()));
-  TORCH_CHECK(compiled, "syncless: NVRTC ", Nvrtc::file_name(), " for sm_", architecture, ": ",
-              nvrtc.describe_error(result), "\n", output.c_str());
-  return output;
-}
-
-struct LoadedKernel {
-  std::mutex loading;
-  std::string machine_code;  // a lazy load may read it later
-  CUfunction function = nullptr;
-  int resident_blocks = 0;
-};
-
-/// Kernels stay loaded, since a captured graph may outlive its metric.
-inline LoadedKernel& entry_for(const std::string& source, c10::DeviceIndex device) {
-  static auto* const mutex = new std::mutex;
-  static auto* const entries = new std::map<std::pair<c10::DeviceIndex, std::string>, LoadedKernel>;
-  const std::lock_guard lock(*mutex);
-  return (*entries)[{device, source}];
-}
-
-/// Threads compile different kernels at the same time.
-inline const LoadedKernel& load(const std::string& source, c10::DeviceIndex device) {
-  LoadedKernel& kernel = entry_for(source, device);
-  const std::lock_guard lock(kernel.loading);
-  if (kernel.resident_blocks > 0) return kernel;
-
-  const Driver& cu = driver();
-  const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    cu.check(cu.read_attribute(&value, which, handle_of(device)));
-    return value;
+  const auto text_of = [&](const Nvrtc::Output& output) {
+    size_t size = 0;
+    nvrtc.check(output.measure(program, &size));
+    std::string text(size, '\0');
+    nvrtc.check(output.read(program, text.data()));
+    return text;
   };
-  kernel.machine_code = compile(source, 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-  const InContext context(device);
-  CUmodule module = nullptr;
-  cu.check(cu.load_module(&module, kernel.machine_code.data()));
-  cu.check(cu.find_function(&kernel.function, module, "update"));  // this finishes a lazy load
-  int per_processor = 0;
-  cu.check(cu.count_resident_blocks(&per_processor, kernel.function, kThreads, 0));
-  kernel.resident_blocks = per_processor * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  return kernel;
+  const int result = nvrtc.compile(program, static_cast<int>(options.size()), options.data());
+  TORCH_CHECK(result == 0, "syncless: ", nvrtc.path, " ", target, ": ", nvrtc.describe_error(result), "\n",
+              text_of(nvrtc.log).c_str());
+  return {text_of(is_known ? nvrtc.machine_code : nvrtc.ptx), text_of(nvrtc.log)};
 }
 
 }  // namespace syncless::detail::cuda

@@ -1,7 +1,6 @@
-// Defines SYNCLESS_WITH_CUDA if libtorch is a CUDA build and CUDA's headers are on the include path.
+// Defines SYNCLESS_WITH_CUDA if libtorch is a CUDA build. The back end needs none of CUDA's headers.
 #pragma once
 
-#if !defined(SYNCLESS_NO_CUDA) && __has_include(<c10/cuda/impl/cuda_cmake_macros.h>) && __has_include(<cuda.h>) && \
-    __has_include(<crt/host_config.h>) && __has_include(<nvrtc.h>)
+#if !defined(SYNCLESS_NO_CUDA) && __has_include(<c10/cuda/impl/cuda_cmake_macros.h>)
 #define SYNCLESS_WITH_CUDA
 #endif

@@ -1,55 +1,61 @@
-// The calls into CUDA's driver. It is opened on first use, so a program links nothing but libtorch.
+// The calls into CUDA's driver. They are declared here, since libtorch comes without CUDA's headers.
 #pragma once
 
-#include <ATen/DynamicLibrary.h>
 #include <c10/core/Device.h>
 #include <c10/util/Exception.h>
-#include <cuda.h>
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <limits>
 
-/// A member that holds a function of the member `library`. It suits only those without a suffix such as `_v2`.
-// NOLINTBEGIN(bugprone-macro-parentheses): they are names
-#define SYNCLESS_SYMBOL(member, function) \
-  decltype(&function) member = reinterpret_cast<decltype(&function)>(library.sym(#function))
-// NOLINTEND(bugprone-macro-parentheses)
+#include "syncless/engine/library.hpp"
 
 namespace syncless::detail::cuda {
 
+/// A context, module, function, stream or NVRTC program.
+using Handle = void*;
+
+/// Values of `CUdevice_attribute`.
+enum class Attribute : int { processors = 16, major_version = 75, minor_version = 76 };
+
+/// Each function returns 0 or the number of an error.
 struct Driver {
-  void check(CUresult result) const {
-    if (result == CUDA_SUCCESS) return;
+  void check(int result) const {
+    if (result == 0) return;
     const char* text = nullptr;
     describe_error(result, &text);
-    TORCH_CHECK(false, "syncless: CUDA error ", static_cast<int>(result), ": ", text == nullptr ? "unknown" : text);
+    TORCH_CHECK(false, "syncless: CUDA error ", result, ": ", text == nullptr ? "unknown" : text);
   }
 
   at::DynamicLibrary library{"libcuda.so.1"};
-  SYNCLESS_SYMBOL(describe_error, cuGetErrorString);
-  SYNCLESS_SYMBOL(find_device, cuDeviceGet);
-  SYNCLESS_SYMBOL(read_attribute, cuDeviceGetAttribute);
-  SYNCLESS_SYMBOL(retain_primary_context, cuDevicePrimaryCtxRetain);
-  SYNCLESS_SYMBOL(read_context, cuCtxGetCurrent);
-  SYNCLESS_SYMBOL(set_context, cuCtxSetCurrent);
-  SYNCLESS_SYMBOL(load_module, cuModuleLoadData);
-  SYNCLESS_SYMBOL(find_function, cuModuleGetFunction);
-  SYNCLESS_SYMBOL(count_resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor);
-  SYNCLESS_SYMBOL(launch, cuLaunchKernel);
-  SYNCLESS_SYMBOL(read_capture_status, cuStreamIsCapturing);
+  int (*describe_error)(int, const char**) = Symbol(library, "cuGetErrorString");
+  int (*find_device)(int*, int) = Symbol(library, "cuDeviceGet");
+  int (*read_attribute)(int*, Attribute, int) = Symbol(library, "cuDeviceGetAttribute");
+  int (*retain_primary_context)(Handle*, int) = Symbol(library, "cuDevicePrimaryCtxRetain");
+  int (*read_context)(Handle*) = Symbol(library, "cuCtxGetCurrent");
+  int (*set_context)(Handle) = Symbol(library, "cuCtxSetCurrent");
+  int (*load_module)(Handle*, const void*) = Symbol(library, "cuModuleLoadData");
+  int (*find_function)(Handle*, Handle, const char*) = Symbol(library, "cuModuleGetFunction");
+  int (*count_resident_blocks)(int*, Handle, int, size_t) = Symbol(library,
+                                                                   "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  /// Takes the kernel, three sizes of the grid and of a block, dynamic shared memory, the stream and the arguments.
+  int (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
+                void**) = Symbol(library, "cuLaunchKernel");
 };
 
-/// Never destroyed: static metrics may still be used while the process exits.
-inline const Driver& driver() {
-  static const auto* const only = new Driver;
-  return *only;
-}
+inline const Driver& driver() { return opened<Driver>(); }
 
-inline CUdevice handle_of(c10::DeviceIndex device) {
-  CUdevice handle{};
+inline int handle_of(c10::DeviceIndex device) {
+  int handle = 0;
   driver().check(driver().find_device(&handle, device));
   return handle;
+}
+
+inline int attribute_of(c10::DeviceIndex device, Attribute which) {
+  int value = 0;
+  driver().check(driver().read_attribute(&value, which, handle_of(device)));
+  return value;
 }
 
 /// Makes libtorch's context on a device current, for a scope. A device guard would not do: on a new thread it leaves
@@ -67,9 +73,9 @@ class InContext {
   }
 
  private:
-  static CUcontext primary_context(c10::DeviceIndex device) {
-    static std::array<std::atomic<CUcontext>, std::numeric_limits<c10::DeviceIndex>::max() + 1> retained{};
-    CUcontext context = retained.at(device);
+  static Handle primary_context(c10::DeviceIndex device) {
+    static std::array<std::atomic<Handle>, std::numeric_limits<c10::DeviceIndex>::max() + 1> retained{};
+    Handle context = retained.at(device);
     if (context == nullptr) {
       driver().check(driver().retain_primary_context(&context, handle_of(device)));
       retained[device] = context;
@@ -77,8 +83,8 @@ class InContext {
     return context;
   }
 
-  CUcontext ours_;
-  CUcontext outer_ = nullptr;
+  Handle ours_;
+  Handle outer_ = nullptr;
 };
 
 }  // namespace syncless::detail::cuda

@@ -1,15 +1,13 @@
 // The fused back end for NVIDIA GPUs: one launch per update, on libtorch's current stream.
 #pragma once
 
-#include <c10/cuda/CUDAStream.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "syncless/engine/cuda/compile.hpp"
 #include "syncless/engine/cuda/kernel_source.hpp"
 #include "syncless/engine/cuda/launch.hpp"
+#include "syncless/engine/cuda/load.hpp"
 #include "syncless/engine/kernel.hpp"
 
 namespace syncless::detail::cuda {
@@ -35,10 +33,10 @@ class CudaKernel : public Kernel {
     launch_.words[Launch::kCounters] = state.layout.scratch_counters();
     void* arguments = launch_.words.data();
     const c10::DeviceIndex device = state.values.device().index();
-    const CUstream stream = c10::cuda::getCurrentCUDAStream(device);
+    const Handle stream = current_stream_handle(device);
     const InContext context(device);
-    driver().check(
-        driver().launch(bound_->function, launch_.blocks, 1, 1, kThreads, 1, 1, 0, stream, &arguments, nullptr));
+    driver().check(driver().launch(bound_->function, launch_.blocks(state.layout), 1, 1, kThreads, 1, 1, 0, stream,
+                                   &arguments, nullptr));
   }
 
  private:

@@ -19,31 +19,63 @@ inline constexpr int kWarp = 32;
 /// and ranks are rounded up, so that a changing batch seldom compiles anything.
 struct Shape {
   int rank;
-  int group;  // threads that share a position
+  int group = 1;            // threads that share a position
+  bool has_strides = true;  // if not, each source is one contiguous run, and its address is its only argument
 
   bool operator==(const Shape&) const = default;
 };
 
+/// How many columns a block keeps totals for.
+inline int tile_of(const Program& program, Shape shape) { return program.groups > 1 ? shape.group : 1; }
+
+inline int64_t shared_bytes_of_totals(const Program& program, int tile) {
+  return int64_t{program.partials} * tile * (kThreads / kWarp) * sizeof(double);
+}
+
+/// How many threads share a contiguous row.
+inline int group_for(const Program& program, int64_t classes) {
+  if (program.groups > 1) {
+    // Eight columns of float32 fill a sector, which is the least that a GPU reads.
+    auto tile = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(program.groups, kMostBlockColumns)));
+    while (tile > 1 && shared_bytes_of_totals(program, tile) > 24 * 1024) tile /= 2;
+    return tile;
+  }
+  return classes < 8 ? 1 : classes < 128 ? 4 : classes < 4096 ? kWarp : kThreads;
+}
+
+inline bool is_one_run(const Program& program, const Layout& layout) {
+  for (size_t s = 0; s < program.sources.size(); ++s) {
+    if (!program.sources[s].is_uniform() && layout.operands[s].strides[0] != 1) return false;
+  }
+  return layout.sizes.size() == 1 && !program.class_dim;
+}
+
 inline Shape shape_for(const Program& program, const Layout& layout) {
-  constexpr int64_t kClassesForBlock = 4096;  // from here on, every thread of a block has four packs to load
+  // The strides of the many shifted views in a wide window would not fit the 4 KiB that all drivers allow.
+  if (program.sources.size() > ProgramLimits::kSources && is_one_run(program, layout))
+    return {.rank = 1, .has_strides = false};
   const int rank = std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
-  const bool shares_rows = program.class_dim && program.groups == 1 && layout.classes >= kWarp;
-  if (!shares_rows || layout.operands[layout.leader].class_stride != 1) return {rank, 1};
-  return {rank, layout.classes < kClassesForBlock ? kWarp : kThreads};
+  const bool has_contiguous_rows = program.class_dim && layout.operands[layout.leader].class_stride == 1;
+  return {rank, has_contiguous_rows ? group_for(program, layout.classes) : 1};
 }
 
 /// Positions per pack: 16 bytes of the narrowest values, within what registers hold.
 inline int pack_size(const Program& program) {
+  if (program.sink_registers() > 64) return 1;
   if (program.rows) return 4;
   int size = 1;
+  int loaded = 0;
   for (const Source& source : program.sources) {
-    if (!source.is_uniform() && !source.is_output) size = std::max(size, c10::elementSize(source.dtype) <= 2 ? 8 : 4);
+    if (source.is_uniform() || source.is_output) continue;
+    size = std::max(size, c10::elementSize(source.dtype) <= 2 ? 8 : 4);
+    ++loaded;
   }
-  return size;
+  return loaded > 8 ? 1 : size;
 }
 
 inline int64_t packed_positions(const Program& program, const Layout& layout) {
   const int64_t pack = pack_size(program);
+  if (pack == 1 || program.reads_elements_of_rows()) return 0;
   if (layout.sizes.size() > 1 && layout.sizes[0] % pack != 0) return 0;
   for (size_t s = 0; s < program.sources.size(); ++s) {
     if (program.sources[s].is_uniform() || program.sources[s].is_output) continue;
@@ -57,30 +89,33 @@ inline int64_t packed_positions(const Program& program, const Layout& layout) {
   return layout.positions / pack * pack;
 }
 
-struct Launch {
+class Launch {
+ public:
   /// Indices of the leading words of the kernel's `Arguments`.
   enum Word : uint8_t { kState, kScratch, kCounters };
 
   /// `resident_blocks` is how many blocks the device runs at once.
   void plan(const Program& program, const Layout& layout, Shape shape, int64_t resident_blocks) {
-    const int64_t packed =
-        shape.group == 1 && !program.reads_elements_of_rows() ? packed_positions(program, layout) : 0;
+    const int64_t packed = shape.group == 1 ? packed_positions(program, layout) : 0;
+    const int tile = tile_of(program, shape);
+    tiles_ = (program.groups + tile - 1) / tile;
     // A single block needs no merge across blocks, so small element-wise batches stay in one.
     const int64_t turns = program.class_dim && program.groups == 1 ? 1 : 4;
     const int64_t per_block = int64_t{kThreads} / shape.group * (packed > 0 ? pack_size(program) : 1) * turns;
-    const int64_t wanted = std::min((layout.positions + per_block - 1) / per_block, resident_blocks);
+    const int64_t wanted = std::min((layout.positions + per_block - 1) / per_block, resident_blocks / tiles_);
     // A block counts in 32 bits.
-    const int64_t needed = (layout.positions * layout.classes >> 31) + 1;
-    blocks = std::min(std::max(wanted, needed), std::max<int64_t>(1, kMaxBlocks / program.groups)) * program.groups;
+    blocks_per_tile_ = std::max(wanted, (layout.positions * layout.classes / tiles_ >> 31) + 1);
+    scratch_per_block_ = std::max<int64_t>(1, tiles_ * tile * program.partials);
 
     words.assign({0, 0, 0, layout.positions, packed, layout.classes});
     append_padded(layout.sizes, shape.rank, 1);
     first_source_ = words.size();
-    source_words_ = 2 + shape.rank;
+    source_words_ = shape.has_strides ? 2 + shape.rank : 1;
     for (size_t s = 0; s < program.sources.size(); ++s) {
       const Operand& operand = layout.operands[s];
       const bool is_number = program.sources[s].form == Source::Form::number;
       words.push_back(is_number ? std::bit_cast<int64_t>(operand.number) : reinterpret_cast<int64_t>(operand.data));
+      if (!shape.has_strides) continue;
       words.push_back(operand.class_stride);
       append_padded(operand.strides, shape.rank, 0);
     }
@@ -89,7 +124,12 @@ struct Launch {
   /// The index of the word that holds a source's address or number.
   size_t word_of_source(size_t source) const { return first_source_ + source * source_words_; }
 
-  int64_t blocks = 0;
+  /// The size of the grid. Unless a tile has one block, each needs room for its totals in the state's scratch memory.
+  int64_t blocks(const StateLayout& state) const {
+    const int64_t room = (state.scratch_size() - state.scratch_counters()) / scratch_per_block_;
+    return tiles_ * std::max<int64_t>(1, std::min(blocks_per_tile_, room));
+  }
+
   std::vector<int64_t> words;
 
  private:
@@ -98,6 +138,9 @@ struct Launch {
     words.insert(words.end(), size - values.size(), padding);
   }
 
+  int64_t tiles_ = 1;
+  int64_t blocks_per_tile_ = 1;
+  int64_t scratch_per_block_ = 1;
   size_t first_source_ = 0;
   size_t source_words_ = 0;
 };

@@ -5,18 +5,25 @@
 
 namespace syncless::detail::cuda {
 
-/// Expects `real`, `kThreads`, `kRank`, `kSources` and `kGroups`.
+/// Expects `real`, `kThreads`, `kRank`, `kSources` and the macro HAS_STRIDES.
 inline constexpr std::string_view kPreludeSource = R"cuda(
 using i64 = long long;
 using u64 = unsigned long long;
+
+constexpr int kLanes = 32, kWarps = kThreads / kLanes;
 
 struct Operand {
   union {
     const void* data;
     double number;
   };
+#if HAS_STRIDES
   i64 class_stride;
-  i64 stride[kRank];
+  i64 strides[kRank];
+  __device__ i64 stride(int d) const { return strides[d]; }
+#else
+  __device__ i64 stride(int d) const { return d == 0; }
+#endif
 };
 
 // The host fills this in word by word, in `Launch`.
@@ -33,11 +40,6 @@ struct Arguments {
 
 __device__ double from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ double infinity() { return from_bits(0x7ff0000000000000); }
-
-// With totals by column, neighbouring blocks take the columns of the same rows, which then stay in the cache.
-__device__ unsigned block_column() { return blockIdx.x % kGroups; }
-__device__ unsigned block_index() { return blockIdx.x / kGroups; }
-__device__ unsigned block_count() { return gridDim.x / kGroups; }
 
 __device__ float decode(unsigned bits) { return __uint_as_float(bits); }
 __device__ double decode(u64 bits) { return from_bits(bits); }
@@ -84,7 +86,7 @@ template <class Element>
 __device__ const Element* address(const Operand& operand, const Place& place) {
   i64 offset = 0;
 #pragma unroll
-  for (int d = 0; d < kRank; ++d) offset += place.index[d] * operand.stride[d];
+  for (int d = 0; d < kRank; ++d) offset += place.index[d] * operand.stride(d);
   return static_cast<const Element*>(operand.data) + offset;
 }
 
@@ -104,48 +106,37 @@ __device__ void repeat(real value, real (&to)[N]) {
   for (int j = 0; j < N; ++j) to[j] = value;
 }
 
+// Returns the value that another lane holds. Every lane of the warp must call this, and the next two.
 template <class Value>
-__device__ Value shuffle_down(Value value, int distance) {
+__device__ Value from_lane(Value value, int lane) {
   unsigned words[sizeof(Value) / 4];
   memcpy(words, &value, sizeof value);
 #pragma unroll
-  for (unsigned& word : words) word = __shfl_down_sync(~0u, word, distance);
+  for (unsigned& word : words) word = __shfl_sync(~0u, word, lane);
   memcpy(&value, words, sizeof value);
   return value;
 }
 
-// Merges the values of a warp, or of the whole block, in a fixed order. Its first thread gets the result.
-template <int kWidth, class Value>
-__device__ void reduce(Value& value) {
-#pragma unroll 1
-  for (int distance = 16; distance > 0; distance /= 2) value.merge(shuffle_down(value, distance));
-  if constexpr (kWidth > 32) {
-    __shared__ Value warps[kThreads / 32];
-    __syncthreads();
-    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = value;
-    __syncthreads();
-    if (threadIdx.x == 0) {
-#pragma unroll 1
-      for (int warp = 1; warp < kThreads / 32; ++warp) value.merge(warps[warp]);
-    }
-  }
+// Merges the values of each run of `kRun` lanes in a fixed order, and gives them all the result. With `kApart`,
+// only lanes that are a multiple of it apart are merged.
+template <int kRun, int kApart = 1, class Value>
+__device__ Value merge_lanes(Value value) {
+  for (int distance = kRun / 2; distance >= kApart; distance /= 2)
+    value.merge(from_lane(value, threadIdx.x % kLanes ^ distance));
+  return value;
 }
 
-// Like `reduce`, but every thread gets the result.
-template <int kWidth, class Value>
-__device__ Value share(Value value) {
-  if constexpr (kWidth > 1) reduce<kWidth>(value);
-  if constexpr (kWidth == 32) {
-    unsigned words[sizeof(Value) / 4];
-    memcpy(words, &value, sizeof value);
-#pragma unroll
-    for (unsigned& word : words) word = __shfl_sync(~0u, word, 0);
-    memcpy(&value, words, sizeof value);
-  } else if constexpr (kWidth > 32) {
-    __shared__ Value result;  // the barriers of the next `reduce` guard its reuse
-    if (threadIdx.x == 0) result = value;
+// The same for a run of lanes or for the whole block.
+template <int kRun, class Value>
+__device__ Value merge_threads(Value value) {
+  value = merge_lanes<kRun < kLanes ? kRun : kLanes>(value);
+  if constexpr (kRun > kLanes) {
+    __shared__ Value by_warp[kWarps];
     __syncthreads();
-    value = result;
+    if (threadIdx.x % kLanes == 0) by_warp[threadIdx.x / kLanes] = value;
+    __syncthreads();
+    value = by_warp[0];
+    for (int warp = 1; warp < kWarps; ++warp) value.merge(by_warp[warp]);
   }
   return value;
 }

@@ -26,8 +26,8 @@ inline std::string address_of(const Program& program, size_t source) {
   return join("address<", type_name(program.sources[source].dtype), ">(a.source[", source, "], place)");
 }
 
-/// Tables are part of the kernel, so that nothing is uploaded.
-inline std::string tables_source(const Program& program) {
+/// Tables of constants are part of the kernel, so that nothing is uploaded.
+inline std::string constants_source(const Program& program) {
   std::string text;
   for (size_t i = 0; i < program.tables.size(); ++i) {
     text += join("__device__ const ", program.wide ? "u64" : "unsigned", " constants", i, "[] = {");
@@ -41,15 +41,24 @@ inline std::string tables_source(const Program& program) {
   return text;
 }
 
+/// The element of a row in column `c`.
+inline std::string element_of(const Program& program, size_t source) {
+  return join("widen(", address_of(program, source), "[c * a.source[", source, "].class_stride])");
+}
+
+/// Reads all but the elements of rows, which `visit` loops over. With totals by column it reads those of one column.
 inline std::string read_source(const Program& program) {
-  std::string text =
-      "template <int N>\n__device__ void read(const Arguments& a, const Place& place, real (&in)[kSources][N]) {\n";
+  std::string text = join("template <int N>\n__device__ void read(const Arguments& a, const Place& place, ",
+                          "real (&in)[kSources][N], int c = 0) {\n");
   for (size_t s = 0; s < program.sources.size(); ++s) {
     const Source& source = program.sources[s];
     if (source.is_output) continue;
     if (source.form == Source::Form::number) text += join("  repeat(real(a.source[", s, "].number), in[", s, "]);\n");
     if (source.form == Source::Form::scalar)
-      text += join("  repeat(widen(*", address_of(program, s), "), in[", s, "]);\n");
+      text += join("  repeat(widen(*static_cast<const ", type_name(source.dtype), "*>(a.source[", s, "].data)), in[", s,
+                   "]);\n");
+    if (source.form == Source::Form::rows && program.groups > 1)
+      text += join("  repeat(", element_of(program, s), ", in[", s, "]);\n");
     if (source.form == Source::Form::positions) text += join("  load(", address_of(program, s), ", in[", s, "]);\n");
   }
   return text + "}\n";
@@ -61,25 +70,24 @@ inline std::string print_steps(const Program& program, const std::vector<int>& s
     const Step& step = program.steps[i];
     const size_t s = step.op == Op::input ? static_cast<size_t>(step.value) : 0;
     const bool reads_element = step.op == Op::input && program.sources[s].form == Source::Form::rows;
-    text += statement(i, reads_element ? join("widen(", address_of(program, s), "[c * a.source[", s, "].class_stride])")
-                                       : expression(step, "real"));
+    text += statement(i, reads_element && program.groups == 1 ? element_of(program, s) : expression(step, "real"));
   }
   return text;
 }
 
 inline std::string print_sinks(const Program& program, const SinkList& sinks) {
   std::string text;
-  const auto call = [&](const std::string& sink, const std::array<int, 3>& terms) {
-    text += join("  sinks.", sink, ".add(", name_of(terms[0]));
+  const auto call = [&](const std::string& start, const std::array<int, 3>& terms) {
+    text += join("  sinks.", start, name_of(terms[0]));
     for (size_t i = 1; i < terms.size() && terms[i] != kNone; ++i) text += ", " + name_of(terms[i]);
     text += ");\n";
   };
-  for (const int i : sinks.totals) call(join("total", program.totals[i].partial), program.totals[i].terms);
-  for (const int i : sinks.bins) call(join("table", i), program.bins[i].terms());
+  for (const int i : sinks.totals) call(join("total", program.totals[i].partial, ".add("), program.totals[i].terms);
+  for (const int i : sinks.bins) call(join("bins", i, ".add(a, "), program.bins[i].terms());
   for (const int i : sinks.keeps) {
     const auto [term, s] = program.keeps[i];
     const char* const offset =
-        program.sources[s].form == Source::Form::rows ? "].class_stride * c, " : "].stride[0] * j, ";
+        program.sources[s].form == Source::Form::rows ? "].class_stride * c, " : "].stride(0) * j, ";
     text += join("  keep(", address_of(program, s), " + a.source[", s, offset, name_of(term), ");\n");
   }
   return text;
@@ -98,11 +106,11 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
                      " r", i, " = {};\n");
     added += join("  r", i, ".add(", name_of(step.operands[0]),
                   step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
-    shared += statement(i, join("share<kGroup>(r", i, ").get()"));
+    shared += statement(i, join("merge_threads<kGroup>(r", i, ").get()"));
   }
-  // With totals by column, a block takes one column.
+  // With totals by column, a thread takes one column.
   const char* const range = program.groups > 1
-                                ? "  if (const int c = block_column(); true) {\n"
+                                ? "  if (const int c = member; true) {\n"
                                 : "#pragma unroll 4\n  for (int c = member; c < a.classes; c += kGroup) {\n";
   return join(print_steps(program, loop.before), declared, range, print_steps(program, loop.inside), added,
               print_sinks(program, loop.sinks), "  }\n", shared);
