@@ -21,7 +21,9 @@ Metric make(std::string_view name, const OptionMap& options) {
 
 inline const std::map<std::string_view, Factory>& factories() {
 #define SYNCLESS_METRIC(name) \
-  { #name, make < name> }
+  {                           \
+    #name, make<name>         \
+  }
   static const std::map<std::string_view, Factory> all{
       SYNCLESS_METRIC(AdjustedMutualInfoScore),
       SYNCLESS_METRIC(AdjustedRandScore),

@@ -71,6 +71,15 @@ class Accumulator {
     state_.add_in_place([&](const Destination& destination) { run(staged, destination); });
   }
 
+  /// Commits to a copy of the state, so that CUDA loads libtorch's kernels for a window or a decay, which may wait.
+  void rehearse(const Staged& staged) const {
+    const Recency recency = track_->layout->recency;
+    if (recency == Recency() || !state_.device().is_cuda() || is_capturing(state_.device())) return;
+    State copy = state_;
+    const auto update = [&](const Destination& destination) { run(staged, destination); };
+    recency.window > 0 ? copy.add(copy.isolate(update)) : copy.add_in_place(update);
+  }
+
  private:
   Call call_to(const Track::Entry& entry, Inputs inputs) const {
     return {entry.metric, track_->arguments, inputs, track_->takes_complex};

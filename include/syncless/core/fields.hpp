@@ -24,7 +24,7 @@ struct Fields {
   int64_t first;      // of the row's values
   std::any& summary;  // shared by the metrics of this statistic
 
-  /// A kept field has a leading dimension of samples, and stays on the state's device.
+  /// A kept field has a leading dimension of samples, and stays on the state's device unless it is read on the host.
   at::Tensor operator[](FieldId id) const {
     const Field& field = declared[id.index];
     if (field.kind == Field::Kind::kept) return view.kept[slots[id.index]].unflatten(0, with_samples(field.shape));

@@ -76,7 +76,13 @@ class MetricSet {
     states_.expect_no_capture("compute");
     const PlainMode plain;
     std::vector<StateView> views = states_.views();
-    copy_together(values_of(views), read_on_host);
+    std::vector<at::Tensor*> needed = values_of(views);
+    for (size_t track = 0; track < views.size(); ++track) {
+      for (const size_t field : blueprint().tracks()[track].layout->kept_for_host) {
+        if (!views[track].kept[field].is_cpu()) needed.push_back(&views[track].kept[field]);
+      }
+    }
+    copy_together(needed, read_on_host);
     return blueprint().on_host(views);
   }
 

@@ -21,8 +21,8 @@ class NanStrategy {
   constexpr NanStrategy(Mode mode = propagate) : mode_(mode) {}
 
   template <class T>
-  requires(std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) constexpr NanStrategy(T replacement)
-      : mode_(disable), replacement_(static_cast<double>(replacement)) {}
+    requires(std::is_arithmetic_v<T> && !std::is_same_v<T, bool>)
+  constexpr NanStrategy(T replacement) : mode_(disable), replacement_(static_cast<double>(replacement)) {}
 
   /// What happens to a NaN that was not replaced.
   constexpr Mode mode() const { return mode_; }

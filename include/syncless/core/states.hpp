@@ -51,7 +51,7 @@ class States {
     expect_replayable("update", action, device);
     Accumulator::Staged staged = accumulators_[0].stage(inputs, device);
     place(named);
-    if (action == Action::update) commit(inputs, {&staged, 1}, preview);
+    action == Action::update ? commit(inputs, {&staged, 1}, preview) : rehearse(inputs, {&staged, 1});
   }
 
   void reset() {
@@ -128,13 +128,22 @@ class States {
     for (Accumulator& accumulator : accumulators_) accumulator.state().allocate_on_host();
   }
 
+  /// Lets the caller free inputs of another stream at once.
+  void keep_until_read(Inputs inputs) const {
+    if (!device_ || !has_streams(*device_)) return;
+    for (const Input* input : inputs) {
+      if (input->is_tensor()) keep_until_stream_is_done(input->tensor());
+    }
+  }
+
+  void rehearse(Inputs inputs, std::span<const Accumulator::Staged> staged) const {
+    keep_until_read(inputs);
+    for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].rehearse(staged[i]);
+  }
+
   /// `staged` has an entry for each track.
   [[gnu::always_inline]] void commit(Inputs inputs, std::span<Accumulator::Staged> staged, Preview preview) {
-    if (device_ && has_streams(*device_)) {
-      for (const Input* input : inputs) {
-        if (input->is_tensor()) keep_until_stream_is_done(input->tensor());
-      }
-    }
+    keep_until_read(inputs);
     for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].isolate(staged[i], static_cast<bool>(preview));
     if (preview) show(staged, preview);
     for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].commit(staged[i]);
@@ -179,7 +188,7 @@ class States {
     for (size_t i = 0; i < accumulators_.size(); ++i)
       staged.push_back(accumulators_[i].stage(feed_of(i), device.value_or(at::kCPU)));
     place(device);
-    if (action == Action::update) commit(inputs, staged, preview);
+    action == Action::update ? commit(inputs, staged, preview) : rehearse(inputs, staged);
   }
 
   std::shared_ptr<const Blueprint> blueprint_;

@@ -128,6 +128,13 @@ class Statistic {
     return declare({Field::Kind::kept, Merge::sum, std::move(shape), /*counts_problems=*/false, narrowest});
   }
 
+  /// Like `kept`, for a field that `read` gets on the host. It travels with the fixed-size state, in the same copy.
+  FieldId kept_for_host(at::ScalarType narrowest) {
+    const FieldId id = kept({}, narrowest);
+    fields_[id.index].is_read_on_host = true;
+    return id;
+  }
+
   ProblemId problem(std::string expectation, std::string remedy) {
     problems_.push_back({field(Merge::sum), field(Merge::min), std::move(expectation), std::move(remedy)});
     fields_[problems_.back().count.index].counts_problems = true;

@@ -15,6 +15,7 @@
 
 #include "syncless/eval/models.hpp"
 #include "syncless/eval/progress.hpp"
+#include "syncless/eval/uploader.hpp"
 #include "syncless/timing/throughput.hpp"
 #include "syncless/timing/timer.hpp"
 
@@ -61,12 +62,12 @@ class EvaluationRun {
 
   void start(at::Device device) {
     if (has_streams(device)) on_device_.reset_device(device);
-    device_ = device;
+    uploader_.emplace(device);
     timers_ = std::make_unique<Timers>(TimerOptions{options_.warmup, device, options_.clock});
     timers_->samples.start();
   }
 
-  at::Tensor upload(const at::Tensor& tensor) const { return moved(tensor, device_); }
+  Uploader& uploader() { return *uploader_; }
 
   /// Waits only if the device is `max_in_flight` batches behind, so the device never runs out of work.
   TimedScope begin_batch() {
@@ -113,7 +114,7 @@ class EvaluationRun {
   };
 
   const EvaluateOptions& options_;
-  at::Device device_ = at::kCPU;
+  std::optional<Uploader> uploader_;
   c10::OptionalDeviceGuard on_device_;
   MetricSet metrics_;
   std::unique_ptr<Timers> timers_;
@@ -121,6 +122,10 @@ class EvaluationRun {
 };
 
 }  // namespace detail
+
+// GCC 16 guesses that the end of a data loader may be an ordinary iterator, and then warns of its own guess.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 
 /// `model` is a callable, a `torch::nn` module, a TorchScript module or an `AOTIModelPackageLoader`. `batches` is a
 /// data loader or any range. The run uses a new copy of `metrics`, and leaves the model's and the thread's modes as
@@ -142,16 +147,19 @@ Evaluation evaluate(Model&& model, Batches&& batches, const AnyMetric& metrics, 
       const detail::TensorGroup tensors = detail::group_of(batch.inputs);
       if (!run.has_started()) run.start(tensors.tensors.empty() ? at::kCPU : tensors.tensors[0].device());
       const TimedScope in_flight = run.begin_batch();
-      const auto upload = [&](const at::Tensor& tensor) { return run.upload(tensor); };
+      const auto upload = [&](const at::Tensor& tensor) { return run.uploader().upload(tensor); };
       auto inputs = with_each_tensor(batch.inputs, upload);
       TimedScope latency = run.time_model();
       const detail::TensorGroup outputs = runner.run(inputs);
       latency.stop();
       run.score(outputs, with_each_tensor(batch.rest, upload));
       run.count_samples(tensors);
+      run.uploader().release_sources();
     }
     return run.finish();
   }
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace syncless

@@ -22,24 +22,16 @@
 namespace syncless::detail {
 
 template <class T>
-concept ScriptModule = requires(T& model) {
-  model.get_method("forward").function().getSchema();
-};
+concept ScriptModule = requires(T& model) { model.get_method("forward").function().getSchema(); };
 
 template <class T>
-concept AotiPackage = requires(T& model) {
-  model.get_call_spec();
-};
+concept AotiPackage = requires(T& model) { model.get_call_spec(); };
 
 template <class T>
-concept NnModule = requires(T& model) {
-  model.modules(false);
-};
+concept NnModule = requires(T& model) { model.modules(false); };
 
 template <class T>
-concept ModelPointer = requires(T& model) {
-  *model.operator->();
-};
+concept ModelPointer = requires(T& model) { *model.operator->(); };
 
 /// Undoes changes at the end of its scope, in the order in which they were made.
 class Undo {
@@ -204,7 +196,17 @@ class Runner<Model> {
     setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", /*overwrite=*/0);
   }
 
-  std::optional<at::Device> device() const { return at::Device(model_.get_metadata().at("AOTI_DEVICE_KEY")); }
+  /// The metadata names only the kind of device. With several GPUs, the weights tell which one the package is on.
+  std::optional<at::Device> device() const {
+    const at::Device kind(model_.get_metadata().at("AOTI_DEVICE_KEY"));
+    if constexpr (requires { model_.get_runner()->extract_constants_map(false); }) {
+      if (!kind.is_cuda() || at::getNumGPUs() < 2) return kind;
+      for (const auto& [name, weight] : model_.get_runner()->extract_constants_map(/*use_inactive=*/false)) {
+        if (weight.is_cuda()) return weight.device();
+      }
+    }
+    return kind;
+  }
 
   template <class Inputs>
   TensorGroup run(Inputs& inputs) {

@@ -34,9 +34,7 @@ struct OutputChoice {
 namespace detail {
 
 template <class T>
-concept TupleLike = requires {
-  std::tuple_size<T>::value;
-};
+concept TupleLike = requires { std::tuple_size<T>::value; };
 
 /// Tensors with their keys, or with their indices as text. Nested ones have names like "1.logits".
 struct TensorGroup {
@@ -55,7 +53,8 @@ struct TensorGroup {
 inline void add_to_group(TensorGroup& group, const std::string& name, const c10::IValue& value);
 
 template <class T>
-requires(!std::same_as<T, c10::IValue>) void add_to_group(TensorGroup& group, const std::string& name, const T& value) {
+  requires(!std::same_as<T, c10::IValue>)
+void add_to_group(TensorGroup& group, const std::string& name, const T& value) {
   const auto add = [&](TensorGroup::Form form, const std::string& key, const auto& item) {
     if (name.empty()) group.form = form;
     add_to_group(group, name.empty() ? key : name + '.' + key, item);

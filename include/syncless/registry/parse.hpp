@@ -69,7 +69,7 @@ struct Spelling<std::string> {
 };
 
 template <class T>
-requires std::is_enum_v<T>
+  requires std::is_enum_v<T>
 struct Spelling<T> {
   static std::string expected() { return "one of " + c10::Join(", ", choices(T())); }
   static std::optional<T> parse(std::string_view text) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "syncless/statistics/exact_curve.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 #include "syncless/statistics/trials.hpp"
 
 namespace syncless::detail {
@@ -32,7 +33,7 @@ class BinnedTrials : public TrialStatistic {
 
   Curves read(const Fields& fields) const {
     return Curves([this, counts = fields[counts_].unflatten(0, {2, -1})](bool is_pooled) {
-      const at::Tensor from_top = (is_pooled ? counts.sum(1, true) : counts).flip(2).cumsum(2);
+      const at::Tensor from_top = running_sum((is_pooled ? counts.sum(1, true) : counts).flip(2));
       const at::Tensor tp = from_top[1];
       const at::Tensor fp = from_top[0];
       const at::Tensor thresholds = moved(at::tensor(thresholds_.rungs(), at::kDouble).flip(0), counts.device());

@@ -16,6 +16,7 @@
 #include "syncless/engine/backends.hpp"
 #include "syncless/engine/cpu/threads.hpp"
 #include "syncless/statistics/curve.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 #include "syncless/statistics/radix_sort.hpp"
 
 namespace syncless::detail {
@@ -30,7 +31,7 @@ inline Curve sort_on_device(const at::Tensor& scores, const at::Tensor& weights,
   const at::Tensor last_equal = at::searchsorted(ascending, ascending, /*out_int32=*/false, /*right=*/true) - 1;
   const at::Tensor sorted = weights.gather(1, order);
   const auto running = [&](const at::Tensor& x) {
-    return at::constant_pad_nd(x.clamp_min(0).cumsum(1, at::kDouble).gather(1, last_equal), {1, 0});
+    return at::constant_pad_nd(running_sum(x.clamp_min(0)).gather(1, last_equal), {1, 0});
   };
   return exact_curve(running(sorted), running(-sorted), at::constant_pad_nd(-ascending, {1, 0}, kInfinity), has_logits);
 }

@@ -52,6 +52,10 @@ class FeatureCovariances : public Statistic {
     extras.add(extras.temporary({samples + 1, features_}));
     extras.add(extras.temporary({samples}, at::kBool));
     extras.add(extras.temporary({samples + features_ + 2}));
+    if (!extras.device.is_cuda()) return;
+    // This starts cuBLAS in `prepare`, and lets it refuse its settings before any state has changed.
+    const at::Tensor square = extras.temporary({2, 2}).zero_();
+    square.mm(square);
   }
 
   /// Only checks the samples and finds their weights.

@@ -58,7 +58,7 @@ struct Ranking {
     };
     const auto items = std::make_unique_for_overwrite<Item[]>(2 * group_of.size());
     size_t count = 0;
-    for (size_t i = 0; i<group_of.size(); count += weight[i++]> 0)
+    for (size_t i = 0; i < group_of.size(); count += weight[i++] > 0)
       items[count] = {key_of(values[i]), static_cast<int64_t>(i)};
     radix_sort<Item>({items.get(), count}, {items.get() + count, count});
     order.resize(count);

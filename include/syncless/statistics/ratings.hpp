@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "syncless/core/batch.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 
 namespace syncless::detail {
 
@@ -41,8 +42,7 @@ class Ratings : public Statistic {
   void extend(const Call& call, const Extras& extras) const override {
     if (!has_scores_) return;
     const auto [top, choice] = with_nan_replaced(call[0], nan_strategy()).max(1);
-    const at::Tensor counts = extras.temporary(call[0].sizes().slice(0, 2), top.scalar_type()).zero_();
-    extras.add(counts.scatter_add_(1, choice, at::ones_like(top).masked_fill_(top.isnan(), kNan)));
+    extras.add(sums_by_index(choice, at::ones_like(top).masked_fill_(top.isnan(), kNan), categories_));
   }
 
   void accumulate(Batch& batch) const override {

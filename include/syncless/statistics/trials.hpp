@@ -13,11 +13,9 @@ namespace syncless::detail {
 enum class Task : uint8_t { binary, multiclass, multilabel };
 
 template <class Options>
-inline constexpr Task kTaskOf = requires(Options options) {
-  options.num_classes;
-}
-? Task::multiclass : requires(Options options) { options.num_labels; }
-? Task::multilabel : Task::binary;
+inline constexpr Task kTaskOf = requires(Options options) { options.num_classes; }  ? Task::multiclass
+                                : requires(Options options) { options.num_labels; } ? Task::multilabel
+                                                                                    : Task::binary;
 
 /// The options that say what the inputs are.
 struct TrialInputs {

@@ -12,21 +12,17 @@
 namespace syncless::detail {
 
 template <class Function>
-concept ValueFormula = requires(Function function, Number value) {
-  function(value);
-};
+concept ValueFormula = requires(Function function, Number value) { function(value); };
 
 template <class Function>
-concept PairFormula = requires(Function function, Number value) {
-  function(value, value);
-};
+concept PairFormula = requires(Function function, Number value) { function(value, value); };
 
 /// A function of one or two numbers, run once and kept as steps, so that nothing it refers to must live on.
 class Formula {
  public:
   /// A user's formula has no name, and is known by its steps.
   template <class Function>
-  requires ValueFormula<Function> || PairFormula<Function>
+    requires ValueFormula<Function> || PairFormula<Function>
   explicit Formula(Function function, std::string_view name = "") : arity_(PairFormula<Function> ? 2 : 1), name_(name) {
     const Number first(leaf(Op::input, 0));
     if constexpr (PairFormula<Function>) {

@@ -74,28 +74,32 @@ template <class T>
 concept MetricOrNumber = std::derived_from<T, Metric> || std::is_arithmetic_v<T>;
 
 template <class A, class B>
-concept MetricOperands = MetricOrNumber<A> && MetricOrNumber<B> &&
-    (std::derived_from<A, Metric> || std::derived_from<B, Metric>);
+concept MetricOperands =
+    MetricOrNumber<A> && MetricOrNumber<B> && (std::derived_from<A, Metric> || std::derived_from<B, Metric>);
 
 }  // namespace detail
 
 template <class A, class B>
-requires detail::MetricOperands<A, B> CompositionalMetric operator+(const A& a, const B& b) {
+  requires detail::MetricOperands<A, B>
+CompositionalMetric operator+(const A& a, const B& b) {
   return detail::composed(std::plus(), a, b);
 }
 
 template <class A, class B>
-requires detail::MetricOperands<A, B> CompositionalMetric operator-(const A& a, const B& b) {
+  requires detail::MetricOperands<A, B>
+CompositionalMetric operator-(const A& a, const B& b) {
   return detail::composed(std::minus(), a, b);
 }
 
 template <class A, class B>
-requires detail::MetricOperands<A, B> CompositionalMetric operator*(const A& a, const B& b) {
+  requires detail::MetricOperands<A, B>
+CompositionalMetric operator*(const A& a, const B& b) {
   return detail::composed(std::multiplies(), a, b);
 }
 
 template <class A, class B>
-requires detail::MetricOperands<A, B> CompositionalMetric operator/(const A& a, const B& b) {
+  requires detail::MetricOperands<A, B>
+CompositionalMetric operator/(const A& a, const B& b) {
   return detail::composed(std::divides(), a, b);
 }
 

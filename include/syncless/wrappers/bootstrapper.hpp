@@ -12,6 +12,7 @@
 
 #include "syncless/metrics/aggregation/aggregates.hpp"
 #include "syncless/statistics/by_sample.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 #include "syncless/wrappers/parts.hpp"
 #include "syncless/wrappers/resampling.hpp"
 
@@ -126,7 +127,7 @@ class BootStrapper : public detail::Giving<Results, Metric> {
 
   /// Linear, without NaN, which sorts last. `at::nanquantile` would wait to check its arguments.
   static at::Tensor quantiles(const at::Tensor& values, const std::vector<double>& fractions) {
-    const at::Tensor sorted = std::get<0>(values.sort(0));
+    const at::Tensor sorted = detail::sorted_with_nan_last(values);
     const at::Tensor last = values.isnan().logical_not_().sum(0, /*keepdim=*/true, at::kDouble).sub_(1).clamp_min_(0);
     std::vector<at::Tensor> each;
     for (const double fraction : fractions) {

@@ -20,7 +20,7 @@ struct TaskInputs {
   TaskInputs(std::initializer_list<NamedValue> given) : values(given) {}
 
   template <class Map>
-  requires requires { typename Map::mapped_type; }
+    requires requires { typename Map::mapped_type; }
   TaskInputs(const Map& given) {
     for (const auto& [name, value] : given) values.push_back({name, value});
   }

@@ -11,7 +11,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numbers>
 #include <vector>
+
+#include "syncless/statistics/portable_ops.hpp"
 
 namespace syncless {
 
@@ -31,8 +34,11 @@ inline at::Tensor scrambled(const at::Tensor& x) {
 /// The values of a uniform int64 at which a Poisson(1) draw goes up by one.
 inline at::Tensor poisson_steps(at::Device device) {
   constexpr int kMostRepeats = 15;  // one draw in 10^13 would be higher
-  const at::Tensor k = at::arange(1, kMostRepeats + 1, at::TensorOptions(device).dtype(at::kDouble));
-  return k.lgamma_().add_(1).neg_().exp_().cumsum(0).sub_(0.5).mul_(0x1p64).to(at::kLong);
+  const at::Tensor factorials =
+      at::arange(kMostRepeats, at::TensorOptions(device).dtype(at::kLong)).clamp_min_(1).cumprod(0);
+  // The chances are in units of 2^-63, so that their sum fits.
+  const at::Tensor chances = factorials.to(at::kDouble).reciprocal_().mul_(0x1p63 / std::numbers::e);
+  return chances.cumsum(0, at::kLong).sub_(int64_t{1} << 62).mul_(2);
 }
 
 /// A row of `samples` counts for each resample. `earlier` is 0-dim, on the device to draw on.
@@ -52,7 +58,7 @@ inline std::vector<at::Tensor> draw_repeats(SamplingStrategy strategy, int64_t s
       draws = at::bucketize(draws, steps, /*out_int32=*/true);
     } else {
       const at::Tensor picks = draws.bitwise_right_shift_(16).remainder_(std::max<int64_t>(1, samples));
-      draws = at::zeros_like(picks).scatter_add_(1, picks, at::ones_like(picks));
+      draws = sums_by_index(picks, at::ones_like(picks), samples);
     }
     for (at::Tensor& row : draws.to(at::kByte).unbind()) rows.push_back(std::move(row));
   }

@@ -12,6 +12,7 @@
 #include "syncless/metrics/aggregation/aggregates.hpp"
 #include "syncless/statistics/distributions.hpp"
 #include "syncless/statistics/kept_values.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 
 namespace syncless {
 
@@ -69,7 +70,7 @@ Definition define_histogram(std::string_view name, const Options& options) {
 
 /// The middle of the first bucket at which the running weight reaches q of the total.
 inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vector<double>& fractions) {
-  const at::Tensor running = buckets.counts.cumsum(0);
+  const at::Tensor running = running_sum(buckets.counts);
   const at::Tensor q = moved(at::tensor(fractions, at::kDouble), running.device());
   const at::Tensor place = at::searchsorted(running, q * running[-1], /*out_int32=*/true) - BucketCounts::kBuckets;
   const at::Tensor bucket = at::where(place.lt(0), -1 - place, place);

@@ -89,7 +89,9 @@ inline at::Tensor unweighted_kappa(const Outcomes& o) {
 inline at::Tensor weighted_kappa(const at::Tensor& matrix, KappaWeights weights) {
   const at::Tensor classes = at::arange(matrix.size(0), matrix.options());
   const at::Tensor cost = (classes - classes.unsqueeze(1)).abs_().pow_(weights == KappaWeights::linear ? 1 : 2);
-  return 1 - cost.view(-1).dot(matrix.reshape(-1)) * matrix.sum() / cost.mv(matrix.sum(0)).dot(matrix.sum(1));
+  // `dot` and `mv` would start cuBLAS, which fails inside the capture of a CUDA graph.
+  const at::Tensor observed = (cost * matrix).sum();
+  return 1 - observed * matrix.sum() / (cost.mul_(matrix.sum(0)).sum(1) * matrix.sum(1)).sum();
 }
 
 template <class Options>

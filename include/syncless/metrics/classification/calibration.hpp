@@ -61,7 +61,8 @@ inline at::Tensor calibration_error(const CalibrationBins::Summary& bins, Norm n
   const at::Tensor gaps = divide_or(bins.confidence - bins.positives, bins.weight, 0).abs();
   const at::Tensor total = bins.weight.sum();
   if (norm == Norm::max) return nan_unless(total.gt(0), gaps.max());
-  return norm == Norm::l1 ? gaps.dot(bins.weight) / total : (gaps.square().dot(bins.weight) / total).sqrt();
+  // `dot` would start cuBLAS, which fails inside the capture of a CUDA graph.
+  return norm == Norm::l1 ? (gaps * bins.weight).sum() / total : ((gaps.square() * bins.weight).sum() / total).sqrt();
 }
 
 template <ClassName kName, class OptionsType>

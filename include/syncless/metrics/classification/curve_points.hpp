@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "syncless/metrics/classification/curve_base.hpp"
+#include "syncless/statistics/portable_ops.hpp"
 
 namespace syncless {
 
@@ -96,13 +97,11 @@ inline Points mean_curve(const std::vector<Points>& classes, bool thresholds_des
     starts.push_back(std::get<0>(x.nan_to_num(kInfinity).sort()).slice(0, 0, -1));
     starts.back()[0].fill_(-kInfinity);
   }
-  const at::Tensor x = std::get<0>(at::cat(all_x).sort());
+  const at::Tensor x = sorted_with_nan_last(at::cat(all_x));
   const at::Tensor sorted_thresholds = std::get<0>(at::cat(thresholds).sort(0, thresholds_descend));
   if (starts.empty()) return {x, x * kNan, sorted_thresholds};
   const auto [sorted_starts, order] = at::cat(starts).sort();
-  const at::Tensor sums = at::cat(changes, 1)
-                              .index_select(1, order)
-                              .cumsum(1)
+  const at::Tensor sums = running_sum(at::cat(changes, 1).index_select(1, order))
                               .index_select(1, at::searchsorted(sorted_starts, x, false, true) - 1);
   return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / static_cast<double>(classes.size())),
           sorted_thresholds};

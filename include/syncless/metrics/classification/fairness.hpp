@@ -47,9 +47,8 @@ namespace detail {
 
 template <class Options>
 Definition define_group_rates(std::string_view name, const Options& options) {
-  return define(name, GroupCounts(name, options, options.threshold, options.num_groups, true), [](const Outcomes& o) {
-    return at::stack({o.tp, o.fp, o.tn, o.fn}, 1) / o.total().unsqueeze(1);
-  });
+  return define(name, GroupCounts(name, options, options.threshold, options.num_groups, true),
+                [](const Outcomes& o) { return at::stack({o.tp, o.fp, o.tn, o.fn}, 1) / o.total().unsqueeze(1); });
 }
 
 /// Groups whose rate is undefined are left out.

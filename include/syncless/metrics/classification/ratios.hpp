@@ -29,9 +29,7 @@ inline constexpr RatioRule kMissRate{[](const Outcomes& o, double) { return Rati
 inline constexpr RatioRule kPrecision{[](const Outcomes& o, double) { return Ratio{o.tp, o.tp + o.fp}; }, true};
 inline constexpr RatioRule kRecall{[](const Outcomes& o, double) { return Ratio{o.tp, o.support()}; }, true};
 inline constexpr RatioRule kSpecificity{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fp}; }};
-inline constexpr RatioRule kNegativePredictiveValue{[](const Outcomes& o, double) {
-                                                      return Ratio{o.tn, o.tn + o.fn};
-                                                    },
+inline constexpr RatioRule kNegativePredictiveValue{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fn}; },
                                                     true};
 inline constexpr RatioRule kJaccard{[](const Outcomes& o, double) { return Ratio{o.tp, o.support() + o.fp}; }};
 inline constexpr RatioRule kFScore{[](const Outcomes& o, double beta_squared) {

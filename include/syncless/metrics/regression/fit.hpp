@@ -67,7 +67,8 @@ Definition define_r2(std::string_view name, const Options& options) {
   return define_fit(name, options, ErrorMoments::kPlain, [=](const ErrorMoments::Summary& m) {
     at::Tensor r2 = explained_share(m, options.multioutput);
     if (options.adjusted == 0) return r2;
-    const at::Tensor freedom = (r2.dim() == 0 ? m.target.weight.mean() : m.target.weight) - 1;
+    // On a GPU `mean` multiplies by a reciprocal, and could miss a whole count. `nanmean` divides.
+    const at::Tensor freedom = (r2.dim() == 0 ? m.target.weight.nanmean() : m.target.weight) - 1;
     return at::where(freedom.gt(options.adjusted), 1 - (1 - r2) * freedom / (freedom - options.adjusted), r2);
   });
 }

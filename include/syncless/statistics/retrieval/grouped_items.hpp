@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
@@ -8,17 +9,15 @@
 #include <utility>
 #include <vector>
 
-#include "syncless/engine/host_reads.hpp"
 #include "syncless/statistics/radix_sort.hpp"
 
 namespace syncless::detail {
 
 /// The items of all queries on the host, each query's together and in the order in which they came.
 struct GroupedItems {
-  GroupedItems(at::Tensor all_scores, at::Tensor all_gains, at::Tensor index_bits)
+  GroupedItems(at::Tensor all_scores, at::Tensor all_gains, const at::Tensor& given_bits)
       : scores(std::move(all_scores)), gains(std::move(all_gains)) {
-    move_to_host({&scores, &gains, &index_bits});
-    index_bits = index_bits.to(at::kDouble);  // a file could name a narrower dtype
+    const at::Tensor index_bits = given_bits.to(at::kDouble);  // an empty field may have any dtype
     const std::span<const int64_t> indexes(index_bits.view(at::kLong).const_data_ptr<int64_t>(), index_bits.numel());
     if (std::is_sorted(indexes.begin(), indexes.end())) {
       find_starts(std::ssize(indexes), [&](int64_t i) { return indexes[i]; });

@@ -100,9 +100,9 @@ class KeptItems : public QueryStatistic {
  private:
   static constexpr int kIndexes = 2;
 
-  FieldId scores_ = kept({});
-  FieldId gains_ = kept({}, at::kChar);
-  FieldId indexes_ = kept({}, at::kDouble);
+  FieldId scores_ = kept_for_host(at::kFloat);
+  FieldId gains_ = kept_for_host(at::kChar);
+  FieldId indexes_ = kept_for_host(at::kDouble);
   ProblemId bad_index_ = problem("indexes must be whole numbers", "Give them as int64");
 };
 

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "syncless/statistics/portable_ops.hpp"
 #include "syncless/statistics/retrieval/query_scores.hpp"
 
 namespace syncless::detail {
@@ -18,19 +19,19 @@ namespace syncless::detail {
 class TensorQueries {
  public:
   /// `scores` are float32 or float64. Items with a negative gain are left out. Sums reach `depth` items at most.
-  TensorQueries(const at::Tensor& scores, const at::Tensor& gains, int64_t depth)
+  TensorQueries(const at::Tensor& scores, const at::Tensor& gains, int64_t depth, bool are_graded)
       : depth_(std::min(depth, scores.size(1))) {
     const double largest =
         scores.scalar_type() == at::kFloat ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     const at::Tensor is_left_out = gains.ge(0).logical_not_();
     at::Tensor order;
     std::tie(keys_, order) = scores.neg()
-                                 .clamp_max_(largest)
+                                 .nan_to_num_(largest, largest, -kInfinity)
                                  .masked_fill_(is_left_out, kInfinity)
                                  .contiguous()
                                  .sort(/*stable=*/true, 1, false);
     gains_ = gains.to(at::kDouble).masked_fill(is_left_out, 0).gather(1, order);
-    gain_before_ = at::constant_pad_nd(gains_.cumsum(1), {1, 0});
+    gain_before_ = at::constant_pad_nd(running_sum(are_graded ? gains_ : gains_.gt(0)), {1, 0});
     size = scores.size(1) - is_left_out.sum(1, true, at::kDouble);
     positives = gains_.gt(0).sum(1, true, at::kDouble);
   }
@@ -71,7 +72,7 @@ class TensorQueries {
 
 inline ScoredQueries score_on_device(const at::Tensor& scores, const at::Tensor& gains, const QueryScore& score) {
   const int64_t depth = score.top_k.value_or(scores.size(1));
-  TensorQueries queries(scores, gains, depth);
+  TensorQueries queries(scores, gains, depth, score.has_graded_targets());
   ScoredQueries found{{}, queries.size.squeeze(1), needed_items(queries, score).squeeze(1)};
   if (score.kind != QueryScore::curve) {
     found.values = score_of(queries, score);
