@@ -68,7 +68,7 @@ def main() -> None:
         for row in rows_of(suite, places, arguments.filter):
             print(*lines_of(row, rows[-1] if rows else None), sep="\n", flush=True)
             rows.append(row)
-        arguments.json.write_text(json.dumps(report, indent=1, ensure_ascii=False))
+            arguments.json.write_text(json.dumps(report, indent=1, ensure_ascii=False))
 
 
 if __name__ == "__main__":

@@ -23,10 +23,21 @@ if(TORCH_CUDA)
   find_library(CUDART NAMES libcudart.so.13 cudart NAMES_PER_DIR REQUIRED
                HINTS ${SYNCLESS_TORCH}/../nvidia/cu13/lib /usr/local/cuda/lib64)
   target_link_libraries(syncless_tests PRIVATE ${TORCH_CUDA} ${CUDART})  # for graphs and spinning kernels
+  find_path(NCCL_INCLUDE nccl.h HINTS ${SYNCLESS_TORCH}/../nvidia/nccl/include)
+  if(NCCL_INCLUDE)
+    target_include_directories(syncless_tests SYSTEM PRIVATE ${NCCL_INCLUDE})
+    target_compile_definitions(syncless_tests PRIVATE USE_C10D_NCCL)
+  endif()
+  # The simulator is preloaded, and a sanitizer must be too.
+  if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    set(on_device ${CMAKE_CURRENT_BINARY_DIR}/simulator/on_device)
+  endif()
 endif()
 target_precompile_headers(syncless_tests PRIVATE support/third_party.hpp)
 # Most of the time to compile or lint a file goes to the headers, so the files are joined into a few.
-set_target_properties(syncless_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR batch_size "16 / ${cores} + 1")
+set_target_properties(syncless_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch_size})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
@@ -37,11 +48,22 @@ add_dependencies(test_programs syncless_tests long_run data_parallel evaluate pl
 # The others are too large for a sanitizer, or start one of their own.
 set(in_process suite hard_cases engine api syncs logging wrappers checkpoints ranks timing evaluate reports fields
                property limits)
-foreach(suite kernels_asan kernels_tsan nvrtc large memory gpu gpu_kernels ${in_process})
-  add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
-  set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+set(gpu_only gpu_widths gpu_state gpu gpu_kernels timed_gpu nccl)
+foreach(suite ${gpu_only} ${in_process} large)
+  add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})
+  set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 " LABELS device)
 endforeach()
-set_tests_properties(${in_process} PROPERTIES LABELS in_process)
+foreach(suite kernels_asan kernels_tsan memory)
+  add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
+endforeach()
+if(TORCH_CUDA)
+  # Without the loader's cache, an installed toolkit cannot hide that libtorch's own NVRTC is incomplete.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6 OUTPUT_VARIABLE libstdcxx
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
+                              $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
+endif()
+set_property(TEST ${in_process} APPEND PROPERTY LABELS in_process)
 
 # Users' flags reach a header-only library.
 foreach(flag O0 ffast-math)
@@ -59,7 +81,8 @@ add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)
 if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(test_programs fashion_mnist)
-  add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>)
+  add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>
+                             ${on_device})
 endif()
 
 add_subdirectory(adoption)

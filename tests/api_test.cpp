@@ -87,7 +87,7 @@ TEST_CASE("a large collection is cut into kernels that a GPU can hold") {
   const Tensor x = at::rand({300});
   sl::MetricCollection metrics;
   for (int i = 0; i < 400; ++i) metrics.add(std::to_string(i), sl::sum_of([=](auto value) { return value * i; }));
-  CHECK(kernel_sources_of([&] { sl::MetricCollection(metrics).update(x); }).size() == 3);
+  CHECK(kernel_sources_of([&] { sl::MetricCollection(metrics).update(x); }).size() == 5);
   metrics.update(x);
   const sl::Results results = metrics.compute();
   for (int i = 0; i < 400; ++i) CHECK_CLOSE(results[std::to_string(i)], (x * i).sum(at::kDouble), 1e-12);

@@ -85,8 +85,7 @@ TEST_CASE("a version 1 file of each kind of state opens") {
   for (const Case& c : reference_cases()) {
     sl::Metric expected = c.fresh();
     std::string kind = expected.blueprint().tracks()[0].entries[0].statistic->settings()[0].substr(sizeof "state");
-    std::replace_if(
-        kind.begin(), kind.end(), [](char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::replace_if(kind.begin(), kind.end(), [](char letter) { return std::isalnum(letter) == 0; }, '_');
     if (!kinds.insert(kind).second) continue;
     INFO(c.describe());
     fixed_data(c).feed(expected);

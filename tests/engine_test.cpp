@@ -2,6 +2,7 @@
 #include <ATen/Parallel.h>
 #include <c10/util/ScopeExit.h>
 
+#include "simulator/counts.hpp"
 #include "support/workloads.hpp"
 
 TEST_SUITE_BEGIN("engine");
@@ -186,15 +187,16 @@ TEST_CASE("more than 2^31 elements" * doctest::test_suite("large")) {
     if (device.is_cuda() && !has_gpu()) continue;
     const Tensor labels = at::ones({count}, at::TensorOptions(device).dtype(at::kByte));
     labels[-1] = 0;
+    // The last row starts past element 2^31.
+    sl::MulticlassAccuracy accuracy({.num_classes = 64});
+    accuracy.update(labels.as_strided({2, 64}, {count - 64, 1}), longs({0, 63}).to(device));
+    CHECK_CLOSE(accuracy.compute(), 0.5, 0);
+    if (device.is_cuda() && simulator::is_active()) continue;  // it would take many minutes to read them all
     sl::SumMetric sum;
     sum.update(labels);
     CHECK_CLOSE(sum.compute(), static_cast<double>(count - 1), 0);
     sl::MulticlassConfusionMatrix matrix({.num_classes = 2});
     matrix.update(labels, labels);
     CHECK_CLOSE(matrix.compute(), longs({1, 0, 0, count - 1}).view({2, 2}), 0);
-    // The last row starts past element 2^31.
-    sl::MulticlassAccuracy accuracy({.num_classes = 64});
-    accuracy.update(labels.as_strided({2, 64}, {count - 64, 1}), longs({0, 63}).to(device));
-    CHECK_CLOSE(accuracy.compute(), 0.5, 0);
   }
 }

@@ -6,12 +6,14 @@
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/linear.h>
 
+#include <ranges>
 #include <syncless/eval/evaluate.hpp>
 
 // libtorch's logging may have taken this macro back.
 #undef CHECK
 #define CHECK DOCTEST_CHECK
 
+#include "simulator/counts.hpp"
 #include "support/fake_clock.hpp"
 
 namespace {
@@ -36,6 +38,17 @@ double mean_error(Model&& model, Batches&& batches, sl::EvaluateOptions options 
       .metrics["MeanAbsoluteError"]
       .template item<double>();
 }
+
+/// Stands in for an AOTInductor package, which only a real GPU can run.
+struct PackageOnLastGpu {
+  std::vector<std::string> get_call_spec() const { return {R"([1, {"type": null}])", R"([1, {"type": null}])"}; }
+  std::map<std::string, std::string> get_metadata() const { return {{"AOTI_DEVICE_KEY", "cuda"}}; }
+  const PackageOnLastGpu* get_runner() const { return this; }
+  std::map<std::string, Tensor> extract_constants_map(bool /*use_inactive*/) const { return {{"weight", weight}}; }
+  std::vector<Tensor> run(const std::vector<Tensor>& inputs) const { return {inputs[0] * weight}; }
+
+  Tensor weight = at::full({1}, 2.0, at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(at::getNumGPUs() - 1)));
+};
 
 struct Difference : torch::nn::Module {
   Tensor forward(const Tensor& a, const Tensor& b) { return a - b; }
@@ -69,6 +82,21 @@ TEST_CASE("evaluate takes data loaders and ranges, and waits once") {
   const Tensor values = floats({1, 3});
   CHECK(c10::str(sl::evaluate(std::identity(), std::vector{values}, sl::SumMetric()).metrics) == "SumMetric  4\n");
   CHECK(mean_error(std::identity(), std::vector{std::tuple(values, floats({0, 0}), floats({3, 1}))}) == 1.5);
+}
+
+TEST_CASE("a pinned batch is uploaded from where it lies, and may then be filled again" * doctest::skip(!has_gpu())) {
+  const Tensor buffer = at::empty({1 << 18}, at::TensorOptions().pinned_memory(true));
+  const auto batches = std::views::iota(1, 11) | std::views::transform([&](int i) { return buffer.fill_(i); });
+  const simulator::Counts before = simulator::counts();
+  const sl::Evaluation evaluation =
+      sl::evaluate(std::identity(), batches, sl::MeanMetric(), {.device = at::kCUDA, .progress = nullptr});
+  CHECK_CLOSE(evaluation.metrics["MeanMetric"], 5.5, 0);
+  CHECK((simulator::counts() - before).pinned_allocations == 0);
+}
+
+TEST_CASE("batches go to the GPU that holds a package's weights" * doctest::skip(!has_gpu())) {
+  PackageOnLastGpu package;
+  CHECK(mean_error(package, ones_and_threes(2)) == 1);
 }
 
 TEST_CASE("inputs and outputs may be tuples and dicts") {

@@ -1,37 +1,13 @@
-// What only a GPU can show. Without one these are reported as skipped.
+// Waits, streams and graphs, on a real GPU or on the simulated device.
 #include <syncless/engine/cuda/config.hpp>
 #ifdef SYNCLESS_WITH_CUDA
-
-#include <ATen/cuda/CUDAGraph.h>
-#include <ATen/cuda/Sleep.h>
-#include <c10/cuda/CUDAGuard.h>
 
 #include <syncless/io/checkpoint.hpp>
 
 #include "support/cases.hpp"
+#include "support/gpu.hpp"
 #include "support/workloads.hpp"
 #include "support/wrapped.hpp"
-
-namespace {
-
-const at::Device kGpu(at::kCUDA, 0);
-
-void keep_stream_busy() {
-  constexpr int64_t kCycles = 400'000'000;  // about 0.2 s
-  at::cuda::sleep(kCycles);
-}
-
-/// Returns the error of `action`, which ends the capture like any other.
-std::string capture(at::cuda::CUDAGraph& graph, const std::function<void()>& action) {
-  c10::cuda::device_synchronize();
-  const c10::cuda::CUDAStreamGuard side(c10::cuda::getStreamFromPool());
-  graph.capture_begin();
-  std::string error = error_of(action);
-  graph.capture_end();
-  return error;
-}
-
-}  // namespace
 
 TEST_CASE("each kernel shape on the GPU" * doctest::test_suite("gpu_kernels") * doctest::skip(!has_gpu())) {
   check_workloads(kGpu, 1);
@@ -56,9 +32,9 @@ TEST_CASE("the stream is still busy after everything but compute") {
     use(metric);  // CUDA may wait when it first loads a kernel
     keep_stream_busy();
     use(metric);
-    CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
+    CHECK(is_stream_busy());
     CHECK_CLOSE(metric.results(), c.results(data), 1e-9);
-    CHECK(c10::cuda::getCurrentCUDAStream().unwrap().query());
+    CHECK(!is_stream_busy());
   }
 }
 
@@ -68,7 +44,7 @@ TEST_CASE("after prepare, the first update does not wait") {
   sum.prepare(values, 2);
   keep_stream_busy();
   sum.update(values, 2);
-  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
+  CHECK(is_stream_busy());
   CHECK_CLOSE(sum.compute(), 2000, 0);
 }
 
@@ -98,14 +74,14 @@ TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot 
     const auto pending = use();
     metric.reset();
     CHECK(!pending.ready());
-    CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
+    CHECK(is_stream_busy());
     CHECK_CLOSE(pending.get(), expected, kFloat64);
   });
   sl::MeanMetric mean;
   mean.forward(step.x);
   keep_stream_busy();
   const Tensor batch = mean.forward(step.y);
-  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
+  CHECK(is_stream_busy());
   CHECK_CLOSE(batch.cpu(), step.y.mean(), kFloat64);
 }
 
@@ -177,7 +153,31 @@ TEST_CASE("an input of another stream may be freed right after the update") {
   CHECK_CLOSE(sum.compute(), 1 << 20, 0);
 }
 
-TEST_CASE("a timer measures a kernel of known length without waiting for it") {
+TEST_CASE("host numbers follow the state to the GPU and back") {
+  sl::SumMetric sum;
+  sum.update(1.5);
+  sum.update(at::ones({2}, kGpu));
+  sum.update(at::scalar_tensor(3));
+  CHECK(sum.device() == kGpu);
+  CHECK_ERROR(sum.update(at::ones({2})), "value must be on the metric's device, cuda:0, got cpu");
+  sum.to(at::kCPU);
+  sum.update(at::ones({2}));
+  CHECK_CLOSE(sum.compute(), 8.5, 0);
+}
+
+TEST_CASE("the counter sees copies between host and GPU, and no host work") {
+  const Tensor host = at::ones({4});
+  const sl::SyncCounter counter;
+  host.sum().item();
+  CHECK(counter.count() == 0);
+  host.to(kGpu).cpu();
+  CHECK(counter.summary() == "2 syncs: aten::to x2");
+}
+
+TEST_SUITE_END();
+
+TEST_CASE("a timer measures a kernel of known length without waiting for it" * doctest::test_suite("timed_gpu") *
+          doctest::skip(!has_gpu() || simulator::is_active())) {
   constexpr int64_t kCycles = 100'000'000;
   const auto host_milliseconds = [](int64_t cycles) {
     c10::cuda::device_synchronize();
@@ -201,35 +201,12 @@ TEST_CASE("a timer measures a kernel of known length without waiting for it") {
     }
     throughput.update(mask);
   }
-  CHECK(!c10::cuda::getCurrentCUDAStream().unwrap().query());
+  CHECK(is_stream_busy());
   CHECK_CLOSE(timer.compute()["mean_ms"], expected, 0.05);
   CHECK_CLOSE(throughput.compute()["per_second"], 50'000 / expected, 0.05);
   const sl::Profile profile = profiler.compute();
   CHECK(profile.phases[0].host_ms < profile.phases[0].device_ms / 10);
   CHECK(profile.peak_memory_bytes >= 50);
 }
-
-TEST_CASE("host numbers follow the state to the GPU and back") {
-  sl::SumMetric sum;
-  sum.update(1.5);
-  sum.update(at::ones({2}, kGpu));
-  sum.update(at::scalar_tensor(3));
-  CHECK(sum.device() == kGpu);
-  CHECK_ERROR(sum.update(at::ones({2})), "value must be on the metric's device, cuda:0, got cpu");
-  sum.to(at::kCPU);
-  sum.update(at::ones({2}));
-  CHECK_CLOSE(sum.compute(), 8.5, 0);
-}
-
-TEST_CASE("the counter sees copies between host and GPU, and no host work") {
-  const Tensor host = at::ones({4});
-  const sl::SyncCounter counter;
-  host.sum().item();
-  CHECK(counter.count() == 0);
-  host.to(kGpu).cpu();
-  CHECK(counter.summary() == "2 syncs: aten::to x2");
-}
-
-TEST_SUITE_END();
 
 #endif

@@ -1,4 +1,6 @@
 // Reading results without waiting, and what CUDA graphs need of an update.
+#include <unistd.h>
+
 #include <fstream>
 
 #include "support/cases.hpp"

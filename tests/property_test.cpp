@@ -1,4 +1,6 @@
 // Random sequences of calls with random inputs, against lists of samples and plain loops.
+#include <c10/core/StreamGuard.h>
+
 #include <random>
 #include <syncless/io/checkpoint.hpp>
 
@@ -107,6 +109,11 @@ class Walk {
   }
 
   void step() {
+    const c10::MultiStreamGuard streams(device_.is_cuda() ? any_streams(random_) : std::vector<c10::Stream>());
+    if (device_.is_cuda() && below(8) == 0) {
+      device_.set_index(static_cast<c10::DeviceIndex>(below(static_cast<int64_t>(at::getNumGPUs()))));
+      for (Twin& each : twins_) each.metrics.to(device_);
+    }
     Twin& twin = twins_[below(3)];
     const Twin& other = twins_[below(3)];
     const int64_t choice = below(12);
@@ -131,6 +138,8 @@ class Walk {
       twin.metrics.reset();
       twin = {std::move(twin.metrics)};
     }
+    // A check waits, and so would put the streams in order.
+    if (device_.is_cuda() && below(4) != 0) return;
     for (const Twin& each : twins_) check(each);
   }
 
@@ -154,6 +163,7 @@ class Walk {
   Tensor disguised(const Tensor& values, bool is_whole) {
     std::vector<at::ScalarType> dtypes{at::kHalf, at::kBFloat16, at::kFloat, at::kDouble};
     if (is_whole) dtypes.insert(dtypes.end(), {at::kChar, at::kShort, at::kInt, at::kLong});
+    if (device_.is_cuda()) dtypes = {is_whole ? at::kLong : at::kFloat};  // each mix would compile a kernel
     const Tensor converted = values.to(device_, one_of(dtypes));
     return below(2) == 0 || values.dim() == 0 ? converted : one_of(other_layouts())(converted);
   }
@@ -216,7 +226,7 @@ class Walk {
 TEST_CASE("random calls agree with plain loops" * doctest::test_suite("property")) {
   const char* const wanted = std::getenv("SYNCLESS_WALKS");
   on_each_target([&](at::Device device) {
-    for (int seed = 0; seed < (wanted == nullptr ? 60 : std::stoi(wanted)); ++seed) {
+    for (int seed = 0; seed < (wanted == nullptr ? (device.is_cpu() ? 60 : 20) : std::stoi(wanted)); ++seed) {
       property::Walk walk(seed, device);
       for (int step = 0; step < 40; ++step) {
         INFO("seed ", seed, ", step ", step);

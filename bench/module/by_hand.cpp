@@ -55,9 +55,7 @@ Totals totals_for(const std::string& name) {
   static const std::map<std::string, Totals> all{
       {"mean", [](const Tensors& in) { return Tensors{sum_of(in[0])}; }},
       {"weighted",
-       [](const Tensors& in) {
-         return Tensors{in[0].dim() == 0 ? in[0] * in[1] : in[0].dot(in[1]), sum_of(in[1])};
-       }},
+       [](const Tensors& in) { return Tensors{in[0].dim() == 0 ? in[0] * in[1] : in[0].dot(in[1]), sum_of(in[1])}; }},
       {"scalars", [](const Tensors& in) { return in; }},
       {"errors", errors},
       {"classes", classes},

@@ -3,15 +3,12 @@
 // `__syncthreads` and `meet_warp`, which waits for all lanes of a warp and returns the word that each one brought.
 #pragma once
 
-#include <math.h>
-#include <string.h>
-
 #define __global__
-#define __device__
+#define __device__ inline  // so that no code is made for what a kernel does not use
 #define __shared__ static
 #define __grid_constant__
 #define __launch_bounds__(...)
-#define __forceinline__ inline
+#define __forceinline__
 #define __noinline__ __attribute__((noinline))
 
 // Most of a block's time goes to its warp functions, and they touch none of the kernel's memory.
@@ -113,15 +110,33 @@ inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 
-// The others, such as `exp2f`, have the names of <math.h>.
-inline float __expf(float x) { return expf(x); }
-inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+// With <math.h> and its many overloads, a kernel would take much longer to compile.
+#define UNARY(name)                                             \
+  inline float name(float x) { return __builtin_##name##f(x); } \
+  inline double name(double x) { return __builtin_##name(x); }
+#define BINARY(name)                                                        \
+  inline float name(float x, float y) { return __builtin_##name##f(x, y); } \
+  inline double name(double x, double y) { return __builtin_##name(x, y); }
+UNARY(fabs)
+UNARY(sqrt)
+UNARY(exp)
+UNARY(exp2)
+UNARY(log)
+UNARY(log1p)
+UNARY(floor)
+BINARY(fmin)
+BINARY(fmax)
+BINARY(pow)
+BINARY(nextafter)
+#undef UNARY
+#undef BINARY
+#define memcpy __builtin_memcpy
 
 inline float float16_to_float(unsigned short bits) {
   const int exponent = bits >> 10 & 31;
   const auto fraction = static_cast<float>(bits & 1023);
-  float size = exponent == 0 ? ldexpf(fraction, -24) : ldexpf(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+  float size = exponent == 0 ? __builtin_ldexpf(fraction, -24) : __builtin_ldexpf(1024 + fraction, exponent - 25);
+  if (exponent == 31) size = fraction == 0 ? __builtin_inff() : __builtin_nanf("");
   return bits >> 15 ? -size : size;
 }
 

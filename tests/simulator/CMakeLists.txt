@@ -43,7 +43,6 @@ configure_file(simulate.in simulate @ONLY)
 configure_file(on_device.in on_device @ONLY)
 
 set(parts simulated_cuda simulated_nvrtc simulated_operators simulated_instruments find_gpu)
-set_target_properties(${parts} PROPERTIES CXX_STANDARD 20)
 add_custom_target(simulator DEPENDS kernels/prelude.hpp.gch)
 add_dependencies(simulator ${parts})
 add_dependencies(test_programs simulator)

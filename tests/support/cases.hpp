@@ -19,6 +19,9 @@ struct Data {
   Data to(at::Device device) const {
     return map([&](const Tensor& x) { return x.to(device); });
   }
+  Data in_float32() const {
+    return map([](const Tensor& x) { return x.is_floating_point() ? x.to(at::kFloat) : x; });
+  }
   Data slice(int64_t begin, int64_t end) const {
     return map([&](const Tensor& x) { return x.slice(0, begin, end); });
   }

@@ -89,7 +89,7 @@ class HostKernel : public SourceKernel {
     const auto write = [&](const std::vector<int64_t>& numbers) {
       file.write(reinterpret_cast<const char*>(numbers.data()), static_cast<std::streamsize>(numbers.size() * 8));
     };
-    write({launch.blocks, static_cast<int64_t>(launch.words.size())});
+    write({launch.blocks(state.layout), static_cast<int64_t>(launch.words.size())});
     write(launch.words);
     write({static_cast<int64_t>(buffers.size())});
     std::vector<std::streampos> places;

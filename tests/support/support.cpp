@@ -11,6 +11,22 @@ bool has_gpu() {
 #endif
 }
 
+std::vector<c10::Stream> any_streams(std::mt19937& random) {
+  static const auto choices = [] {
+    const c10::impl::VirtualGuardImpl cuda(at::kCUDA);
+    std::vector<std::array<c10::Stream, 3>> all;
+    for (c10::DeviceIndex index = 0; index < cuda.deviceCount(); ++index) {
+      const at::Device gpu(at::kCUDA, index);
+      all.push_back({cuda.getDefaultStream(gpu), cuda.getStreamFromGlobalPool(gpu), cuda.getStreamFromGlobalPool(gpu)});
+    }
+    return all;
+  }();
+  std::vector<c10::Stream> streams;
+  streams.reserve(choices.size());
+  for (const auto& of_gpu : choices) streams.push_back(of_gpu[random() % of_gpu.size()]);
+  return streams;
+}
+
 void on_each_target(const std::function<void(at::Device)>& test) {
   std::vector<Target> targets;
   for (const sl::detail::Backend* backend : sl::detail::backends().cpu) targets.push_back({backend, at::kCPU});
@@ -46,6 +62,18 @@ std::string difference(const sl::Results& got, const sl::Results& expected, doub
   for (const auto& [name, tensor] : got) {
     const std::string found = difference(tensor, expected[name], tolerance);
     if (!found.empty()) return c10::str(name, ": ", found);
+  }
+  return "";
+}
+
+std::string state_difference(const sl::AnyMetric& got, const sl::AnyMetric& expected) {
+  const std::vector<Tensor> ours = got.stored_tensors();
+  const std::vector<Tensor> theirs = expected.stored_tensors();
+  for (size_t i = 0; i < theirs.size(); ++i) {
+    if (theirs[i].numel() > 0 && ours.at(i).scalar_type() != theirs[i].scalar_type())
+      return c10::str("tensor ", i, " is of ", ours[i].scalar_type());
+    const std::string found = difference(ours.at(i).cpu().to(at::kDouble), theirs[i], 1e-9);
+    if (!found.empty()) return c10::str("tensor ", i, ": ", found);
   }
   return "";
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <random>
 #include <string>
 #include <syncless/syncless.hpp>
 #include <vector>
@@ -24,7 +25,11 @@ struct Target {
 
 inline const Target kReference{sl::detail::backends().other, at::kCPU};
 
+/// Whether there is a real GPU or the simulated device.
 bool has_gpu();
+
+/// One of three streams for each GPU.
+std::vector<c10::Stream> any_streams(std::mt19937& random);
 
 /// Runs `test` with each back end that this machine has.
 void on_each_target(const std::function<void(at::Device)>& test);
@@ -35,6 +40,9 @@ std::string difference(const sl::Results& got, const sl::Results& expected, doub
 inline std::string difference(const Tensor& got, double expected, double tolerance) {
   return difference(got, at::scalar_tensor(expected, at::kDouble), tolerance, 0);
 }
+
+/// Empty if two metrics store the same, up to the rounding of float64 sums.
+std::string state_difference(const sl::AnyMetric& got, const sl::AnyMetric& expected);
 
 #define CHECK_CLOSE(...) CHECK(difference(__VA_ARGS__) == "")
 

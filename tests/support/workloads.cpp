@@ -122,6 +122,14 @@ sl::Results totals_by_column(at::Device device, int64_t rows, int64_t columns) {
   return sl::Results(found);
 }
 
+/// Several formulas add to one table that is too large for shared memory, and to another that fits.
+sl::Results regions(at::Device device, int64_t scale) {
+  sl::MeanIoU iou({.num_classes = 700, .per_class = true, .input_format = sl::InputFormat::index});
+  const Tensor maps = at::randint(700, {2, 2 * scale, 40, 32}, at::kLong).masked_fill_(at::rand({40, 32}).lt(0.5), 3);
+  iou.update(maps[0].to(device), maps[1].to(device), at::rand({2 * scale}).to(device));
+  return iou.results();
+}
+
 /// Kept values land in logical order, whatever the layout and wherever the last update ended.
 sl::Results kept_samples(at::Device device, int64_t scale) {
   sl::CatMetric all;
@@ -150,12 +158,16 @@ const std::vector<Workload>& workloads() {
       {"bad labels", bad_labels},
       {"short rows", rows({1100, 7}, at::kFloat, 1.0, false)},
       {"strided classes", rows({3, 37, 20, 24}, at::kBFloat16, sl::NanStrategy::ignore, true)},
+      {"rows for a few lanes", rows({151, 37}, at::kHalf, sl::NanStrategy::ignore, false)},
+      {"rows for more than 256 blocks", rows({170, 129}, at::kFloat, 1.0, true)},
       {"rows for a warp", rows({19, 1003}, at::kFloat, sl::NanStrategy::ignore, true)},
       {"rows for a block", rows({5, 9001}, at::kBFloat16, -2.0, false)},
       {"formulas over short rows",
        [](at::Device device, int64_t scale) { return row_formulas(device, 600 * scale, 5); }},
+      {"formulas over rows for a few lanes",
+       [](at::Device device, int64_t scale) { return row_formulas(device, 75 * scale, 13); }},
       {"formulas over rows for a warp",
-       [](at::Device device, int64_t scale) { return row_formulas(device, 21 * scale, 75); }},
+       [](at::Device device, int64_t scale) { return row_formulas(device, 21 * scale, 135); }},
       {"formulas over rows for a block",
        [](at::Device device, int64_t scale) { return row_formulas(device, 6 * scale, 4100); }},
       {"totals of a few columns",
@@ -163,6 +175,7 @@ const std::vector<Workload>& workloads() {
       {"totals of many columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
       {"kept samples", kept_samples},
+      {"a table for each image", regions},
       {"float64 rows", rows({11, 67}, at::kDouble, sl::NanStrategy::ignore, false)},
   };
   return all;

@@ -30,7 +30,7 @@ int expect_context(const char* action) {
 
 Kernel* load_module(const char* code) {
   const int device = expect_context("a module load");
-  if (graph_in_capture() != nullptr) refuse_in_capture("a module load");
+  expect_capture_allows("a module load");  // as in drivers before CUDA 12.3
   const std::optional<Image> image = Image::parse(code);
   if (!image) throw Failure{cudaErrorInvalidKernelImage};
   if (image->is_ptx && image->architecture > kArchitectures[device]) throw Failure{cudaErrorInvalidPtx};
@@ -103,6 +103,12 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return driver_call([&] {
     if (stream == nullptr && current_context() == kNoDevice) throw Failure{cudaErrorDeviceUninitialized};
     *status = is_captured(stream_of(stream)) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return driver_call([&] {
+    *mode = static_cast<CUstreamCaptureMode>(exchange_capture_mode(static_cast<cudaStreamCaptureMode>(*mode)));
   });
 }
 

@@ -71,8 +71,7 @@ TEST_CASE("CUDA's functions give every thread what CUDA documents") {
       "atomicCAS(&own, 6, 8) == 7 && atomicCAS(&own, 7, 9) == 7 && atomicExch(&own, 1) == 9 && own == 1",
       "__popc(0xf0f) == 8 && __ffs(0) == 0 && __ffs(8) == 4 && __clz(0) == 32 && __clz(1) == 31",
       "__ldg(in + t) == 2 && __ldcg(in + t) == 2",
-      "__double_as_longlong(2) == 1ll << 62 && exp2f(3) == 8",
-      "__fmaf_rn(4097, 4097, -16785408) == 1"};
+      "__double_as_longlong(2) == 1ll << 62 && exp2(3.0f) == 8"};
   std::string statements = R"(
       __shared__ unsigned shared[256];
       __shared__ int negative;

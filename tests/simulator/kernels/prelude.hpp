@@ -3,7 +3,9 @@
 
 namespace kernel {
 
-inline struct { unsigned x; } threadIdx, blockIdx, gridDim;
+inline struct {
+  unsigned x;
+} threadIdx, blockIdx, gridDim;
 
 using simulator::meet_warp;
 

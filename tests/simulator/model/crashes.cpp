@@ -45,10 +45,10 @@ void on_illegal_instruction(int signal, siginfo_t* /*about*/, void* /*context*/)
 }
 
 void install(int signal, void (*handler)(int, siginfo_t*, void*)) {
-  struct sigaction ours {};
+  struct sigaction ours{};
   ours.sa_sigaction = handler;
   ours.sa_flags = SA_SIGINFO;
-  struct sigaction displaced {};
+  struct sigaction displaced{};
   sigaction(signal, &ours, &displaced);
   if (displaced.sa_sigaction != handler) displaced_handlers[signal] = displaced;
 }

@@ -28,7 +28,7 @@ int64_t faults() { return has_started() ? fault_count.load()->load() : 0; }
 
 }  // namespace
 
-void count(int64_t Counts::*counter) {
+void count(int64_t Counts::* counter) {
   const Lock lock;
   ++(the<Counts>().*counter);
 }

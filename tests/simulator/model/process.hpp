@@ -24,7 +24,7 @@ class Lock {
 };
 
 /// Adds one to a counter.
-void count(int64_t Counts::*counter);
+void count(int64_t Counts::* counter);
 
 /// Prints a fault. The program goes on, and then exits with status 3.
 void report(const std::string& fault);
