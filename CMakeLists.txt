@@ -28,11 +28,14 @@ set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-# Our own programs are built as users build theirs: -O2, no -march, and without NDEBUG.
-set(SYNCLESS_OPTIMIZE -O2 CACHE STRING "The optimisation flag of the tests, examples and benchmarks")
+# Tests and examples are optimised lightly, which halves their build. The back ends in syncless::compiled and the
+# benchmarks are built as users build them: -O2, no -march, and without NDEBUG.
+set(SYNCLESS_OPTIMIZE -Og CACHE STRING "The optimisation flag of the tests and examples")
 set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/requirements.txt")
-add_compile_options(${SYNCLESS_OPTIMIZE} -Wall -Wextra -Werror)
-target_compile_options(syncless_compiled PRIVATE -Wall -Wextra -Werror)
+add_compile_options(${SYNCLESS_OPTIMIZE} -Wall -Wextra)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+target_compile_options(syncless_compiled PRIVATE -Wall -Wextra)
+set_target_properties(syncless_compiled PROPERTIES COMPILE_WARNING_AS_ERROR ON)
 set_target_properties(syncless::syncless PROPERTIES IMPORTED_NO_SYSTEM ON)  # shows the warnings in our headers
 
 function(syncless_program name)

@@ -4,6 +4,7 @@ find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
 
 add_custom_target(test_programs)
+add_custom_target(adoption_programs)  # for the tests with the label "adoption", which build as users do
 set(cases ${SYNCLESS_REFERENCE_CASES})
 if(NOT cases)
   set(cases ${CMAKE_CURRENT_BINARY_DIR}/reference_cases.json)
@@ -42,13 +43,12 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            USE_C10D_GLOO)
-add_dependencies(test_programs syncless_tests long_run data_parallel evaluate plots segmentation
-                 image_quality)
+add_dependencies(test_programs syncless_tests long_run data_parallel plots segmentation image_quality)
 
 # The others are too large for a sanitizer, or start one of their own.
 set(in_process suite hard_cases engine api syncs logging wrappers checkpoints ranks timing evaluate reports fields
                property limits)
-set(gpu_only gpu_widths gpu_state gpu gpu_kernels timed_gpu nccl)
+set(gpu_only gpu_widths gpu_state gpu_kernels gpu timed_gpu nccl)
 foreach(suite ${gpu_only} ${in_process} large)
   add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 " LABELS device)
@@ -63,6 +63,7 @@ if(TORCH_CUDA)
   add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
                               $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
 endif()
+set_tests_properties(suite gpu_widths gpu_state engine PROPERTIES COST 100)  # the longest start first
 set_property(TEST ${in_process} APPEND PROPERTY LABELS in_process)
 
 # Users' flags reach a header-only library.
@@ -70,15 +71,18 @@ foreach(flag O0 ffast-math)
   add_executable(flags_${flag} flags.cpp)
   target_link_libraries(flags_${flag} PRIVATE syncless::syncless)
   target_compile_options(flags_${flag} PRIVATE -${flag})
-  add_dependencies(test_programs flags_${flag})
+  add_dependencies(adoption_programs flags_${flag})
   add_test(NAME flags_${flag} COMMAND flags_${flag})
 endforeach()
 # This one also shows that the include path is all that the CPU needs.
 target_compile_options(flags_O0 PRIVATE -DSYNCLESS_NO_CUDA)
+target_compile_options(flags_ffast-math PRIVATE -O2)
 
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
 add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)
+add_dependencies(adoption_programs evaluate)
+set_tests_properties(exported_models flags_O0 flags_ffast-math PROPERTIES LABELS adoption)
 if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(test_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>

@@ -10,7 +10,7 @@ TEST_SUITE_BEGIN("engine");
 TEST_CASE("back ends agree, in one tile and on many threads") {
   on_each_target([](at::Device device) {
     check_workloads(device, 1);
-    check_workloads(device, 37);
+    check_workloads(device, device.is_cpu() ? 37 : 3);  // gpu_kernels has the large grids
   });
 }
 

@@ -158,12 +158,13 @@ TEST_CASE("reset clears the counters by which blocks find the last of them") {
   CHECK_CLOSE(sum.compute(), 100'000, 0);
 }
 
-TEST_CASE("snapshots reuse pinned memory") {
-  sl::SumMetric sum;
-  sum.update(at::ones({4}, kGpu));
-  sum.compute_async().get();
+TEST_CASE("after prepare, snapshots pin no more memory") {
+  const Tensor labels = at::ones({4}, at::TensorOptions(kGpu).dtype(at::kLong));
+  sl::MulticlassConfusionMatrix matrix({.num_classes = 1200});  // no other test pins 16 MiB
+  matrix.prepare(labels, labels);
+  matrix.update(labels, labels);
   const simulator::Counts counts = counts_of([&] {
-    for (int i = 0; i < 20; ++i) CHECK_CLOSE(sum.compute_async().get(), 4, 0);
+    for (int i = 0; i < 3; ++i) CHECK_CLOSE(matrix.compute_async().get()[1][1], 4, 0);
   });
   CHECK(counts.pinned_allocations == 0);
 }

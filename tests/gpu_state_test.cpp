@@ -235,7 +235,6 @@ TEST_CASE_TEMPLATE("every statistic stores the CPU's state on both sides of each
     check_updates(c, in_form(c, c.data, Chosen::form), 1);
     ++compared;
   }
-  MESSAGE(compared);
   CHECK(compared > 50);
 }
 

@@ -1,4 +1,6 @@
-foreach(way installed archive fetched subdirectory bare extension nvcc)
+set_directory_properties(PROPERTIES LABELS adoption)
+
+foreach(way nvcc extension installed archive fetched subdirectory bare)
   add_test(NAME consumer_${way} COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.py ${way})
   set_tests_properties(consumer_${way} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()
@@ -26,5 +28,5 @@ target_link_libraries(each_header PRIVATE syncless::compiled)
 target_compile_options(headers PRIVATE -O0)
 target_compile_options(each_header PRIVATE -O0)
 target_precompile_headers(each_header PRIVATE <ATen/core/Tensor.h>)  # which nearly all include
-add_dependencies(test_programs headers)
+add_dependencies(adoption_programs headers)
 add_test(NAME headers COMMAND headers)

@@ -17,7 +17,7 @@ using at::Tensor;
 struct Scene {
   using Batch = std::pair<Tensor, Tensor>;
 
-  /// Stands in for at::cuda::CUDAGraph, which gpu_test.cpp uses where there is a GPU.
+  /// Stands in for at::cuda::CUDAGraph, which the GPU tests use.
   struct Graph {
     void capture_begin() {}
     void capture_end() {}

@@ -6,6 +6,7 @@ file(STRINGS ${SIMULATOR_CUDA_INCLUDE}/cuda.h cuda_version REGEX "^#define CUDA_
 string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9]$" "\\1" cuda_major "${cuda_version}")
 
 include_directories(.)
+add_compile_options(-O2)
 include_directories(SYSTEM ${SIMULATOR_CUDA_INCLUDE})
 add_compile_definitions(SIMULATOR_DIR="${CMAKE_CURRENT_BINARY_DIR}" CUDA_MAJOR=${cuda_major})
 # Most of the time to compile or lint a file goes to the headers, so each target's files are joined.
@@ -24,6 +25,7 @@ add_stand_in(simulated_cuda libcuda.so.1 ${sources} api/driver.cpp api/libtorch.
 target_compile_options(simulated_cuda PRIVATE -fno-semantic-interposition -fcf-protection=none)  # the latter for fibers
 target_link_libraries(simulated_cuda PRIVATE ${CMAKE_DL_LIBS})
 add_stand_in(simulated_nvrtc libnvrtc.so.${cuda_major} api/nvrtc.cpp kernels/compile.cpp)
+target_link_options(simulated_nvrtc PRIVATE LINKER:--default-symver)  # newer libtorch links these versions
 
 set(libtorch ${TORCH_CUDA} ${CUDART} syncless::syncless)  # the last for libtorch's headers and other libraries
 add_library(simulated_operators MODULE operators/host_call.cpp operators/operation.cpp operators/replace.cpp)

@@ -15,6 +15,7 @@
 #include "syncless/core/accumulator.hpp"
 #include "syncless/core/blueprint.hpp"
 #include "syncless/core/stored_state.hpp"
+#include "syncless/engine/host_reads.hpp"
 
 namespace syncless::detail {
 
@@ -139,6 +140,11 @@ class States {
   void rehearse(Inputs inputs, std::span<const Accumulator::Staged> staged) const {
     keep_until_read(inputs);
     for (size_t i = 0; i < staged.size(); ++i) accumulators_[i].rehearse(staged[i]);
+    if (!has_streams(device()) || is_capturing(device())) return;
+    int64_t values = 0;
+    for (const Track& track : blueprint_->tracks())
+      values += track.layout->size * (track.layout->recency.window > 0 ? 2 : 1);
+    Download::reserve(values);
   }
 
   /// `staged` has an entry for each track.

@@ -21,7 +21,7 @@ namespace syncless::detail {
 class Ranks {
  public:
   Ranks(c10d::Backend& backend, at::Device of_state)
-      : Ranks(backend, backend.getBackendName() == "nccl" ? at::kCUDA : at::kCPU, of_state) {}
+      : Ranks(backend, backend.getBackendName().starts_with("nccl") ? at::kCUDA : at::kCPU, of_state) {}
 
   Ranks(c10d::ProcessGroup& group, at::Device of_state)
       : Ranks(*group.getBackend(type_for(group)), type_for(group), of_state) {}

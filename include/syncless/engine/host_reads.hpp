@@ -52,6 +52,12 @@ inline void move_to_host(std::vector<at::Tensor*> tensors) {
 /// Copies to the host that do not wait. Copies of this object stand for the same ones.
 class Download {
  public:
+  /// Leaves pinned memory for so many float64 values in libtorch's cache, since CUDA may wait while it pins more.
+  static void reserve(int64_t values) {
+    constexpr int64_t kMostValues = 1 << 21;  // more would take much of the host's memory on a guess
+    if (values <= kMostValues) at::empty({values}, at::TensorOptions(at::kDouble).pinned_memory(true));
+  }
+
   /// A new host tensor, which holds the values once `wait` has returned.
   at::Tensor start(const at::Tensor& tensor) {
     if (!has_streams(tensor.device())) return tensor.to(at::kCPU, tensor.scalar_type(), false, /*copy=*/true);

@@ -41,7 +41,7 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatu
 #endif
                                      size_t* dependency_count) {
   return runtime_call([&] {
-    if (dependency_count != nullptr) refuse(cudaErrorNotSupported, "the edges of a graph are not simulated");
+    if (dependency_count != nullptr) *dependency_count = 0;  // a simulated graph has no edges
     const Stream& stream = stream_of(handle);
     *status = capture_status(stream);
     if (!is_captured(stream)) return;

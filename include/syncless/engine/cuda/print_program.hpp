@@ -108,10 +108,10 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
                   step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
     shared += statement(i, join("merge_threads<kGroup>(r", i, ").get()"));
   }
-  // With totals by column, a thread takes one column.
-  const char* const range = program.groups > 1
-                                ? "  if (const int c = member; true) {\n"
-                                : "#pragma unroll 4\n  for (int c = member; c < a.classes; c += kGroup) {\n";
+  // With totals by column, a thread takes one column. Otherwise it has 16 bytes of each row in flight.
+  const std::string range = program.groups > 1 ? "  if (const int c = member; true) {\n"
+                                               : join("#pragma unroll ", program.wide ? 2 : 4,
+                                                      "\n  for (int c = member; c < a.classes; c += kGroup) {\n");
   return join(print_steps(program, loop.before), declared, range, print_steps(program, loop.inside), added,
               print_sinks(program, loop.sinks), "  }\n", shared);
 }

@@ -66,12 +66,12 @@ struct CachedTable {
       entries().cell[i] = kFree;
     }
   }
-  __device__ static bool claims(unsigned entry, int cell) {
+  __device__ static bool claims(int entry, int cell) {
     const int owner = atomicCAS(entries().cell + entry, kFree, cell);
     return owner == kFree || owner == cell;
   }
   __device__ static void add(const Arguments& a, int cell, Cell amount) {
-    const unsigned first = unsigned(cell) % kEntries, second = (unsigned(cell) * 0x9e3779b1u >> 16) % kEntries;
+    const int first = unsigned(cell) % kEntries, second = (unsigned(cell) * 0x9e3779b1u >> 16) % kEntries;
     const int entry = claims(first, cell) ? first : claims(second, cell) ? second : kFree;
     if (entry == kFree) {
       atomicAdd(Home::cells(a) + cell, double(amount));
