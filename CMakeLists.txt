@@ -35,7 +35,7 @@ set(SYNCLESS_PYTHON python3 CACHE STRING "A Python with the packages of scripts/
 add_compile_options(${SYNCLESS_OPTIMIZE} -Wall -Wextra)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 target_compile_options(syncless_compiled PRIVATE -Wall -Wextra)
-set_target_properties(syncless_compiled PROPERTIES COMPILE_WARNING_AS_ERROR ON)
+set_target_properties(syncless_compiled PROPERTIES COMPILE_WARNING_AS_ERROR ON CXX_STANDARD 20)
 set_target_properties(syncless::syncless PROPERTIES IMPORTED_NO_SYSTEM ON)  # shows the warnings in our headers
 
 function(syncless_program name)

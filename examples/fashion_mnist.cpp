@@ -79,7 +79,8 @@ void run(int epochs, const std::string& logits_path, const std::string& folder) 
     }
     const sl::Results results = scores.compute();
     std::cout << "epoch " << epoch << ": loss " << results["loss"].item<double>() << ", accuracy "
-              << results["accuracy"].item<double>() << std::endl;
+              << results["accuracy"].item<double>() << '\n'
+              << std::flush;
     scores.reset();
   }
 

@@ -199,6 +199,7 @@ TEST_CASE("named means take any of their names, in one kernel for 32") {
   sl::NamedMeansOptions options;
   for (int i = 0; i < 40; ++i) options.names.push_back(std::to_string(i));
   std::vector<sl::NamedValue> values;
+  values.reserve(options.names.size());
   for (const std::string& name : options.names) values.push_back({name, std::stoi(name)});
   sl::NamedMeans many(options);
   CHECK(kernel_sources_of([&] { many.update(c10::ArrayRef<sl::NamedValue>(values).slice(0, 32)); }).size() == 1);

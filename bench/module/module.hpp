@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 using at::Tensor;
@@ -17,7 +18,7 @@ using Run = std::function<void(int64_t)>;
 
 template <class Action>
 Run repeating(Action action) {
-  return [action](int64_t times) mutable {
+  return [action = std::move(action)](int64_t times) mutable {
     for (int64_t i = 0; i < times; ++i) action();
   };
 }

@@ -40,7 +40,7 @@ struct Definition {
 template <class Concrete, class Function>
 Definition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
-  return {std::string(class_name), shared, [shared, result](const Fields& fields) -> Parts {
+  return {std::string(class_name), shared, [shared, result = std::move(result)](const Fields& fields) -> Parts {
             using Summary = decltype(shared->read(fields));
             if (!fields.summary.has_value()) fields.summary = shared->read(fields);
             auto value = result(std::any_cast<const Summary&>(fields.summary));

@@ -14,7 +14,7 @@ namespace detail {
 
 /// `Result` is a tensor, `Results`, or a struct whose `from` takes the tensors in order.
 template <class Result>
-Result result_as(Results all) {
+Result result_as(Results all) {  // NOLINT(performance-unnecessary-value-param): one branch returns it
   if constexpr (std::is_same_v<Result, Results>) {
     return all;
   } else if constexpr (std::is_same_v<Result, at::Tensor>) {

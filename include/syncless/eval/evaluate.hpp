@@ -131,6 +131,7 @@ class EvaluationRun {
 /// data loader or any range. The run uses a new copy of `metrics`, and leaves the model's and the thread's modes as
 /// they were.
 template <class Model, class Batches>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed if the batches have a size
 Evaluation evaluate(Model&& model, Batches&& batches, const AnyMetric& metrics, EvaluateOptions options = {}) {
   if constexpr (detail::ModelPointer<Model>) {
     return evaluate(*model.operator->(), batches, metrics, std::move(options));

@@ -147,6 +147,7 @@ namespace detail {
 /// The model's inputs, and the arguments of the metrics' `update` after the model's output.
 template <class Inputs>
 struct SplitBatch {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   SplitBatch(Inputs first, at::Tensor second = {}, at::Tensor third = {}, at::Tensor fourth = {})
       : inputs(std::move(first)), rest{std::move(second), std::move(third), std::move(fourth)} {}
 

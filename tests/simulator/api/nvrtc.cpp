@@ -36,7 +36,7 @@ std::optional<Image> find_target(std::span<const char* const> options) {
   }
   for (const int architecture : kKnownArchitectures) {
     for (const bool is_ptx : {false, true}) {
-      const Image target{is_ptx, architecture};
+      Image target{is_ptx, architecture};
       if (target.name() == name) return target;
     }
   }

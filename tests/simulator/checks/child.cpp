@@ -41,7 +41,7 @@ Outcome run_in_child(const std::function<void()>& action) {
   int status = -1;
   waitpid(child, &status, 0);
   Outcome outcome{status == 0, ""};
-  std::rewind(log);
+  REQUIRE(std::fseek(log, 0, SEEK_SET) == 0);
   for (int letter = std::fgetc(log); letter != EOF; letter = std::fgetc(log))
     outcome.output += static_cast<char>(letter);
   std::fclose(log);

@@ -1,9 +1,10 @@
 // What the stand-in for NVRTC gives the driver in place of machine code or PTX.
 #pragma once
 
-#include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace simulator {
 
@@ -21,12 +22,13 @@ struct Image {
 
   /// Returns nothing if the code is no result of `text`.
   static std::optional<Image> parse(const char* code) {
-    int architecture = 0;
-    int length = 0;
-    if (std::sscanf(code, "simulated sm_%d %n", &architecture, &length) == 1)
-      return Image{false, architecture, code + length};
-    if (std::sscanf(code, "simulated compute_%d %n", &architecture, &length) == 1)
-      return Image{true, architecture, code + length};
+    for (const bool is_ptx : {false, true}) {
+      const std::string_view start = is_ptx ? "simulated compute_" : "simulated sm_";
+      if (!std::string_view(code).starts_with(start)) continue;
+      char* space = nullptr;
+      const auto architecture = static_cast<int>(std::strtol(code + start.size(), &space, 10));
+      return Image{is_ptx, architecture, space + 1};
+    }
     return std::nullopt;
   }
 };

@@ -17,6 +17,7 @@ namespace syncless::detail::cuda {
 using Handle = void*;
 
 /// Values of `CUdevice_attribute`.
+// NOLINTNEXTLINE(performance-enum-size): the driver takes an int
 enum class Attribute : int { processors = 16, major_version = 75, minor_version = 76 };
 
 /// Each function returns 0 or the number of an error.

@@ -67,8 +67,8 @@ class HostQuery {
     rank_down_to(count);
     double sum = 0;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-      while (++end < ranked_ && order_[end].score == order_[begin].score) {
-      }
+      end = begin + 1;
+      while (end < ranked_ && order_[end].score == order_[begin].score) ++end;
       const Tie<double> tie{static_cast<double>(begin), static_cast<double>(end), gain_before_[begin],
                             gain_before_[end] - gain_before_[begin]};
       for (size_t i = begin; i < std::min(end, count); ++i) sum += term(item(i), tie);
