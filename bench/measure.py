@@ -78,9 +78,12 @@ def costs_of(run: Run, device: str) -> Row:
         during = [e.name for e in events if call.time_range.start <= e.time_range.start <= call.time_range.end]
         waits = sum(bool(re.fullmatch(r"cu(da)?(\w+Synchronize|Memcpy)", name)) for name in during)
         launches = sum(bool(re.match(r"cu(da)?(LaunchKernel|GraphLaunch|Mem(set|cpy)Async)", name)) for name in during)
+    counts: Row = {"waits": waits, "launches": launches}
+    if device != "cpu" and launches == 0:  # every way launches something, so the profiler cannot see this GPU
+        counts = dict.fromkeys(counts)
     changes = [event for event in recording.profiler.kineto_results.events() if event.name() == "[memory]"]
     sizes = (event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns()))
-    return {"waits": waits, "launches": launches, "peak KiB": max(itertools.accumulate(sizes, initial=0)) / 1024}
+    return counts | {"peak KiB": max(itertools.accumulate(sizes, initial=0)) / 1024}
 
 
 def peak_growth(action: Callable[[], object], device: str) -> float:

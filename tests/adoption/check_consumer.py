@@ -65,10 +65,14 @@ def archive():
 
 
 def fetched():
+    """It finds none of CUDA's headers, as on a machine without the toolkit."""
     git = "git", "-C", copy_of_checkout("origin"), "-c", "user.name=test", "-c", "user.email=test@example.com"
     for command in ("init -q -b main", "add .", "commit -q -m test"):
         run(*git, *command.split())
-    return with_cmake("FetchContent", f"-DSYNCLESS_URL={Path('origin').resolve().as_uri()}")
+    hidden = f"-DCMAKE_IGNORE_PATH={TORCH.parent}/nvidia/cu13/include;/usr/local/cuda/include"
+    output = with_cmake("FetchContent", f"-DSYNCLESS_URL={Path('origin').resolve().as_uri()}", hidden)
+    assert not re.search(r"SYNCLESS_CUDA_INCLUDE:PATH=/", Path("build/CMakeCache.txt").read_text())
+    return output
 
 
 def subdirectory():
