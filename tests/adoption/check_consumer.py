@@ -69,7 +69,7 @@ def fetched():
     git = "git", "-C", copy_of_checkout("origin"), "-c", "user.name=test", "-c", "user.email=test@example.com"
     for command in ("init -q -b main", "add .", "commit -q -m test"):
         run(*git, *command.split())
-    hidden = f"-DCMAKE_IGNORE_PATH={TORCH.parent}/nvidia/cu13/include;/usr/local/cuda/include"
+    hidden = f"-DCMAKE_IGNORE_PATH={TORCH.parent}/nvidia/cu13/include;/usr/local/cuda/include;/usr/local/include"
     output = with_cmake("FetchContent", f"-DSYNCLESS_URL={Path('origin').resolve().as_uri()}", hidden)
     assert not re.search(r"SYNCLESS_CUDA_INCLUDE:PATH=/", Path("build/CMakeCache.txt").read_text())
     return output
@@ -87,7 +87,9 @@ def with_script(containing):
 
 
 def bare():
-    """The compiler is given none of CUDA's headers."""
+    """It includes none of CUDA's headers."""
+    with open("train.cpp", "a") as file:
+        file.write("#if defined(CUDA_VERSION) || defined(CUDART_VERSION)\n#error a CUDA header was included\n#endif\n")
     return with_script("g++ -std")
 
 

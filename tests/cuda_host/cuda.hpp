@@ -6,55 +6,16 @@
 #define __global__
 #define __device__ inline  // so that no code is made for what a kernel does not use
 #define __shared__ static
-#define __grid_constant__
 #define __launch_bounds__(...)
-#define __forceinline__
-#define __noinline__ __attribute__((noinline))
 
-// Most of a block's time goes to its warp functions, and they touch none of the kernel's memory.
+// Most of a block's time goes to its shuffles, and they touch none of the kernel's memory.
 #define UNCHECKED __attribute__((no_sanitize("thread", "alignment")))
 
 namespace kernel {
 
-/// Returns the value of another lane, or the caller's own if there is no such lane.
-template <class T>
-[[gnu::always_inline]] UNCHECKED inline T value_of_lane(unsigned mask, T value, unsigned lane) {
-  if (lane >= 32) lane = threadIdx.x % 32;
-  if constexpr (sizeof(T) == 8) {
-    return __builtin_bit_cast(T, meet_warp(mask, __builtin_bit_cast(unsigned long long, value))[lane]);
-  } else {
-    return __builtin_bit_cast(T, unsigned(meet_warp(mask, __builtin_bit_cast(unsigned, value))[lane]));
-  }
+UNCHECKED inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane) {
+  return static_cast<unsigned>(meet_warp(mask, word)[lane & 31]);
 }
-
-template <class T>
-UNCHECKED T __shfl_sync(unsigned mask, T value, int lane) {
-  return value_of_lane(mask, value, lane & 31);
-}
-
-template <class T>
-UNCHECKED T __shfl_down_sync(unsigned mask, T value, unsigned distance) {
-  return value_of_lane(mask, value, threadIdx.x % 32 + distance);
-}
-
-template <class T>
-UNCHECKED T __shfl_xor_sync(unsigned mask, T value, int flipped_bits) {
-  return value_of_lane(mask, value, threadIdx.x % 32 ^ flipped_bits);
-}
-
-/// Returns a bit for each lane that brought `wanted`.
-UNCHECKED inline unsigned lanes_with(unsigned mask, unsigned value, unsigned wanted) {
-  const unsigned long long* const words = meet_warp(mask, value);
-  unsigned lanes = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) lanes |= unsigned{words[lane] == wanted} << lane;
-  return lanes;
-}
-
-inline unsigned __match_any_sync(unsigned mask, unsigned value) { return lanes_with(mask, value, value); }
-inline unsigned __ballot_sync(unsigned mask, int holds) { return lanes_with(mask, holds != 0, 1); }
-inline int __any_sync(unsigned mask, int holds) { return __ballot_sync(mask, holds) != 0; }
-inline int __all_sync(unsigned mask, int holds) { return __ballot_sync(mask, holds) == ~0u; }
-inline void __syncwarp(unsigned mask = ~0u) { meet_warp(mask, 0); }
 
 /// Blocks run one after another, so there is nothing to order.
 inline void __threadfence() {}
@@ -78,11 +39,6 @@ T atomicAdd(T* address, decltype(T()) value) {
 }
 
 template <class T>
-T atomicExch(T* address, decltype(T()) value) {
-  return atomically(address, [&](T) { return value; });
-}
-
-template <class T>
 T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
   return atomically(address, [&](T x) { return x == expected ? value : x; });
 }
@@ -91,22 +47,7 @@ inline unsigned atomicInc(unsigned* address, unsigned last) {
   return atomically(address, [&](unsigned x) { return x >= last ? 0 : x + 1; });
 }
 
-template <class T>
-T __ldcg(const T* address) {
-  return *address;
-}
-
-template <class T>
-T __ldg(const T* address) {
-  return *address;
-}
-
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
-
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
-inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 

@@ -30,7 +30,7 @@ inline bool lost_gpu_in_fork = false;
 /// Asking does not start CUDA.
 inline bool has_used_gpu() {
 #ifdef SYNCLESS_GPU_ALLOCATOR
-  static const bool is_gpu_build = at::Context::hasCUDART() || at::Context::hasROCM();
+  static const bool is_gpu_build = at::Context::hasCUDART() || at::detail::getCUDAHooks().hasROCM();
   return is_gpu_build && !lost_gpu_in_fork && static_cast<SYNCLESS_GPU_ALLOCATOR*>(gpu_allocator())->initialized();
 #else
   return false;
@@ -52,7 +52,7 @@ inline std::optional<int64_t> peak_gpu_memory([[maybe_unused]] c10::DeviceIndex 
 
 /// Each function returns 0 or the number of an error.
 struct StreamFunctions {
-  bool is_rocm = at::Context::hasROCM();
+  bool is_rocm = at::detail::getCUDAHooks().hasROCM();
   at::DynamicLibrary libtorch{is_rocm ? "libtorch_hip.so" : "libtorch_cuda.so"};
   at::DynamicLibrary driver{is_rocm ? "libtorch_hip.so" : "libcuda.so.1"};  // the first leads to HIP, which it links
   int32_t (*find_current)(int32_t, cuda::Handle*) = Symbol(libtorch, "aoti_torch_get_current_cuda_stream");

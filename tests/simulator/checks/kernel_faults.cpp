@@ -23,7 +23,8 @@ TEST_CASE("not all threads meet") {
   check_kernel("not all threads of a block reach a barrier", "if (t < 64) __syncthreads();", barrier);
   check_kernel("not all threads of a block reach a barrier", "if (t < 64) __syncthreads(); else __syncthreads();",
                barrier);
-  check_kernel("not all lanes of a warp reach a shuffle", "if (t < 48) __syncwarp();", "if (t < 64) __syncwarp();");
+  check_kernel("not all lanes of a warp reach a shuffle", "if (t < 48) __shfl_sync(~0u, t, 0);",
+               "if (t < 64) __shfl_sync(~0u, t, 0);");
 }
 
 TEST_CASE("a kernel leaves its memory") {

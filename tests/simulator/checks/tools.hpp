@@ -75,7 +75,7 @@ inline constexpr int kMostWords = 513;
 inline Compiled compile(const std::string& statements, const std::string& architecture = "sm_90", int words = 3) {
   const std::string source = "struct Arguments { const float* in; float* out; long long unused[" +
                              std::to_string(words - 2) + "]; };\n" + R"(
-      extern "C" __global__ void __launch_bounds__(256, 2) update(const __grid_constant__ Arguments a) {
+      extern "C" __global__ void __launch_bounds__(256, 2) update(const Arguments a) {
         const float* const in = a.in;
         float* const out = a.out;
         const unsigned t = threadIdx.x;
