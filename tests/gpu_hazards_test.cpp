@@ -41,8 +41,8 @@ TEST_CASE("a copy on another stream is read before the next update overwrites it
     const c10::cuda::CUDAStreamGuard side(c10::cuda::getStreamFromPool());
     keep_stream_busy();
     epoch = accuracy;
+    accuracy.reset();
   }
-  accuracy.reset();
   accuracy.update(zeros, ones);
   CHECK_CLOSE(epoch->compute(), at::ones({8}), 0);
 }

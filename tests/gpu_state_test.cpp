@@ -139,7 +139,10 @@ void check_random_streams(const sl::AnyMetric& fresh, const std::function<void(s
     for (auto* pair : {&on_cpu, &on_gpu}) {
       sl::AnyMetric& metric = (*pair)[ours];
       sl::AnyMetric& other = (*pair)[1 - ours];
-      for (sl::AnyMetric& each : *pair) each.to(pair == &on_cpu ? at::kCPU : device);
+      for (sl::AnyMetric& each : *pair) {
+        // Even `to` the same device orders the streams, and would hide a race.
+        if (pair == &on_gpu && each.device() != device) each.to(device);
+      }
       if (choice < 3) feed(metric, metric.device());
       if (choice == 3) metric.merge(other);
       if (choice == 4 || choice == 5) other = metric;
