@@ -1,9 +1,9 @@
 // Logs without stalling, and resumes from its checkpoint. Run it twice: long_run metrics.ckpt
 #include <ATen/ATen.h>
 
+#include <deque>
 #include <filesystem>
 #include <iostream>
-#include <optional>
 #include <syncless/io/checkpoint.hpp>
 #include <syncless/syncless.hpp>
 
@@ -26,18 +26,20 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an erro
   scores.add("outcomes", sl::MulticlassStatScores({.num_classes = 3, .average = sl::Average::micro}));
   if (std::filesystem::exists(checkpoint)) sl::load(scores, checkpoint);
 
-  std::optional<sl::Pending<sl::Results>> snapshot;
+  std::deque<sl::Pending<sl::Results>> snapshots;
+  const auto print_oldest = [&] {
+    std::cout << "recent error " << snapshots.front().get()["train/recent_error"].item<double>() << '\n';
+    snapshots.pop_front();
+  };
   for (int step = 1; step <= 250; ++step) {
     const at::Tensor labels = at::randint(3, {64}, at::TensorOptions(device).dtype(at::kLong));
     const at::Tensor logits = at::randn({64, 3}, device) + 2 * at::one_hot(labels, 3);  // stands in for a model
     scores.update(logits, labels);
 
-    if (snapshot && snapshot->ready()) {
-      std::cout << "recent error " << snapshot->get()["train/recent_error"].item<double>() << '\n';
-      snapshot.reset();
-    }
-    if (step % 100 == 0) snapshot = scores.compute_async();
+    if (step % 50 == 0) snapshots.push_back(scores.compute_async());
+    while (!snapshots.empty() && snapshots.front().ready()) print_oldest();
   }
+  while (!snapshots.empty()) print_oldest();  // this may wait, now that the loop is over
   sl::save(scores, checkpoint);
   std::cout << scores.compute();
 }

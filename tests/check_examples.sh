@@ -6,7 +6,7 @@ trap 'rm -r "$work"' EXIT
 
 "$1/long_run" "$work/state" | grep -E '^train/outcomes .* 16000$'
 "$1/long_run" "$work/state" | grep -E '^train/outcomes .* 32000$'
-
+[[ $("$1/long_run" "$work/state" | grep -c '^recent error') == 5 ]]
 "$1/data_parallel" 1 2 "$work/store" &
 "$1/data_parallel" 0 2 "$work/store" | tail -n 3 | grep -E '^accuracy +0\.9'
 wait $!

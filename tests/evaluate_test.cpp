@@ -173,6 +173,29 @@ TEST_CASE("the progress bar shows rate, time left and running values") {
   CHECK(terminal.str().ends_with("\r\33[K"));
 }
 
+TEST_CASE("the progress bar passes over data that has no result yet") {
+  // The query's relevant item comes in the second batch.
+  const Tensor one = floats({1});
+  const std::vector batches{std::tuple(one * 2, one * 0, one), std::tuple(one, one, one)};
+  const sl::RetrievalMRR rank({.empty_target_action = sl::EmptyTargetAction::error});
+  std::ostringstream terminal;
+  CHECK_CLOSE(sl::evaluate(std::identity(), batches, rank, {.progress = &terminal}).metrics["RetrievalMRR"], 0.5, 0);
+}
+
+TEST_CASE("the latency leaves out a short last batch") {
+  const auto clock = std::make_shared<FakeClock>();
+  const auto model = [&](const Tensor& x) { return clock->now += static_cast<double>(x.size(0)), x; };
+  const auto mean_ms = [&](int64_t samples, int64_t warmup) {
+    return sl::evaluate(model, at::ones({samples}).split(8), sl::SumMetric(),
+                        {.warmup = warmup, .progress = nullptr, .clock = clock})
+        .timings["mean_ms"];
+  };
+  CHECK_CLOSE(mean_ms(17, 0), 8, 0);
+  CHECK_CLOSE(mean_ms(17, 2), kNan, 0);
+  CHECK_CLOSE(mean_ms(24, 2), 8, 0);
+  CHECK_CLOSE(mean_ms(3, 0), 3, 0);
+}
+
 TEST_CASE("update refuses to be traced") {
   sl::MeanMetric mean;
   const auto traced = [&](torch::jit::Stack inputs) {

@@ -16,13 +16,17 @@ TEST_CASE("hard cases" * doctest::test_suite("hard_cases")) {
         for (int round = 0; round < c.value("repeat", 1); ++round) {
           for (const Data& data : batches) data.feed(metric);
         }
-        return metric.compute();
+        return metric.results().begin()->second;
       };
       if (c.contains("expect_error")) {
         CHECK_ERROR(run(), c["metric"].get<std::string>().c_str());
-      } else {
-        CHECK_CLOSE(run(), tensor_from({{"dtype", "float64"}, {"data", c["expect"]}}), c["rtol"].get<double>(), 0);
+        continue;
       }
+      const Tensor expected = tensor_from({{"dtype", "float64"}, {"data", c["expect"]}});
+      const Tensor got = run();
+      INFO(got);
+      REQUIRE(got.sizes() == expected.sizes());
+      CHECK(got.allclose(expected, c["rtol"].get<double>(), c.value("atol", 0.0), /*equal_nan=*/true));
     }
   });
 }

@@ -94,8 +94,22 @@ TEST_CASE("any metric reduces to the result of one process, with uneven shares a
   }
 }
 
+TEST_CASE("a bootstrap has the right spread, though every rank has the same seed and like data") {
+  const Tensor sorted = at::linspace(0, 1, 2000, at::kDouble);
+  const sl::BootStrapper fresh(sl::SumMetric(), {.num_bootstraps = 500});
+  sl::Running local(fresh, {.window = 2});
+  local.update(sorted.slice(0, self().index, std::nullopt, self().size));
+  const sl::Results all = sl::reduce(local, self().gloo).compute();
+  CHECK_CLOSE(all["std"], sorted.norm().item<double>(), 0.12);
+  // Each rank's resamples count once, in whatever order.
+  sl::SumMetric means;
+  means.update(local.compute()["mean"]);
+  CHECK_CLOSE(all["mean"], sl::reduce(means, self().gloo).compute(), kFloat64);
+}
+
 TEST_CASE("any wrapper reduces to the merge of all ranks, and can go on") {
   for_each_wrapper([](const char* /*name*/, const sl::AnyMetric& fresh, const auto& feed) {
+    if (!fresh.blueprint().recipe().resamples.empty()) return;  // the two pair resamples differently
     std::vector<sl::AnyMetric> all(self().size, fresh);
     sl::AnyMetric merged = fresh;
     for (int rank = 0; rank < self().size; ++rank) {

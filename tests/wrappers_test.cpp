@@ -3,6 +3,13 @@
 
 namespace {
 
+/// How often each resample of a new bootstrap counts each sample.
+Tensor poisson_repeats(int64_t seed, int64_t resamples, int64_t samples, at::Device device) {
+  std::vector<Tensor> rows;
+  sl::detail::draw_repeats(sl::SamplingStrategy::poisson, seed, resamples, at::zeros({}, device), samples,
+                           [&](const Tensor& row) { rows.push_back(row); });
+  return at::stack(rows);
+}
 /// A third of the cases, to save time, and none that has a window already.
 void for_some_cases(const std::function<void(const Case&, const Data&)>& test) {
   for_each_case([&](const Case& c, const Data& data) {
@@ -54,8 +61,7 @@ TEST_CASE("BootStrapper gives any metric on resampled data, however it is batche
     sl::BootStrapper strapper(c.fresh(), {.num_bootstraps = 2, .mean = false, .std = false, .raw = true, .seed = 5});
     data.slice(0, 11).feed(strapper);
     data.slice(11, data.size()).feed(strapper);
-    const Tensor none_before = at::zeros({}, data.inputs[0].device());
-    const Tensor repeats = sl::detail::draw_repeats(sl::SamplingStrategy::poisson, 5, 2, none_before, data.size())[1];
+    const Tensor repeats = poisson_repeats(5, 2, data.size(), data.inputs[0].device())[1];
     const Data resample = data.map([&](const Tensor& x) { return x.repeat_interleave(repeats.to(at::kLong), 0); });
     CHECK_CLOSE(strapper.results().begin()->second[1], c.results(resample).begin()->second, kFloat64);
   });
@@ -150,8 +156,7 @@ TEST_CASE("the bootstrap's spread is the standard error") {
     CHECK_CLOSE(results["std"], results["raw"].std(), kFloat64);
     CHECK_CLOSE(results["quantile"], results["raw"].quantile(doubles({0, 0.025, 0.975, 1})), kFloat64);
   }
-  const Tensor repeats =
-      at::stack(sl::detail::draw_repeats(sl::SamplingStrategy::poisson, 0, 50, at::zeros({}), 20'000));
+  const Tensor repeats = poisson_repeats(0, 50, 20'000, at::kCPU);
   const Tensor shares = at::bincount(repeats.view(-1)).slice(0, 0, 4).to(at::kDouble) / repeats.numel();
   CHECK_CLOSE(shares, doubles({1, 1, 0.5, 1.0 / 6}) / std::numbers::e, 0.015);
   CHECK(at::corrcoef(repeats.to(at::kDouble)).fill_diagonal_(0).abs().max().item<double>() < 4.5 / std::sqrt(20'000));

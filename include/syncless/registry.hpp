@@ -12,11 +12,11 @@
 namespace syncless {
 namespace detail {
 
-using Factory = Metric (*)(std::string_view, const OptionMap&);
+using Factory = Metric (*)(std::string_view, const OptionMap&, std::span<const std::string_view>);
 
 template <class Concrete>
-Metric make(std::string_view name, const OptionMap& options) {
-  return Concrete(read_options<typename Concrete::Options>(name, options));
+Metric make(std::string_view name, const OptionMap& options, std::span<const std::string_view> passed_over) {
+  return Concrete(read_options<typename Concrete::Options>(name, options, passed_over));
 }
 
 inline const std::map<std::string_view, Factory>& factories() {
@@ -201,6 +201,37 @@ inline const std::map<std::string_view, Factory>& factories() {
   return all;
 }
 
+/// The names that take a `task`, such as "Accuracy", each with its classes by task.
+inline const std::map<std::string_view, std::map<std::string_view, std::string_view>>& task_forms() {
+  static const auto all = [] {
+    std::map<std::string_view, std::map<std::string_view, std::string_view>> forms;
+    for (const auto& entry : factories()) {
+      for (const std::string_view task : {"binary", "multiclass", "multilabel"}) {
+        if (edit_distance(entry.first.substr(0, task.size()), task) == 0)
+          forms[entry.first.substr(task.size())][task] = entry.first;
+      }
+    }
+    std::erase_if(forms, [](const auto& form) { return form.second.size() < 2; });
+    return forms;
+  }();
+  return all;
+}
+
+inline Metric make_for_task(std::string_view name, OptionMap options) {
+  const std::map<std::string_view, std::string_view>& classes = task_forms().at(name);
+  const auto task = options.extract("task");
+  const auto found = task ? classes.find(trimmed(task.mapped())) : classes.end();
+  std::vector<std::string_view> tasks;
+  tasks.reserve(classes.size());
+  for (const auto& entry : classes) tasks.push_back(entry.first);
+  TORCH_CHECK_VALUE(found != classes.end(), name, ": task must be one of ", c10::Join(", ", tasks), ", got ",
+                    task ? in_quotes(printable(task.mapped())) : "none");
+  if (is_among(name, kMicroByDefault)) options.try_emplace("average", "micro");
+  std::erase_if(options, [](const auto& option) {
+    return option.first != "average" && is_among(option.first, kOptionsOfSomeTasks) && is_none(trimmed(option.second));
+  });
+  return factories().at(found->second)(found->second, options, kOptionsOfSomeTasks);
+}
 }  // namespace detail
 
 /// The class names that `make_metric` knows, sorted.
@@ -210,12 +241,16 @@ inline std::vector<std::string> metric_names() {
   return names;
 }
 
-/// An unknown name, option or value throws an error that lists the valid ones.
+/// Makes the class of this name. Like TorchMetrics it also takes a name such as "Accuracy" with the option `task`.
+/// An unknown name, option or value throws an error that names the valid ones nearest to it.
 inline Metric make_metric(std::string_view name, const OptionMap& options = {}) {
-  const auto found = detail::factories().find(name);
-  TORCH_CHECK_VALUE(found != detail::factories().end(), "make_metric: name must be one of ",
-                    c10::Join(", ", metric_names()), ", got \"", name, "\"");
-  return found->second(name, options);
+  if (const auto found = detail::factories().find(name); found != detail::factories().end())
+    return found->second(name, options, {});
+  if (detail::task_forms().contains(name)) return detail::make_for_task(name, options);
+  std::vector<std::string> names = metric_names();
+  for (const auto& form : detail::task_forms()) names.emplace_back(form.first);
+  C10_THROW_ERROR(ValueError,
+                  "make_metric: name must be one of metric_names(), " + detail::got_and_nearest(name, names));
 }
 
 }  // namespace syncless

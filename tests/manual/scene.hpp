@@ -4,6 +4,7 @@
 #include <ATen/ATen.h>
 #include <torch/serialize/archive.h>
 
+#include <deque>
 #include <iostream>
 #include <sstream>
 #include <syncless/io/checkpoint.hpp>

@@ -1,11 +1,18 @@
-"""Overlaps of boxes. TorchMetrics gets lists without the padding."""
+"""Overlaps of boxes, from torchvision's matrices. Unlike TorchMetrics, we count a box without a partner as 0."""
+
+import functools
 
 import torch
 from cases import Case, grid
-from torchmetrics import detection
+from torchvision import ops
 from torchvision.ops import box_convert
 
-NAMES = [kind + "IntersectionOverUnion" for kind in ("", "Generalized", "Distance", "Complete")]
+OVERLAPS = {
+    "IntersectionOverUnion": ops.box_iou,
+    "GeneralizedIntersectionOverUnion": ops.generalized_box_iou,
+    "DistanceIntersectionOverUnion": functools.partial(ops.distance_box_iou, eps=1e-300),
+    "CompleteIntersectionOverUnion": functools.partial(ops.complete_box_iou, eps=1e-300),
+}
 
 
 def boxes(box_format, *shape):
@@ -16,21 +23,30 @@ def boxes(box_format, *shape):
     return torch.cat([box_convert(corners, "xywh", box_format), labels], -1)
 
 
-def unpadded(batch):
+def unpadded(batch, box_format):
     if batch.shape[-1] == 4:
         batch = torch.nn.functional.pad(batch, (0, 1))
     images = [image[image[:, 4] >= 0] for image in batch.view(len(batch), -1, 5)]
-    return [{"boxes": image[:, :4], "labels": image[:, 4].long()} for image in images]
+    return [(box_convert(image[:, :4], box_format, "xyxy"), image[:, 4]) for image in images]
 
 
 def case(name, options, preds, target, **flags):
-    metric = getattr(detection, name)(**{key: value for key, value in options.items() if key != "num_classes"})
-    metric.update(unpadded(preds), unpadded(target))
-    return Case(name, options, (preds, target), list(metric.compute().values()), weight_rank=1, **flags)
+    overlaps, classes = [], []
+    sides = (unpadded(batch, options.get("box_format", "xyxy")) for batch in (preds, target))
+    for (predicted, predicted_labels), (true, true_labels) in zip(*sides, strict=True):
+        matrix = OVERLAPS[name](predicted, true)
+        are_paired = (predicted_labels[:, None] == true_labels) | (not options.get("respect_labels", True))
+        counts = are_paired & (matrix >= options.get("iou_threshold", -2))
+        lone = torch.cat([predicted_labels[~are_paired.any(1)], true_labels[~are_paired.any(0)]])
+        overlaps += [matrix[counts], 0 * lone]
+        classes += [true_labels.expand_as(matrix)[counts], lone]
+    overlaps, classes = torch.cat(overlaps), torch.cat(classes)
+    by_class = [overlaps[classes == label].mean() for label in range(options.get("num_classes", 0))]
+    return Case(name, options, (preds, target), [overlaps.mean(), *by_class], weight_rank=1, **flags)
 
 
 def cases():
-    for name in NAMES:
+    for name in OVERLAPS:
         for options in grid(box_format=["xyxy", "xywh", "cxcywh"], respect_labels=[True, False]):
             yield case(name, options, boxes(options["box_format"], 20, 5), boxes(options["box_format"], 20, 3))
         preds, target = boxes("xyxy", 20, 4), boxes("xyxy", 20, 6)

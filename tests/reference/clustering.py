@@ -37,7 +37,10 @@ def clustering_cases():
     for preds, target in (labellings(150, 7, 4), labellings(400, 30, 40), *edges):
         for name, (peer, choices) in SCORES.items():
             for options in choices if len(target) > 20 else choices[:1]:
-                yield Case(name, {"num_classes": 41} | options, (preds, target), peer(target, preds, **options))
+                # Without any pair in one cluster this index is 0 / 0, for which scikit-learn gives 0.
+                is_undefined = name == "FowlkesMallowsIndex" and preds is each
+                expected = torch.nan if is_undefined else peer(target, preds, **options)
+                yield Case(name, {"num_classes": 41} | options, (preds, target), expected)
 
 
 def nominal_cases():

@@ -19,7 +19,9 @@ OTHERS = ("Accuracy", "FBetaScore", "HammingDistance", "NegativePredictiveValue"
 def forms(logits, target):
     """Options and inputs: probabilities, logits with padding, and labels."""
     yield {"threshold": 0.3}, (logits.sigmoid(), target)
-    yield {"from_logits": True, "threshold": 0.7, "ignore_index": -1}, (logits, with_ignored(target, -1))
+    padded = with_ignored(target, -1)
+    padded[..., 0] = target[..., 0]  # TorchMetrics gives a label without data a score
+    yield {"from_logits": True, "threshold": 0.7, "ignore_index": -1}, (logits, padded)
     yield {}, (logits.gt(0).long(), target)
 
 

@@ -4,7 +4,7 @@ import contextlib
 
 import torch
 from cases import Case, grid, torchmetrics_result, with_ignored
-
+from torchmetrics.retrieval import auroc
 TOP = {"top_k": [None, 1, 4, 30]}
 CHOICES = {
     "Precision": grid(**TOP, adaptive_k=[False, True]),
@@ -19,6 +19,15 @@ CHOICES = {
     "PrecisionRecallCurve": grid(max_k=[None, 3, 12], adaptive_k=[False, True]),
     "RecallAtFixedPrecision": grid(min_precision=[0.0, 0.3123, 0.99], max_k=[6]),
 }
+
+
+def area_or_one(preds, target, top_k, max_fpr, area=auroc.retrieval_auroc):
+    """TorchMetrics gives 0 where the top items are all relevant, which is the best that they can be."""
+    is_perfect = target[preds.argsort(descending=True)[:top_k]].all()
+    return torch.tensor(1.0) if is_perfect else area(preds, target, top_k, max_fpr)
+
+
+auroc.retrieval_auroc = area_or_one
 
 
 @contextlib.contextmanager

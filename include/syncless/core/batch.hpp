@@ -123,6 +123,15 @@ class Batch : public Sinks {
   /// An extra that an earlier step made. A NaN in it stands for a NaN input, and is not replaced.
   Number derived(int index) { return label(index); }
 
+  /// For a statistic that takes any scalars.
+  static Mask is_given(int index) { return Mask(leaf(Op::is_given, index)); }
+
+  /// Whether an input that has been read needs float64, so that a series knows how many terms to take.
+  bool is_wide() const { return is_wide_; }
+
+  /// For a statistic whose terms no sink sees: where they are undefined, so that the NaN strategy applies.
+  void mark_undefined(const Mask& mask) { is_undefined_ = is_undefined_ || of_position(mask); }
+
   void leave_out(const Mask& mask) { is_present_ = is_present_ && !mask; }
 
   /// Reads a weight for each element of a row. Those of weight 0 are excused from all checks. The row weighs as much as
@@ -165,14 +174,18 @@ class Batch : public Sinks {
     };
     const NanStrategy::Mode mode = statistic_.nan_strategy().mode();
     const Mask has_nan = checks_ ? has_nan_ || row_any(is_checked_ && element_has_nan_) : Mask(false);
-    if (mode != NanStrategy::ignore) add_flag(kNanInput, has_nan);
+    Mask has_bad_value(false);
     for (const auto& [problem, is_bad, scope] : flags_) {
       const Mask is_checked = scope == Flag::element ? is_checked_ : Mask(true);
       add_flag(problem, scope == Flag::weight ? is_bad : is_checked && is_bad && !has_nan);
+      if (scope != Flag::weight) has_bad_value = has_bad_value || of_position(is_checked && is_bad);
     }
+    // A bad value has its own error, whatever NaN it leads to.
+    const Mask meets_nan = has_nan || (undefined_terms() && !has_bad_value);
+    if (mode != NanStrategy::ignore) add_flag(kNanInput, meets_nan);
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
-    const Mask is_kept = drops_nan ? is_present_ && !has_nan : is_present_;
+    const Mask is_kept = drops_nan ? is_present_ && !meets_nan : is_present_;
     emit_sinks(program, statistic_.fields(), slots, {is_kept, has_nan, weight});
   }
 
@@ -208,9 +221,27 @@ class Batch : public Sinks {
     return replacement && is_floating(input(index).dtype()) ? select(isnan(x), *replacement, x) : x;
   }
 
+  double largest_finite() const {
+    return is_wide_ ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  }
+
+  /// Where a row counts as one position, a mask of its elements becomes whether it holds for any of them.
+  Mask of_position(const Mask& mask) const {
+    const auto has_rows = [&](int index) { return input(index).dim() == reading_.rank; };
+    return unit_ == Unit::row && varies_along_row(mask.node, has_rows) ? row_any(mask) : mask;
+  }
+
+  /// Where a term is undefined and the strategy looks for NaN. If the strategy is a number, that replaces the term.
+  Mask undefined_terms() {
+    if (!checks_) return Mask(false);
+    const NanStrategy strategy = statistic_.nan_strategy();
+    Mask found = find_undefined_terms(statistic_.fields(), largest_finite(), strategy.replacement(),
+                                      [&](const Mask& mask) { return of_position(mask); });
+    return strategy.mode() == NanStrategy::disable ? Mask(false) : found || is_undefined_;
+  }
+
   void flag_bad_weight(const Number& weight) {
-    const double largest_finite = is_wide_ ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
-    flags_.push_back({kBadWeight, is_outside(weight, 0, largest_finite), Flag::weight});
+    flags_.push_back({kBadWeight, is_outside(weight, 0, largest_finite()), Flag::weight});
   }
 
   Number read_weight() {
@@ -240,6 +271,7 @@ class Batch : public Sinks {
   Mask is_present_{true};
   Mask is_checked_{true};
   Mask has_nan_{false};
+  Mask is_undefined_{false};
   Mask element_has_nan_{false};  // with `Unit::row`
   std::vector<Flag> flags_;
   std::unique_ptr<Batch> next_;

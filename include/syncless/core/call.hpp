@@ -54,6 +54,27 @@ inline bool is_without(at::IntArrayRef shape, at::IntArrayRef rows, int64_t dim)
          rows.slice(0, dim) == shape.slice(0, dim) && rows.slice(dim + 1) == shape.slice(dim);
 }
 
+/// The dimension after the first at which `shape` is `expected` with a size of 1 put in, if it is that.
+inline std::optional<int64_t> unit_dimension(at::IntArrayRef shape, at::IntArrayRef expected) {
+  for (int64_t dim = 1; dim < std::ssize(shape); ++dim) {
+    if (shape[dim] == 1 && is_without(expected, shape, dim)) return dim;
+  }
+  return std::nullopt;
+}
+
+/// Whether `labels` is the shape of `scores` but for a size of 1 in place of several classes at `dim`.
+inline bool has_unit_for_classes(at::IntArrayRef labels, at::IntArrayRef scores, int64_t dim) {
+  return labels.size() == scores.size() && dim >= 1 && dim < std::ssize(scores) && labels[dim] == 1 &&
+         scores[dim] > 1 && labels.slice(0, dim) == scores.slice(0, dim) &&
+         labels.slice(dim + 1) == scores.slice(dim + 1);
+}
+
+/// The arguments of an update, of which some are made for it and the rest are the caller's.
+struct OwnedInputs {
+  std::vector<Input> made;
+  std::vector<const Input*> all;
+};
+
 struct Call {
   std::string_view metric;
   std::span<const std::string> arguments;  // one name per input

@@ -33,6 +33,9 @@ struct Definition {
   bool shows_nan_in_place = false;
   /// Whether `result` reads fixed-size state on the host, so that it cannot serve a device.
   bool needs_host = false;
+
+  /// For the parts of the result that have an entry for each class.
+  Results::ClassNames class_names = {};
 };
 
 /// `result` takes what the statistic's `read` gives and returns a tensor or `Parts`. It uses only

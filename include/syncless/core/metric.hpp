@@ -42,21 +42,27 @@ class Giving : public Base {
   using Base::Base;
 
   /// New float64 host tensors. Waits once, or twice with kept samples, and reports bad values.
-  Result compute() const { return convert_(this->results()); }
+  Result compute() const { return (*convert_)(this->results()); }
 
   /// Starts to copy the state to the host. Only `get()` of what this returns can wait.
-  Pending<Result> compute_async() const { return this->results_async().then(convert_); }
+  Pending<Result> compute_async() const { return this->results_async().then(*convert_); }
 
   /// The same result on the state's device, without waiting. It is NaN where `compute()` would throw.
-  Result compute_on_device() const { return convert_(this->results_on_device()); }
+  Result compute_on_device() const { return (*convert_)(this->results_on_device()); }
 
   /// Like `update`, and gives the result of this batch alone as `compute_on_device` would.
   Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
-    return this->forward_results(this->used({&first, &second, &third, &fourth}), convert_);
+    return this->forward_results(this->used({&first, &second, &third, &fourth}), *convert_);
   }
 
  protected:
-  std::function<Result(Results)> convert_ = result_as<Result>;
+  void convert_by(std::function<Result(Results)> convert) {
+    convert_ = std::make_shared<const Convert>(std::move(convert));
+  }
+
+ private:
+  using Convert = std::function<Result(Results)>;
+  CopiedOnMove<std::shared_ptr<const Convert>> convert_ = std::make_shared<const Convert>(result_as<Result>);
 };
 
 }  // namespace detail

@@ -31,15 +31,16 @@ class MetricSet {
 
   /// Forgets all data without waiting. The state keeps its device and address.
   void reset() {
-    states_.reset();
+    states().reset();
     holds_data_ = false;
+    merges_ = 0;
   }
 
   /// Moves the state. A move from a GPU to the host waits.
-  void to(at::Device device) { states_.move_to(device); }
+  void to(at::Device device) { states().move_to(device); }
 
   /// The CPU until a tensor or `to` names a device.
-  at::Device device() const { return states_.device(); }
+  at::Device device() const { return states().device(); }
 
   /// What runs updates on `device()`: "cuda", "avx512" or "avx2" for fused kernels, or "aten" for libtorch's calls.
   std::string_view backend() const { return backend_for(device()).name; }
@@ -50,11 +51,11 @@ class MetricSet {
       const auto [ours, theirs] = first_difference(description(), other.description());
       TORCH_CHECK_VALUE(false, class_name(), ": other must accumulate the same as this, with ", ours, ", got ", theirs);
     }
-    const bool both_placed = states_.named_device() && other.states_.named_device();
+    const bool both_placed = states().named_device() && other.states().named_device();
     TORCH_CHECK_VALUE(!both_placed || device() == other.device(), class_name(),
                       ": other must be on this metric's device, ", device(), ", got ", other.device(),
                       "; to() moves a metric");
-    states_.merge(other.states_);
+    states().merge(other.states(), holds_data_ && !blueprint().recipe().resamples.empty() ? ++merges_ : 0);
     holds_data_ |= other.holds_data_;
     is_sealed_ = true;
   }
@@ -62,7 +63,7 @@ class MetricSet {
   /// Makes room for this many samples at the next update, so that a metric that keeps them need not regrow.
   void reserve(int64_t samples) {
     expect_count(class_name(), "samples", samples, 0, int64_t{1} << 36);
-    states_.reserve(samples);
+    states().reserve(samples);
   }
 
   /// Whether the state grows with the data.
@@ -72,10 +73,13 @@ class MetricSet {
   bool computes_on_device() const { return !keeps_samples() && blueprint().host_reader() == nullptr; }
 
   /// Reports bad values, and gives every result. Waits once, or twice with kept samples.
-  Results results() const {
-    states_.expect_no_capture("compute");
+  Results results() const { return results_despite_errors({}); }
+
+  /// For wrappers: a member's error goes to `handle` if there is one, and its results are then NaN.
+  Results results_despite_errors(ErrorHandler handle) const {
+    states().expect_no_capture("compute");
     const PlainMode plain;
-    std::vector<StateView> views = states_.views();
+    std::vector<StateView> views = states().views();
     std::vector<at::Tensor*> needed = values_of(views);
     for (size_t track = 0; track < views.size(); ++track) {
       for (const size_t field : blueprint().tracks()[track].layout->kept_for_host) {
@@ -83,20 +87,20 @@ class MetricSet {
       }
     }
     copy_together(needed, read_on_host);
-    return blueprint().on_host(views);
+    return blueprint().on_host(views, handle);
   }
 
   /// Starts to copy the state to the host, without waiting.
   Pending<Results> results_async() const {
-    states_.expect_no_capture("compute_async");
+    states().expect_no_capture("compute_async");
     const PlainMode plain;
     Download download;
-    std::vector<StateView> views = states_.views();
+    std::vector<StateView> views = states().views();
     copy_together(values_of(views), [&](const at::Tensor& values) { return download.start(values); });
     for (StateView& view : views) {
       for (at::Tensor& samples : view.kept) samples = download.start(samples);
     }
-    return {download, [blueprint = states_.blueprint(), views = std::move(views)] {
+    return {download, [blueprint = states().blueprint(), views = std::move(views)] {
               const PlainMode plain;
               return blueprint->on_host(views);
             }};
@@ -106,25 +110,31 @@ class MetricSet {
   Results results_on_device() const {
     expect_results_on_device("compute_on_device");
     const PlainMode plain;
-    return blueprint().on_device(states_.views(), device());
+    return blueprint().on_device(states().views(), device());
   }
 
   // For wrappers, checkpoints and the reduction over ranks.
 
-  const Blueprint& blueprint() const { return *states_.blueprint(); }
-  const std::string& class_name() const { return states_.class_name(); }
+  const Blueprint& blueprint() const { return *states().blueprint(); }
+  const std::string& class_name() const { return states().class_name(); }
   const std::string& description() const { return blueprint().description(); }
-  std::vector<at::Tensor> stored_tensors() const { return states_.tensors(); }
+
+  /// The resamples of a bootstrap are in an order that depends on `shuffle`.
+  std::vector<at::Tensor> stored_tensors(uint64_t shuffle = 0) const { return states().tensors(shuffle); }
 
   void load_stored_tensors(std::span<const at::Tensor> tensors) {
-    states_.load(tensors);
+    states().load(tensors);
     holds_data_ = is_sealed_ = true;
+    // Later merges must not shuffle as those before the save did, and the count of updates has grown with each.
+    const bool has_count = !tensors.empty() && tensors[0].is_cpu();
+    merges_ = has_count ? static_cast<uint64_t>(tensors[0].const_data_ptr<double>()[kUpdatesSlot]) << 20U : 0;
   }
 
   /// For `outer` to build on. It gets a state of its own, so this one must have no data to lose.
   Recipe recipe_for(std::string_view outer) const {
     TORCH_CHECK_VALUE(!holds_data_, outer, ": metric must be new or reset, got a ", class_name(), " with data");
-    Recipe recipe = blueprint().recipe();
+    if (draft_) return *draft_;
+    Recipe recipe = states_.blueprint()->recipe();
     recipe.device = states_.named_device();
     return recipe;
   }
@@ -134,7 +144,16 @@ class MetricSet {
   bool is_sealed() const { return is_sealed_; }
 
   /// Becomes what the recipe says, without data.
-  void rebuild(Recipe recipe) { states_ = States(std::move(recipe)); }
+  void rebuild(Recipe recipe) const {
+    states_ = States(std::move(recipe));
+    draft_.reset();
+  }
+
+  /// The recipe, to be changed. The metric follows it at its next use, so that many changes cost one rebuild.
+  Recipe& draft() {
+    if (!draft_ || draft_.use_count() > 1) draft_ = std::make_shared<Recipe>(recipe_for(states_.class_name()));
+    return *draft_;
+  }
 
   /// The same for a wrapper. A member added later would not be wrapped, so none can be.
   void wrap(Recipe recipe) {
@@ -151,7 +170,7 @@ class MetricSet {
   }
 
   void apply(Inputs inputs, Action action, Preview preview = {}) {
-    states_.apply(inputs, action, preview);
+    states().apply(inputs, action, preview);
     if (action == Action::update) holds_data_ = is_sealed_ = true;
   }
 
@@ -168,6 +187,17 @@ class MetricSet {
   }
 
  private:
+  [[gnu::always_inline]] States& states() const {
+    if (draft_ || states_.is_empty()) [[unlikely]]
+      catch_up();
+    return states_;
+  }
+
+  /// Follows the draft, or starts anew after a move.
+  [[gnu::cold, gnu::noinline]] void catch_up() const {
+    draft_ ? rebuild(*draft_) : states_.start(states_.named_device());
+  }
+
   [[noreturn, gnu::cold]] void refuse_arguments(size_t given) const {
     const std::vector<std::string>& arguments = blueprint().recipe().arguments();
     TORCH_CHECK(!arguments.empty(), class_name(), ": update needs a member, got none: call add first");
@@ -191,7 +221,9 @@ class MetricSet {
     return values;
   }
 
-  States states_;
+  mutable States states_;
+  mutable CopiedOnMove<std::shared_ptr<Recipe>> draft_;
+  uint64_t merges_ = 0;      // that shuffled resamples
   bool holds_data_ = false;  // since the last reset
   bool is_sealed_ = false;
 };

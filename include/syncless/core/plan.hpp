@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -12,11 +13,10 @@
 
 namespace syncless::detail {
 
-/// All that a statistic's formulas may depend on in one input.
+/// All that a statistic's formulas may depend on in one input, apart from the precision of a number as the weight.
 inline uint32_t signature_of(const Input& input) {
-  const bool is_inexact = input.is_number() && !fits_float32(input.number());
   return static_cast<uint32_t>(input.dim()) << 16U | static_cast<uint32_t>(input.dtype()) << 8U |
-         static_cast<uint32_t>(input.kind()) << 1U | static_cast<uint32_t>(is_inexact);
+         static_cast<uint32_t>(input.kind());
 }
 
 class Plan {
@@ -24,18 +24,25 @@ class Plan {
   /// A statistic's batch, and where its fields lie in the state.
   using Traced = std::pair<std::unique_ptr<Batch>, std::span<const int64_t>>;
 
-  Plan(Inputs inputs, const Backend& backend, std::vector<Traced> batches) : backend_(&backend) {
+  /// A plan that `reads_any_scalars` serves all calls that have a weight if `inputs` has one, and otherwise all the
+  /// rest.
+  Plan(Inputs inputs, const Backend& backend, std::vector<Traced> batches, bool reads_any_scalars)
+      : backend_(&backend), reads_any_scalars_(reads_any_scalars), weight_form_(form_of_weight(*inputs.back())) {
     for (const Input* input : inputs) signature_.push_back(signature_of(*input));
+
     std::vector<std::pair<Reading, ProgramBuilder>> passes;
     for (Traced& traced : batches) {
       const Reading& reading = traced.first->reading();
-      const auto has_room = [&](const auto& other) { return other.first == reading && !other.second.is_full(); };
-      auto pass = std::find_if(passes.begin(), passes.end(), has_room);
-      if (pass == passes.end()) {
+      // Of the passes that read alike, all but the last are full.
+      const auto last =
+          std::find_if(passes.rbegin(), passes.rend(), [&](const auto& other) { return other.first == reading; });
+      ProgramBuilder* pass = last == passes.rend() || last->second.is_full() ? nullptr : &last->second;
+      if (pass == nullptr) {
         const auto is_later = [&](const auto& other) { return other.first.stage > reading.stage; };
-        pass = passes.emplace(std::find_if(passes.begin(), passes.end(), is_later), reading, ProgramBuilder(inputs));
+        const auto place = std::find_if(passes.begin(), passes.end(), is_later);
+        pass = &passes.emplace(place, reading, ProgramBuilder(inputs, reads_any_scalars))->second;
       }
-      traced.first->emit(pass->second, traced.second);
+      traced.first->emit(*pass, traced.second);
     }
     for (auto& pass : passes) {
       const bool is_last = &pass == &passes.back();
@@ -44,23 +51,40 @@ class Plan {
   }
 
   bool serves(Inputs inputs, const Backend& backend) const {
-    return &backend == backend_ &&
-           std::equal(signature_.begin(), signature_.end(), inputs.begin(), inputs.end(),
-                      [](uint32_t ours, const Input* input) { return ours == signature_of(*input); });
+    const auto is_same = [](uint32_t ours, const Input* input) { return ours == signature_of(*input); };
+    return &backend == backend_ && weight_form_ == form_of_weight(*inputs.back()) &&
+           (reads_any_scalars_ ||
+            std::equal(signature_.begin(), signature_.end(), inputs.begin(), inputs.end(), is_same));
   }
 
   const Backend& backend() const { return *backend_; }
 
-  void bind(Inputs inputs, at::Device device) {
+  /// Returns the new count of `bindings()`.
+  uint64_t bind(Inputs inputs, at::Device device) {
+    ++bindings_;
     for (const auto& kernel : kernels_) kernel->bind(inputs, device);
+    return bindings_;
   }
 
+  /// Tells one user of a shared plan whether another has bound it meanwhile.
+  uint64_t bindings() const { return bindings_; }
+
   void run(Inputs inputs, const Destination& state) {
-    for (const auto& kernel : kernels_) kernel->run(inputs, state);
+    for (const auto& kernel : kernels_) {
+      if (!reads_any_scalars_ || !kernel->is_idle(inputs)) kernel->run(inputs, state);
+    }
   }
 
  private:
+  /// Whether the weight is absent, or else whether it is a number that float32 would round.
+  bool form_of_weight(const Input& weight) const {
+    return reads_any_scalars_ ? weight.is_absent() : weight.is_number() && !fits_float32(weight.number());
+  }
+
   const Backend* backend_;
+  bool reads_any_scalars_;
+  bool weight_form_;
+  uint64_t bindings_ = 0;
   std::vector<uint32_t> signature_;
   std::vector<std::unique_ptr<Kernel>> kernels_;
 };
@@ -74,7 +98,7 @@ struct PlanCache {
   PlanCache& operator=(PlanCache&&) = default;
   ~PlanCache() = default;
 
-  std::vector<Plan> plans;
+  std::list<Plan> plans;  // staged updates point to them
 };
 
 }  // namespace syncless::detail

@@ -3,6 +3,7 @@
 
 #include <ATen/ops/scalar_tensor.h>
 #include <c10/util/Exception.h>
+#include <optional>
 
 #include <algorithm>
 #include <cstdint>
@@ -22,18 +23,25 @@ struct Problems {
   const Fields& all;
   const Fields& recent;
 
-  /// Throws or warns. For fields on the host, like `spoil_result`.
-  void report(std::string_view metric) const {
+  /// The text of the first error, if there is one. For fields on the host, like all but `spoil_result_on_device`.
+  std::optional<std::string> error() const {
     for (const Problem& problem : errors()) {
-      TORCH_CHECK_VALUE(count(all, problem) == 0, metric, ": ", problem.expectation, ", which failed at ",
-                        where(all, problem), ". ", problem.remedy, ". reset() clears this error.");
+      if (count(all, problem) > 0)
+        return c10::str(problem.expectation, ", which failed at ", where(all, problem), ". ", problem.remedy);
     }
+    if (mode() == NanStrategy::error && has_undefined_sum()) return kUndefinedSum;
+    return statistic.fault(recent);
+  }
+
+  void warn(std::string_view metric) const {
     if (mode() == NanStrategy::warn && count(all, nan()) > 0) {
-      TORCH_WARN(metric, ": left out NaN inputs at ", where(all, nan()), ".");
+      TORCH_WARN(metric, ": left out NaN inputs or undefined terms at ", where(all, nan()), ".");
     }
     if (propagates_nan()) {
-      TORCH_WARN(metric, ": the result is NaN, because inputs were NaN at ", where(recent, nan()), ". ", nan().remedy,
-                 ".");
+      TORCH_WARN(metric, ": the result is NaN, because inputs were NaN or made the formula undefined at ",
+                 where(recent, nan()), ". ", nan().remedy, ".");
+    } else if (mode() != NanStrategy::disable && has_undefined_sum()) {
+      TORCH_WARN(metric, ": the result is NaN, because ", kUndefinedSum, ".");
     }
   }
 
@@ -53,6 +61,18 @@ struct Problems {
   }
 
  private:
+  static constexpr const char* kUndefinedSum = "terms must have a sum, got infinities of both signs. Mask them";
+
+  /// Such a NaN belongs to no one position, so it is not counted and cannot be left out.
+  bool has_undefined_sum() const {
+    for (size_t i = 0; i < recent.declared.size(); ++i) {
+      if (recent.declared[i].kind != Field::Kind::total) continue;
+      const std::span<const double> values = recent.numbers({i});
+      if (recent.declared[i].merge == Merge::sum && std::any_of(values.begin(), values.end(), is_nan)) return true;
+    }
+    return false;
+  }
+
   NanStrategy::Mode mode() const { return statistic.nan_strategy().mode(); }
   const Problem& nan() const { return statistic.problems()[kNanInput.index]; }
   bool propagates_nan() const { return mode() == NanStrategy::propagate && count(recent, nan()) > 0; }

@@ -2,6 +2,7 @@
 // computing, checkpoints and reduction over ranks are written once for them all.
 #pragma once
 
+#include <c10/util/FunctionRef.h>
 #include <functional>
 #include <optional>
 #include <span>
@@ -20,10 +21,22 @@ using Arguments = std::vector<Input>;
 /// Makes other arguments from those of an update. Each set of arguments is a feed; feed 0 is the user's call.
 struct Junction {
   std::string class_name;
-  /// Gives the next few feeds, without waiting. It also gets the result of the member `counter`, if there is one.
-  std::function<std::vector<Arguments>(const Call&, const at::Tensor&)> split;
+  /// Takes each of the new feeds in turn, so that they need not all exist at once.
+  using Emit = c10::function_ref<void(Arguments)>;
+
+  /// Emits the feeds from `first_feed` on, without waiting. It also gets the result of the member `counter`, if there
+  /// is one.
+  std::function<void(const Call&, const at::Tensor&, Emit)> split;
   std::optional<size_t> counter = std::nullopt;
-  size_t feed = 0;
+  size_t feed = 0;  // that it splits
+  size_t first_feed = 1;
+};
+
+/// Adjacent groups of members that differ only in their random draws, so that their order means nothing.
+struct Resamples {
+  size_t first_member;
+  size_t members_each;
+  size_t count;
 };
 
 struct Member {
@@ -40,7 +53,7 @@ struct Member {
   Role role = Role::measure;
 
   std::string label() const {
-    return name.empty() ? definition.class_name : definition.class_name + ' ' + in_quotes(name);
+    return name.empty() ? definition.class_name : definition.class_name + ' ' + in_quotes(printable(name));
   }
 };
 
@@ -61,6 +74,7 @@ struct Recipe {
       : Recipe(definition.class_name, std::move(inputs)) {
     feeds[0].emplace_back("weight");
     members.push_back({"", definition});
+    class_names = std::exchange(members[0].definition.class_names, {});
     outputs.push_back({"", 0, 1, nullptr});
     for (const std::string& line : definition.statistic->settings()) describe(line);
   }
@@ -100,6 +114,7 @@ struct Recipe {
     feeds.insert(feeds.end(), inner.feeds.begin() + 1, inner.feeds.end());
     for (Junction junction : inner.junctions) {
       junction.feed = renumbered(junction.feed);
+      junction.first_feed = renumbered(junction.first_feed);
       if (junction.counter) *junction.counter += first_member;
       junctions.push_back(std::move(junction));
     }
@@ -108,6 +123,12 @@ struct Recipe {
       member.feed = renumbered(member.feed);
       members.push_back(std::move(member));
     }
+    for (Resamples group : inner.resamples) {
+      group.first_member += first_member;
+      resamples.push_back(group);
+    }
+    for (const auto& [result, classes] : inner.class_names)
+      class_names[joined(name, inner.with_affixes(result))] = classes;
     const bool is_plain = inner.outputs.size() == 1 && inner.outputs[0].name.empty() && inner.affixes_are_empty();
     outputs.push_back(
         {name, first_member, inner.members.size(), is_plain ? inner.outputs[0].present : inner.presenter()});
@@ -123,7 +144,10 @@ struct Recipe {
       return function(std::move(each));
     };
     outputs = {{"", 0, members.size(), present}};
+    class_names.clear();
   }
+
+  std::string with_affixes(const std::string& name) const { return prefix + name + postfix; }
 
   Presenter presenter() const {
     return [all = outputs, before = prefix, after = postfix](std::span<Parts> found) {
@@ -151,8 +175,10 @@ struct Recipe {
   std::vector<std::vector<std::string>> feeds;  // the names of the arguments of each
   std::vector<Junction> junctions;
   std::vector<Member> members;
+  std::vector<Resamples> resamples;
   std::vector<Output> outputs;
-  std::string prefix;  // of every result's name
+  Results::ClassNames class_names;  // by names without the prefix and postfix
+  std::string prefix;               // of every result's name
   std::string postfix;
   /// The classes, and the options that shape the state. Equal descriptions mean equal layouts of state.
   std::vector<std::string> description;

@@ -2,6 +2,9 @@
 
 #include <ATen/core/Tensor.h>
 #include <c10/util/StringUtil.h>
+#include <map>
+#include <memory>
+#include <span>
 
 #include <algorithm>
 #include <cstdint>
@@ -20,8 +23,12 @@ class Results {
  public:
   using Entry = std::pair<std::string, at::Tensor>;
 
+  /// The names of the classes along the last dimension of some results, by the name of the result.
+  using ClassNames = std::map<std::string, std::shared_ptr<const std::vector<std::string>>, std::less<>>;
+
   Results() = default;
-  explicit Results(std::vector<Entry> entries) : entries_(std::move(entries)) {}
+  explicit Results(std::vector<Entry> entries, std::shared_ptr<const ClassNames> class_names = nullptr)
+      : entries_(std::move(entries)), class_names_(std::move(class_names)) {}
 
   /// By value, so that `collection.compute()["name"]` cannot dangle.
   at::Tensor operator[](std::string_view name) const {
@@ -43,35 +50,46 @@ class Results {
     return all;
   }
 
+  /// The names of the classes along the last dimension of this result, or none. They last as long as the results.
+  std::span<const std::string> class_names(std::string_view name) const {
+    if (!class_names_) return {};
+    const auto found = class_names_->find(name);
+    return found == class_names_->end() ? std::span<const std::string>() : *found->second;
+  }
+
  private:
   std::vector<Entry>::const_iterator find(std::string_view name) const {
     return std::find_if(begin(), end(), [&](const Entry& entry) { return entry.first == name; });
   }
 
   std::vector<Entry> entries_;
+  std::shared_ptr<const ClassNames> class_names_;
 };
 
-/// Prints a line for each number or vector, and for each row of a matrix. Long ones are cut short.
+/// Prints a line for each number or vector, and for each row of a matrix, under the names of its classes if it
+/// has any.
 /// Printing results that are on a device waits for it.
 inline std::ostream& operator<<(std::ostream& out, const Results& results) {
-  constexpr int64_t kMostShown = 12;
   std::vector<detail::TextRow> rows;
+  const std::string* heading = nullptr;
   for (const auto& [name, tensor] : results) {
+    const std::span<const std::string> classes = results.class_names(name);
+    if (std::exchange(heading, classes.data()) != classes.data() && !classes.empty()) {
+      detail::TextRow& row = rows.emplace_back(1, "");
+      row.insert(row.end(), classes.begin(), classes.end());
+    }
     if (tensor.numel() == 0) {
       rows.push_back({name, "(empty)"});
       continue;
     }
     const at::Tensor matrix = tensor.cpu().reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
     const auto cells = matrix.accessor<double, 2>();
-    for (int64_t i = 0; i < std::min(cells.size(0), kMostShown); ++i) {
+    for (int64_t i = 0; i < cells.size(0); ++i) {
       detail::TextRow& row = rows.emplace_back(1, i == 0 ? name : "");
-      for (int64_t j = 0; j < std::min(cells.size(1), kMostShown); ++j)
-        row.push_back(detail::format_number(cells[i][j]));
-      if (cells.size(1) > kMostShown) row.emplace_back("...");
+      for (int64_t j = 0; j < cells.size(1); ++j) row.push_back(detail::format_number(cells[i][j]));
     }
-    if (cells.size(0) > kMostShown) rows.push_back({"", "..."});
   }
-  detail::print_table(out, rows);
+  detail::print_table(out, std::move(rows));
   return out;
 }
 

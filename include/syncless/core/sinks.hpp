@@ -3,8 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
+#include "syncless/formula/analysis.hpp"
 
 #include "syncless/core/fields.hpp"
 #include "syncless/engine/program_builder.hpp"
@@ -56,6 +59,27 @@ class Sinks {
     Mask has_nan;
     Number weight;
   };
+
+  /// Holds where a term is undefined: a formula made it NaN, or it is infinite and would make moments NaN. Each mask
+  /// passes through `of_position`. If there is a `replacement`, it takes the place of such terms.
+  Mask find_undefined_terms(std::span<const Field> fields, double largest_finite, std::optional<double> replacement,
+                            const std::function<Mask(const Mask&)>& of_position) {
+    NanFinder finder;
+    Mask found(false);
+    for (Sink& sink : sinks_) {
+      if (sink.use != Output::none && sink.use != Output::showing_nan) continue;
+      const bool is_field = sink.use == Output::none;
+      const bool has_moments = is_field && fields[sink.field.index].merge == Merge::moments;
+      const bool has_cells = is_field && fields[sink.field.index].kind == Field::Kind::table;
+      for (Number& term : std::span(sink.terms).subspan(has_cells ? 2 : 0, has_moments ? 2 : 1)) {
+        Mask is_undefined = finder.made_by(term);
+        if (has_moments) is_undefined = is_undefined || is_outside(term, -largest_finite, largest_finite);
+        found = found || of_position(sink.mask && is_undefined);
+        if (replacement) term = select(is_undefined, *replacement, term);
+      }
+    }
+    return found;
+  }
 
   /// `slots` says where the fields lie in the state.
   void emit_sinks(ProgramBuilder& program, std::span<const Field> fields, std::span<const int64_t> slots,

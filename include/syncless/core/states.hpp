@@ -3,6 +3,8 @@
 
 #include <ATen/TracerMode.h>
 #include <c10/util/FunctionRef.h>
+#include <c10/util/ScopeExit.h>
+#include "syncless/core/copied_on_move.hpp"
 
 #include <any>
 #include <memory>
@@ -29,8 +31,19 @@ class States {
   explicit States(Recipe recipe) {
     const std::optional<at::Device> device = std::exchange(recipe.device, std::nullopt);
     blueprint_ = std::make_shared<const Blueprint>(std::move(recipe));
-    accumulators_.reserve(blueprint_->tracks().size());
-    for (const Track& track : blueprint_->tracks()) accumulators_.emplace_back(track);
+    start(device);
+  }
+
+  /// Whether there is no accumulator, as after a move.
+  bool is_empty() const { return accumulators_.empty(); }
+
+  /// Gives an empty set an accumulator without data for each track.
+  void start(std::optional<at::Device> device) {
+    std::vector<Accumulator> fresh;
+    fresh.reserve(blueprint_->tracks().size());
+    for (const Track& track : blueprint_->tracks()) fresh.emplace_back(track, track.original == fresh.size());
+    accumulators_ = std::move(fresh);
+    device_.reset();
     if (device) move_to(*device);
   }
 
@@ -50,7 +63,7 @@ class States {
     accumulators_[0].check(inputs, named);
     const at::Device device = named ? *named : at::Device(at::kCPU);
     expect_replayable("update", action, device);
-    Accumulator::Staged staged = accumulators_[0].stage(inputs, device);
+    Accumulator::Staged staged = accumulators_[0].stage(inputs, device, accumulators_[0]);
     place(named);
     action == Action::update ? commit(inputs, {&staged, 1}, preview) : rehearse(inputs, {&staged, 1});
   }
@@ -64,20 +77,25 @@ class States {
     for (Accumulator& accumulator : accumulators_) accumulator.state().kept().reserve(samples);
   }
 
-  void move_to(at::Device device) {
+  /// Returns the states as they were.
+  std::vector<State> move_to(at::Device device) {
     device = device.is_cpu() ? at::Device(at::kCPU) : with_index(device);
     std::vector<State> moved;
     moved.reserve(accumulators_.size());
     for (const Accumulator& accumulator : accumulators_) moved.push_back(accumulator.state().moved_to(device));
-    for (size_t i = 0; i < moved.size(); ++i) accumulators_[i].state() = std::move(moved[i]);
+    swap_states(moved);
     device_ = device;
+    return moved;
   }
 
-  /// `other` has the same description, and is on this device or has none.
-  void merge(const States& other) {
+  /// `other` has the same description, and is on this device or has none. Its resamples are shuffled by `key`.
+  void merge(const States& other, uint64_t key) {
+    if (&other == this && key != 0) return merge(States(other), key);
     expect_replayable("merge", Action::update, other.device_.value_or(device()));
     if (!device_ && other.device_) move_to(*other.device_);
-    for (size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].state().merge(other.accumulators_[i].state());
+    const std::vector<size_t> order = key == 0 ? std::vector<size_t>() : blueprint_->shuffled_tracks(key);
+    for (size_t i = 0; i < accumulators_.size(); ++i)
+      accumulators_[i].state().merge(other.accumulators_[key == 0 ? i : order[i]].state());
   }
 
   std::vector<StateView> views() const {
@@ -87,11 +105,12 @@ class States {
     return all;
   }
 
-  std::vector<at::Tensor> tensors() const {
+  /// The resamples are shuffled by `key`.
+  std::vector<at::Tensor> tensors(uint64_t key) const {
     expect_no_capture("saving or reducing");
     const PlainMode plain;
     std::vector<at::Tensor> all;
-    for (const Accumulator& accumulator : accumulators_) accumulator.state().append_tensors(all);
+    for (const size_t track : blueprint_->shuffled_tracks(key)) accumulators_[track].state().append_tensors(all);
     return all;
   }
 
@@ -122,10 +141,14 @@ class States {
                 " in a CUDA graph needs state of a fixed size, got a metric that keeps samples");
   }
 
+  void swap_states(std::vector<State>& others) {
+    for (size_t i = 0; i < others.size(); ++i) std::swap(accumulators_[i].state(), others[i]);
+  }
+
   /// Allocates the state: on the device of the update's tensors, if it had any.
   void place(const std::optional<at::Device>& device) {
     if (device_) return;
-    if (device) return move_to(*device);
+    if (device) return void(move_to(*device));
     for (Accumulator& accumulator : accumulators_) accumulator.state().allocate_on_host();
   }
 
@@ -170,36 +193,86 @@ class States {
     return definition.result(blueprint_->fields(*junction.counter, view, false, summary))[0].second;
   }
 
-  void apply_to_feeds(Inputs inputs, Action action, Preview preview) {
-    const Recipe& recipe = blueprint_->recipe();
-    std::vector<Arguments> made;
-    std::vector<std::vector<const Input*>> feeds;
-    feeds.reserve(recipe.feeds.size());
-    feeds.emplace_back(inputs.begin(), inputs.end());
-    for (const Junction& junction : recipe.junctions) {
+  using Feed = std::shared_ptr<const OwnedInputs>;
+
+  /// Calls `visit` with each track that takes this feed, or a feed that junctions make of it.
+  void for_each_track(size_t index, const Feed& feed, c10::function_ref<void(size_t, const Feed&)> visit) const {
+    for (const size_t track : blueprint_->consumers(index).tracks) visit(track, feed);
+    for (const size_t i : blueprint_->consumers(index).junctions) {
       const PlainMode plain;
-      const Call call{junction.class_name, recipe.feeds[junction.feed], feeds[junction.feed]};
+      const Junction& junction = blueprint_->recipe().junctions[i];
+      const Call call{junction.class_name, blueprint_->recipe().feeds[index], feed->all};
       call.expect_readable();
-      for (Arguments& arguments : junction.split(call, counter_of(junction))) {
-        feeds.emplace_back().reserve(arguments.size());
-        for (const Input& input : made.emplace_back(std::move(arguments))) feeds.back().push_back(&input);
-      }
+      size_t next = junction.first_feed;
+      junction.split(call, counter_of(junction), [&](Arguments arguments) {
+        const auto made = std::make_shared<OwnedInputs>(OwnedInputs{std::move(arguments), {}});
+        made->all.reserve(made->made.size());
+        for (const Input& input : made->made) made->all.push_back(&input);
+        for_each_track(next++, made, visit);
+      });
     }
-    const auto feed_of = [&](size_t track) { return Inputs(feeds[blueprint_->tracks()[track].feed]); };
+  }
+
+  /// Whether the copies of a track would hold too much memory if all were staged before any had run. Each then runs
+  /// into a row of its own at once, and frees its weights and temporary tensors.
+  static bool runs_at_once(const Track& track, Inputs inputs, at::Device device) {
+    if (track.copies == 1) return false;
+    const auto size_of = [&](const Input* input) { return track.copies * c10::multiply_integers(input->sizes()); };
+    return !backend_for(device).is_fused || size_of(inputs.back()) > 1 << 24 ||
+           (track.has_extras && size_of(inputs.front()) > 1 << 22);
+  }
+
+  void apply_to_feeds(Inputs inputs, Action action, Preview preview) {
     std::optional<at::Device> device = device_;
-    for (size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].check(feed_of(i), device);
+    std::vector<Feed> feeds(accumulators_.size());
+    std::vector<Accumulator::Staged> staged(accumulators_.size());
+
+    // If a later track refuses the call, the device that an earlier one needed is not adopted.
+    std::vector<State> unplaced;
+    auto undo = c10::make_scope_exit([&] {
+      if (!unplaced.empty()) device_.reset();
+      swap_states(unplaced);
+    });
+    const auto stage = [&](size_t i) {
+      const Track& track = blueprint_->tracks()[i];
+      staged[i] = accumulators_[i].stage(feeds[i]->all, device.value_or(at::kCPU), accumulators_[track.original]);
+      if (!runs_at_once(track, feeds[i]->all, device.value_or(at::kCPU))) return;
+      if (device && !device_) unplaced = move_to(*device);
+      place(device);
+      if (action == Action::update) accumulators_[i].isolate(staged[i], /*is_wanted=*/true);
+      if (action == Action::prepare && track.original == i) return;
+      staged[i].release_inputs();
+      feeds[i].reset();
+    };
+
+    const auto given = std::make_shared<OwnedInputs>(OwnedInputs{{}, {inputs.begin(), inputs.end()}});
+    for_each_track(0, given, [&](size_t i, const Feed& feed) {
+      feeds[i] = feed;
+      accumulators_[i].check(feed->all, device);
+      if (!device || !runs_at_once(blueprint_->tracks()[i], feed->all, *device)) return;
+      expect_replayable("update", action, *device);
+      stage(i);
+    });
     expect_replayable("update", action, device.value_or(at::kCPU));
-    std::vector<Accumulator::Staged> staged;
-    staged.reserve(accumulators_.size());
-    for (size_t i = 0; i < accumulators_.size(); ++i)
-      staged.push_back(accumulators_[i].stage(feed_of(i), device.value_or(at::kCPU)));
+    for (size_t i = 0; i < staged.size(); ++i) {
+      if (staged[i].plan == nullptr) stage(i);
+    }
+    undo.release();
     place(device);
     action == Action::update ? commit(inputs, staged, preview) : rehearse(inputs, staged);
   }
 
-  std::shared_ptr<const Blueprint> blueprint_;
+  CopiedOnMove<std::shared_ptr<const Blueprint>> blueprint_;
   std::vector<Accumulator> accumulators_;
   std::optional<at::Device> device_;
 };
+
+/// Shows which results there are, and for state of a fixed size their shapes.
+inline Results results_without_data(Recipe recipe) {
+  recipe.device.reset();
+  const PlainMode plain;
+  const States states(std::move(recipe));
+  return states.blueprint()->on_host(states.views());
+}
 
 }  // namespace syncless::detail

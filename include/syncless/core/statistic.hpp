@@ -58,6 +58,22 @@ class Statistic {
     return call[static_cast<int>(call.inputs.size()) - 2].sizes().vec();
   }
 
+  /// For a statistic that `takes_labels`: a dimension of size 1 that the input should do without, as in labels of the
+  /// shape [N, 1]. The inputs before it have already lost theirs.
+  virtual std::optional<int64_t> spare_dimension(const Call& call, int input) const {
+    const at::IntArrayRef shape = call[input].sizes();
+    if (input == kTarget && class_dim_) {
+      const int64_t dim = *class_dim_ + (*class_dim_ < 0 ? call[kPreds].dim() : 0);
+      if (has_unit_for_classes(shape, call[kPreds].sizes(), dim)) return dim;
+    }
+    if (input <= kTarget && needs_scores_) return std::nullopt;
+    return unit_dimension(shape, call[input == kTarget || call[kTarget].is_absent() ? kPreds : kTarget].sizes());
+  }
+
+  /// What is wrong with data that shows no fault at any one position, as the text of an error. The fields are on the
+  /// host. The result functions give NaN for such data.
+  virtual std::optional<std::string> fault(const Fields& /*fields*/) const { return std::nullopt; }
+
   /// Adds tensors to the update, for a statistic that `has_extras`. Runs after every check.
   virtual void extend(const Call& /*call*/, const Extras& /*extras*/) const {}
 
@@ -71,6 +87,9 @@ class Statistic {
   /// Whether its `extend` reads complex tensors.
   virtual bool takes_complex() const { return false; }
 
+  /// Whether each input may be a number, a tensor of one element or absent. `accumulate` then sees only numbers.
+  virtual bool takes_any_scalars() const { return false; }
+
   /// Equal for two statistics exactly when they accumulate the same.
   const std::string& key() const { return key_; }
   /// The lines of the key, such as "top_k=5".
@@ -78,6 +97,11 @@ class Statistic {
   NanStrategy nan_strategy() const { return nan_strategy_; }
   /// If above 1, inputs have this size in dimension 1, and totals are kept for each index of it.
   int64_t groups() const { return groups_; }
+  bool takes_labels() const { return takes_labels_; }
+
+  /// The dimension in which `preds` has a score for each class, if it may have scores.
+  std::optional<int64_t> class_dim() const { return class_dim_; }
+
   bool has_extras() const { return has_extras_; }
   bool keeps_samples() const { return keeps_samples_; }
   const std::vector<Field>& fields() const { return fields_; }
@@ -91,7 +115,8 @@ class Statistic {
                       ": nan_strategy must be a mode or a number to replace NaN with, got NaN");
     identify("state", kind);
     identify("nan_strategy", replacement ? spelled(*replacement) : choices(nan_strategy.mode())[nan_strategy.mode()]);
-    problem("inputs must not be NaN", "Set nan_strategy to leave them out or replace them");
+    problem("inputs must not be NaN, nor make the formula undefined",
+            "Set nan_strategy to leave them out or replace them");
     problem("weight must be finite and at least 0", "Give weight 0 to what should be left out");
   }
 
@@ -102,6 +127,18 @@ class Statistic {
   }
 
   void use_extras() { has_extras_ = true; }
+
+  /// Says that `target` holds labels, and that `preds` has its shape or else scores along `class_dim`.
+  void use_labels(std::optional<int64_t> class_dim = std::nullopt) {
+    takes_labels_ = true;
+    class_dim_ = class_dim;
+  }
+
+  /// Like `use_labels`, where `preds` always holds scores.
+  void use_scores(int64_t class_dim) {
+    use_labels(class_dim);
+    needs_scores_ = true;
+  }
 
   /// Also changes the totals that are already declared.
   void use_groups(std::string_view metric, int64_t num_outputs, const char* option = "num_outputs") {
@@ -163,6 +200,9 @@ class Statistic {
   NanStrategy nan_strategy_;
   int64_t groups_ = 1;
   const char* groups_option_ = "";
+  std::optional<int64_t> class_dim_;
+  bool takes_labels_ = false;
+  bool needs_scores_ = false;
   bool has_extras_ = false;
   bool keeps_samples_ = false;
   std::vector<Field> fields_;

@@ -9,6 +9,7 @@
 #include <ostream>
 #include <string>
 #include <vector>
+#include "syncless/core/characters.hpp"
 
 #include "syncless/engine/input.hpp"
 
@@ -40,10 +41,11 @@ inline std::string padded_left(const std::string& text, size_t width) {
 
 using TextRow = std::vector<std::string>;
 
-/// The first column is aligned left, the others right.
-inline void print_table(std::ostream& out, const std::vector<TextRow>& rows) {
+/// The first column is aligned left, the others right. Control characters become spaces.
+inline void print_table(std::ostream& out, std::vector<TextRow> rows) {
   std::vector<size_t> widths;
-  for (const TextRow& row : rows) {
+  for (TextRow& row : rows) {
+    for (std::string& cell : row) cell = printable(cell);
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }

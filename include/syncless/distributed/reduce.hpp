@@ -115,7 +115,9 @@ inline void gather_samples(const Ranks& ranks, const std::vector<at::Tensor*>& b
 
 inline std::vector<at::Tensor> reduced_tensors(const Ranks& ranks, const MetricSet& metric) {
   const PlainMode plain;
-  std::vector<at::Tensor> tensors = metric.stored_tensors();
+  // Ranks with one seed draw alike for a bootstrap, so each gives its resamples in an order of its own. The keys of
+  // `merge` are low numbers, and these are high ones.
+  std::vector<at::Tensor> tensors = metric.stored_tensors(-static_cast<uint64_t>(ranks.rank()));
   expect_same_on_all_ranks(ranks, metric.description());
   std::vector<at::Tensor*> rows;
   std::vector<at::Tensor*> buffers;

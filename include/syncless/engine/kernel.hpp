@@ -1,6 +1,7 @@
 // What a back end offers.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,15 @@ class Kernel {
 
   /// Adds the inputs last bound to the state, without waiting. It needs no memory, but for moments if it is not fused.
   virtual void run(Inputs inputs, const Destination& state) = 0;
+
+  /// Whether a run would add nothing, because each scalar that it reads besides the weight is absent.
+  bool is_idle(Inputs inputs) const {
+    const auto is_given = [&](const Source& source) {
+      return source.input + 1 < std::ssize(inputs) && !inputs[source.input]->is_absent();
+    };
+    return !program_.counts_update && program_.reads_any_scalars() &&
+           std::none_of(program_.sources.begin(), program_.sources.end(), is_given);
+  }
 
  protected:
   const Program& program() const { return program_; }

@@ -16,6 +16,8 @@ struct Operand {
   const char* data = nullptr;
   const char* storage_end = nullptr;
   double number = 0;
+  Input::Kind kind = Input::Kind::absent;
+  c10::ScalarType dtype = c10::kDouble;
   int64_t element_size = 0;
   int64_t numel = 0;
   int64_t class_stride = 0;
@@ -40,6 +42,8 @@ struct Layout {
       const Input& input = *inputs[source.input];
       Operand& operand = operands[s];
       operand.number = input.number();
+      operand.kind = input.kind();
+      operand.dtype = input.dtype();
       operand.strides.clear();
       if (!input.is_tensor()) continue;
       const at::Tensor& tensor = input.tensor();

@@ -20,11 +20,12 @@ inline constexpr int64_t kUpdatesSlot = 0;
 
 struct Source {
   enum class Form : uint8_t {
-    number,     // a host number
-    scalar,     // a 0-dim tensor
-    positions,  // one element per position
-    rows,       // one row per position
-    cells,      // a table of bins
+    number,      // a host number
+    scalar,      // a 0-dim tensor
+    any_scalar,  // a host number, a tensor of one element or nothing, which may change from call to call
+    positions,   // one element per position
+    rows,        // one row per position
+    cells,       // a table of bins
   };
 
   int input;  // its index in the call
@@ -113,7 +114,7 @@ struct Program {
   /// If above 1, the length of the rows: each total is then kept for each column, in adjacent slots.
   int64_t groups = 1;
   std::vector<ConstantTable> tables;
-  std::vector<Step> steps;  // the value of an `Op::input` is an index into `sources`
+  std::vector<Step> steps;  // the value of an `Op::input` or `Op::is_given` is an index into `sources`
   std::vector<Total> totals;
   std::vector<Commit> commits;
   std::vector<Bins> bins;
@@ -127,6 +128,8 @@ struct Program {
       registers += total.kind == Total::Kind::count ? 1 : total.kind == Total::Kind::moments ? 12 : 2;
     return registers;
   }
+
+  bool reads_any_scalars() const { return !sources.empty() && sources[0].form == Source::Form::any_scalar; }
 
   bool reads_elements_of_rows() const { return class_dim && !rows; }
 

@@ -18,7 +18,9 @@ namespace syncless::detail {
 
 class ProgramBuilder {
  public:
-  explicit ProgramBuilder(Inputs inputs) : inputs_(inputs) {}
+  /// With `reads_any_scalars`, the program serves every form of its inputs that has at most one element.
+  explicit ProgramBuilder(Inputs inputs, bool reads_any_scalars = false)
+      : inputs_(inputs), reads_any_scalars_(reads_any_scalars) {}
 
   /// Whether another statistic could take a GPU kernel past its registers, shared memory or 4 KiB of arguments.
   bool is_full() const {
@@ -99,7 +101,7 @@ class ProgramBuilder {
     program_.tables = steps_.tables();
     program_.steps = steps_.steps();
     for (Step& step : program_.steps) {
-      if (step.op == Op::input) step.value = source(static_cast<int>(step.value));
+      if (step.op == Op::input || step.op == Op::is_given) step.value = source(static_cast<int>(step.value));
     }
     return std::move(program_);
   }
@@ -117,6 +119,7 @@ class ProgramBuilder {
     Source::Form form = argument.dim() == 0 ? Source::Form::scalar : Source::Form::positions;
     if (argument.dim() == rank_of_rows_) form = Source::Form::rows;
     if (argument.is_number()) form = Source::Form::number;
+    if (reads_any_scalars_) form = Source::Form::any_scalar;
     sources.push_back({input, form, argument.dtype()});
     return static_cast<int>(sources.size()) - 1;
   }
@@ -128,6 +131,7 @@ class ProgramBuilder {
   }
 
   Inputs inputs_;
+  bool reads_any_scalars_;
   int64_t rank_of_rows_ = -1;
   StepList steps_;
   Program program_;

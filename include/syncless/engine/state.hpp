@@ -7,6 +7,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
+#include "syncless/engine/underflow.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -30,10 +31,13 @@ struct StateView {
 
 class State {
  public:
-  explicit State(std::shared_ptr<const StateLayout> layout) : layout_(std::move(layout)), kept_(*layout_) {}
+  /// A state without `has_scratch` is updated with the scratch memory of another.
+  State(std::shared_ptr<const StateLayout> layout, bool has_scratch)
+      : layout_(std::move(layout)), has_scratch_(has_scratch), kept_(*layout_) {}
 
   State(const State& other)
       : layout_(other.layout_),
+        has_scratch_(other.has_scratch_),
         values_(other.is_allocated() ? other.values_copied_to(other.device()) : at::Tensor()),
         kept_(other.kept_.copied_to(other.device())) {
     if (is_allocated()) order_.enter(values_);
@@ -56,7 +60,7 @@ class State {
 
   /// To take this one's place. It shares the memory that is already on the device.
   State moved_to(at::Device device) const {
-    State next(layout_);
+    State next(layout_, has_scratch_);
     const bool stays = is_allocated() && device == this->device();
     next.values_ = stays ? values_ : values_copied_to(device);
     next.kept_ = kept_.moved_to(device);
@@ -65,11 +69,27 @@ class State {
     return next;
   }
 
-  /// Counts one update, which `run` adds to the destination that it is given. For a state without a window.
+  /// The working memory of a GPU's kernels, ready for the current stream, or null.
+  double* scratch() const { return values_.is_cuda() ? StateRows{*layout_, values()}.data(layout_->rows()) : nullptr; }
+
+  /// Comes before each update of a state that decays. It changes no ratio of values, and seldom does anything.
+  void prevent_underflow() {
+    // Replays of a graph are not counted here, so each of them does the work.
+    if (++updates_since_lift_ < updates_between_lifts(layout_->recency.decay) && !is_capturing(device())) return;
+    lift();
+    updates_since_lift_ = 0;
+  }
+
+  void lift() const {
+    lift_stale_values(*layout_, values(),
+                      values_.as_strided({layout_->size}, {1}, layout_->size + scratch_size(device())));
+  }
+
+  /// Counts one update, which `run` adds to the row that it is given. For a state without a window.
   template <class Run>
   void add_in_place(Run run) {
     if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
-    run(destination(values()));
+    run(values());
     if (layout_->keeps_samples()) kept_.commit_update();
   }
 
@@ -87,7 +107,7 @@ class State {
     const StateRows batch{*layout_, update.row};
     batch.clear();
     batch.copy_update_count({*layout_, values()});  // problems are stamped with it
-    run(destination(update.row));
+    run(update.row);
     if (batch.merging_allocates()) {
       update.new_total = values_.narrow(0, 0, layout_->size).clone();
       merge_update({*layout_, update.new_total}, batch);
@@ -112,7 +132,8 @@ class State {
   void reset() {
     if (!is_allocated()) return;
     // A kernel leaves its counters at 0, unless replays of a graph on several streams ran it twice at once.
-    StateRows{*layout_, values(), 0, layout_->rows()}.clear(values_.is_cuda() ? layout_->scratch_counters() : 0);
+    StateRows{*layout_, values(), 0, layout_->rows()}.clear(scratch_size(device()) > 0 ? layout_->scratch_counters()
+                                                                                       : 0);
     kept_.clear();
   }
 
@@ -169,9 +190,9 @@ class State {
     return values_;
   }
 
-  /// Only a state on a GPU has scratch memory, after its rows.
-  Destination destination(const at::Tensor& row) const {
-    return {row, values_.is_cuda() ? StateRows{*layout_, values_}.data(layout_->rows()) : nullptr, *layout_};
+  /// Only a state on a GPU has scratch memory. It lies after the rows, and before the copy that `lift` keeps.
+  int64_t scratch_size(at::Device device) const {
+    return has_scratch_ && device.is_cuda() ? layout_->scratch_size() : 0;
   }
 
   void merge_update(const StateRows& total, const StateRows& batch) const {
@@ -207,10 +228,10 @@ class State {
                 "prepare() or to(device) before the capture");
     const PlainMode plain;
     const int64_t size = layout_->rows() * layout_->size;
-    const int64_t scratch = device.is_cuda() ? layout_->scratch_size() : 0;
-    at::Tensor copy = at::empty({size + scratch}, at::TensorOptions(device).dtype(at::kDouble));
-    if (scratch > 0) {
-      copy.narrow(0, size, layout_->scratch_counters()).zero_();
+    const int64_t extra = scratch_size(device) + (layout_->recency.decay != 1 ? size : 0);
+    at::Tensor copy = at::empty({size + extra}, at::TensorOptions(device).dtype(at::kDouble));
+    if (extra > 0) {
+      copy.narrow(0, size, layout_->recency.decay != 1 ? extra : layout_->scratch_counters()).zero_();
       copy = copy.narrow(0, 0, size);
     }
     if (is_allocated()) {
@@ -222,8 +243,10 @@ class State {
   }
 
   std::shared_ptr<const StateLayout> layout_;
+  bool has_scratch_;
   at::Tensor values_;
   KeptFields kept_;
+  int64_t updates_since_lift_ = 0;
   mutable StreamOrder order_;
 };
 

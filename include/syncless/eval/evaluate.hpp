@@ -40,7 +40,8 @@ struct EvaluateOptions {
 
 struct Evaluation {
   Results metrics;
-  /// A `Timer`'s results for the model's calls, and `samples_per_second` of the whole loop, loading included.
+  /// A `Timer`'s results for the model's calls, and `samples_per_second` of the whole loop, loading included. The
+  /// former leave out a last batch that is shorter than all the others.
   Results timings;
   /// The updated metrics, to reduce over ranks, merge or save.
   AnyMetric state;
@@ -75,7 +76,7 @@ class EvaluationRun {
     return TimedScope(timers_->queue);
   }
 
-  TimedScope time_model() { return timers_->model.scope(); }
+  TimedScope time_model() { return TimedScope(timers_->model); }
 
   void score(const TensorGroup& outputs, const std::array<at::Tensor, 3>& rest) {
     const at::Tensor output = chosen_output(outputs, options_.output);
@@ -89,13 +90,19 @@ class EvaluationRun {
   }
 
   void count_samples(const TensorGroup& inputs) {
-    timers_->samples.update(inputs.tensors.empty() || inputs.tensors[0].dim() == 0 ? 1 : inputs.tensors[0].size(0));
+    const int64_t samples = inputs.tensors.empty() || inputs.tensors[0].dim() == 0 ? 1 : inputs.tensors[0].size(0);
+    timers_->samples.update(samples);
+    ends_short_ = samples < fewest_samples_;
+    fewest_samples_ = std::min(samples, fewest_samples_.value_or(samples));
   }
 
   Evaluation finish() {
     if (!has_started()) start(at::kCPU);
     Results results = metrics_.results();  // the one wait: all that was timed comes before it
-    const Results latency = timers_->model.compute();
+    timers_->model.finish();
+    if (ends_short_) timers_->latest_ms.reset();
+    timers_->take_latency(std::nullopt);
+    const Results latency = timers_->latencies.compute();
     Parts timings(latency.begin(), latency.end());
     timings.emplace_back("samples_per_second", timers_->samples.compute()["per_second"]);
     return {std::move(results), Results(std::move(timings)), std::move(metrics_)};
@@ -104,11 +111,18 @@ class EvaluationRun {
  private:
   struct Timers {
     explicit Timers(const TimerOptions& options)
-        : model(options),
+        : model("evaluate", options, [this](double ms) { take_latency(ms); }),
           samples(options),
           queue("evaluate", {0, options.device, options.clock}, [](double /*ms*/) {}) {}
 
-    Timer model;
+    /// A latency counts only once the next has come, since that of the last batch may be left out.
+    void take_latency(std::optional<double> ms) {
+      if (const std::optional<double> earlier = std::exchange(latest_ms, ms)) latencies.add(*earlier);
+    }
+
+    Durations latencies;
+    std::optional<double> latest_ms;
+    Stopwatch model;
     Throughput samples;
     Stopwatch queue;
   };
@@ -119,6 +133,8 @@ class EvaluationRun {
   MetricSet metrics_;
   std::unique_ptr<Timers> timers_;
   ProgressBar progress_;
+  std::optional<int64_t> fewest_samples_;  // in a batch
+  bool ends_short_ = false;
 };
 
 }  // namespace detail

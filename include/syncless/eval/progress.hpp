@@ -2,6 +2,8 @@
 #pragma once
 
 #include <c10/util/Exception.h>
+#include <exception>
+#include <utility>
 
 #include <algorithm>
 #include <chrono>
@@ -11,8 +13,8 @@
 #include <ostream>
 #include <string>
 
+#include "syncless/core/characters.hpp"
 #include "syncless/core/metric_set.hpp"
-#include "syncless/io/text.hpp"
 
 namespace syncless::detail {
 
@@ -52,7 +54,7 @@ class ProgressBar {
     if (out_ != nullptr && done_ > 0) *out_ << "\r\33[K" << std::flush;
   }
 
-  /// After each batch. A bad value that has reached a snapshot throws here.
+  /// Comes after each batch.
   void advance(const MetricSet& metrics) {
     ++done_;
     if (out_ == nullptr || seconds() < next_line_) return;
@@ -73,12 +75,16 @@ class ProgressBar {
   /// A result of many kept samples is slow, so the values get at most half a percent of the time.
   void refresh_values(const MetricSet& metrics) {
     const double before = seconds();
-    if (!snapshot_ && before >= 200 * spent_) snapshot_ = metrics.results_async();
-    if (snapshot_ && snapshot_->ready()) {
-      Silence silence;
-      const c10::WarningUtils::WarningHandlerGuard guard(&silence);
-      values_ = snapshot_->get();
-      snapshot_.reset();
+    try {
+      if (!snapshot_ && before >= 200 * spent_) snapshot_ = metrics.results_async();
+      if (snapshot_ && snapshot_->ready()) {
+        Silence silence;
+        const c10::WarningUtils::WarningHandlerGuard guard(&silence);
+        values_ = std::exchange(snapshot_, std::nullopt)->get();
+      }
+    } catch (const std::exception&) {
+      // Part of the data may have no result where the whole has one. If the error lasts, the final result throws it.
+      values_ = {};
     }
     spent_ += seconds() - before;
   }

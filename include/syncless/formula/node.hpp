@@ -15,6 +15,7 @@ enum class Op : uint8_t {
   always,
   never,
   input,
+  is_given,  // a mask: whether that input is not absent
   class_index,
   class_count,
   // What a reader finds in one row of scores.

@@ -24,6 +24,8 @@ class OutputArchive;
 namespace syncless {
 namespace detail {
 
+inline constexpr const char* kArchiveBytes = "syncless_checkpoint";
+
 template <class T>
 concept Storable = requires(const T& metric) {
   metric.description();
@@ -55,7 +57,7 @@ void load(T& metric, const std::filesystem::path& path) {
                           [&](void* into, size_t bytes) { file.read(into, bytes); });
 }
 
-/// Writes a copy of the state into the archive, as one tensor of bytes under `key`.
+/// Writes a copy of the state into the archive under `key`, which must not be in use.
 template <detail::Storable T, std::same_as<torch::serialize::OutputArchive> Archive>
 void save(const T& metric, Archive& archive, const std::string& key = "metric") {
   const detail::PlainMode plain;
@@ -65,7 +67,15 @@ void save(const T& metric, Archive& archive, const std::string& key = "metric") 
   const at::Tensor bytes = at::empty({static_cast<int64_t>(size)}, at::kByte);
   auto* next = static_cast<char*>(bytes.mutable_data_ptr());
   for (const std::string_view piece : writer.pieces()) next = std::copy(piece.begin(), piece.end(), next);
-  archive.write(key, bytes, /*is_buffer=*/true);
+  // An archive cannot list its keys, and replaces a tensor silently. It does refuse to replace anything by an archive.
+  Archive entry(archive.compilation_unit());
+  entry.write(detail::kArchiveBytes, bytes, /*is_buffer=*/true);
+  try {
+    archive.write(key, entry);
+  } catch (const c10::Error&) {
+    TORCH_CHECK_VALUE(false, metric.class_name(), ": key must be new to the archive, got \"", key,
+                      "\" again. Give each metric a key of its own");
+  }
 }
 
 template <detail::Storable T, std::same_as<torch::serialize::InputArchive> Archive>
@@ -74,6 +84,8 @@ void load(T& metric, Archive& archive, const std::string& key = "metric") {
   c10::IValue entry;
   TORCH_CHECK_VALUE(archive.try_read(key, entry), metric.class_name(), ": key must be one of ",
                     c10::Join(", ", archive.keys()), ", got \"", key, "\"");
+  // Version 0.1.0 stored the bytes directly under the key.
+  if (Archive inner; archive.try_read(key, inner)) inner.try_read(detail::kArchiveBytes, entry);
   TORCH_CHECK_VALUE(entry.isTensor() && entry.toTensor().scalar_type() == at::kByte, metric.class_name(), ": ", source,
                     " is not a syncless checkpoint");
   const at::Tensor bytes = detail::read_on_host(entry.toTensor()).contiguous();

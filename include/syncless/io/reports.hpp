@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
+#include <span>
 
 #include <cstdint>
 #include <optional>
@@ -18,53 +19,84 @@
 
 namespace syncless {
 
-/// Numbers to put before the results, such as `{{"step", step}}`.
-struct Column {
-  template <class T>
-    requires std::is_arithmetic_v<T>
-  Column(std::string column_name, T number) : name(std::move(column_name)), value(static_cast<double>(number)) {}
-
-  std::string name;
-  double value;
-};
-
 namespace detail {
-
-/// As contiguous float64 on the host, which waits for results on a device.
-inline std::vector<Results::Entry> entries_of(std::string_view caller, const Results& results,
-                                              const std::vector<Column>& leading) {
-  std::vector<Results::Entry> entries;
-  entries.reserve(leading.size() + results.size());
-  for (const Column& column : leading) entries.emplace_back(column.name, at::scalar_tensor(column.value, at::kDouble));
-  for (const auto& [name, tensor] : results) entries.emplace_back(name, tensor.to(at::kCPU, at::kDouble).contiguous());
-  std::set<std::string_view> names;
-  for (const auto& entry : entries)
-    TORCH_CHECK_VALUE(names.insert(entry.first).second, caller, ": each name must be used once, got \"", entry.first,
-                      "\" twice");
-  return entries;
-}
 
 /// A count is written in full, not as 1e+06.
 inline std::string exact_number(double x) { return is_whole(x) || !is_finite(x) ? format_number(x) : spelled(x); }
 
+}  // namespace detail
+
+/// Numbers to put before the results, such as `{{"step", step}}`. Integers keep all their digits.
+struct Column {
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Column(std::string column_name, T number) : name(std::move(column_name)), value(static_cast<double>(number)) {
+    if constexpr (std::is_integral_v<T>) digits = std::to_string(number);
+  }
+
+  std::string name;
+  double value;
+  /// Empty unless the number is an integer.
+  std::string digits;
+};
+
+namespace detail {
+
+/// A leading column or a result, as it is written.
+struct Cell {
+  std::string name;
+  at::Tensor values;  // contiguous float64 on the host
+  std::span<const std::string> class_names;
+  std::string_view digits;  // in place of the one value, if there are any
+};
+
+/// Waits for results on a device.
+inline std::vector<Cell> cells_of(std::string_view caller, const Results& results, const std::vector<Column>& leading) {
+  std::vector<Cell> cells;
+  cells.reserve(leading.size() + results.size());
+  for (const Column& column : leading)
+    cells.push_back({column.name, at::scalar_tensor(column.value, at::kDouble), {}, column.digits});
+  for (const auto& [name, tensor] : results)
+    cells.push_back({name, tensor.to(at::kCPU, at::kDouble).contiguous(), results.class_names(name), {}});
+  std::set<std::string_view> names;
+  for (const Cell& cell : cells) {
+    TORCH_CHECK_VALUE(names.insert(cell.name).second, caller, ": each name must be used once, got \"", cell.name,
+                      "\" twice");
+    TORCH_CHECK_VALUE(
+        cell.class_names.empty() || (cell.values.dim() > 0 && cell.values.size(-1) == std::ssize(cell.class_names)),
+        caller, ": \"", cell.name, "\" must end in a dimension of its ", cell.class_names.size(),
+        " classes, got the shape ", cell.values.sizes());
+  }
+  return cells;
+}
+
 /// Returns the value after those that it wrote.
-inline const double* append_json(std::string& line, const double* values, at::IntArrayRef shape) {
+inline const double* append_json(std::string& line, const double* values, at::IntArrayRef shape,
+                                 std::span<const std::string> class_names) {
   if (shape.empty()) {
     const double x = *values;
     line += is_finite(x) ? exact_number(x) : is_nan(x) ? "null" : x > 0 ? "\"Infinity\"" : "\"-Infinity\"";
     return values + 1;
   }
-  line += '[';
-  for (int64_t i = 0; i < shape[0]; ++i) values = append_json(line += i > 0 ? ", " : "", values, shape.slice(1));
-  line += ']';
+  const bool has_keys = shape.size() == 1 && !class_names.empty();
+  line += has_keys ? '{' : '[';
+  for (int64_t i = 0; i < shape[0]; ++i) {
+    if (i > 0) line += ", ";
+    if (has_keys) line += json_string(class_names[i]) + ": ";
+    values = append_json(line, values, shape.slice(1), class_names);
+  }
+  line += has_keys ? '}' : ']';
   return values;
 }
 
-/// Such as "[2][0]".
-inline std::string index_text(int64_t element, at::IntArrayRef shape) {
+/// Such as "[2][0]" or "[2][cat]".
+inline std::string index_text(int64_t element, at::IntArrayRef shape, std::span<const std::string> class_names) {
   std::string text;
-  for (size_t dim = shape.size(); dim-- > 0; element /= shape[dim])
-    text.insert(0, '[' + std::to_string(element % shape[dim]) + ']');
+  for (size_t dim = shape.size(); dim-- > 0; element /= shape[dim]) {
+    const int64_t index = element % shape[dim];
+    const bool has_name = dim + 1 == shape.size() && !class_names.empty();
+    text.insert(0, '[' + (has_name ? class_names[index] : std::to_string(index)) + ']');
+  }
   return text;
 }
 
@@ -75,13 +107,14 @@ inline void write_line(std::string_view caller, std::ostream& out, const std::st
 
 }  // namespace detail
 
-/// One object on one line. Tensors are nested lists. JSON has no such numbers, so NaN is `null`, and the infinities are
-/// the strings "Infinity" and "-Infinity".
+/// One object on one line. Tensors are nested lists, and named classes are objects. JSON has no such numbers, so NaN is
+/// `null`, and the infinities are the strings "Infinity" and "-Infinity".
 inline void write_json_line(std::ostream& out, const Results& results, const std::vector<Column>& leading = {}) {
   std::string line = "{";
-  for (const auto& [name, tensor] : detail::entries_of("write_json_line", results, leading)) {
+  for (const auto& [name, tensor, class_names, digits] : detail::cells_of("write_json_line", results, leading)) {
     (line += line.size() > 1 ? ", " : "") += detail::json_string(name) + ": ";
-    detail::append_json(line, tensor.const_data_ptr<double>(), tensor.sizes());
+    line += digits;
+    if (digits.empty()) detail::append_json(line, tensor.const_data_ptr<double>(), tensor.sizes(), class_names);
   }
   detail::write_line("write_json_line", out, line + "}\n");
 }
@@ -99,18 +132,18 @@ class CsvWriter {
 
   /// The names and shapes are those of the first call.
   void write(const Results& results, const std::vector<Column>& leading = {}) {
-    const std::vector<Results::Entry> entries = detail::entries_of("CsvWriter", results, leading);
+    const std::vector<detail::Cell> cells = detail::cells_of("CsvWriter", results, leading);
     std::string shapes;
     std::string header;
     std::string row;
-    for (const auto& [name, tensor] : entries) {
+    for (const auto& [name, tensor, class_names, digits] : cells) {
       shapes += c10::str(detail::in_quotes(name), " of shape ", tensor.sizes(), '\n');
       const double* const values = tensor.const_data_ptr<double>();
       for (int64_t i = 0; i < tensor.numel(); ++i) {
         const char* const separator = row.empty() ? "" : ",";
         if (!shapes_ && options_.header)
-          (header += separator) += detail::csv_text(name + detail::index_text(i, tensor.sizes()));
-        (row += separator) += detail::exact_number(values[i]);
+          (header += separator) += detail::csv_text(name + detail::index_text(i, tensor.sizes(), class_names));
+        (row += separator) += digits.empty() ? detail::exact_number(values[i]) : std::string(digits);
       }
     }
     if (shapes_ && shapes != *shapes_) {

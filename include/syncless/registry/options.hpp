@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "syncless/registry/nearest.hpp"
+#include "syncless/registry/torchmetrics.hpp"
 
 #include "syncless/registry/parse.hpp"
 
@@ -32,21 +35,23 @@ class OptionReader {
     option = *std::move(value);
   }
 
-  void refuse_unknown() const {
-    for (const auto& option : given_) {
-      TORCH_CHECK_VALUE(std::find(known_.begin(), known_.end(), option.first) != known_.end(), metric_,
-                        ": an option must be one of ", c10::Join(", ", known_), ", got \"", option.first, "\"");
+  /// An option that is `passed_over` need not be one of the metric's.
+  void refuse_unknown(std::span<const std::string_view> passed_over) const {
+    for (const auto& [name, value] : given_) {
+      if (is_among(name, kOptionsWithoutEffect) || is_among(name, passed_over)) continue;
+      TORCH_CHECK_VALUE(std::find(known_.begin(), known_.end(), name) != known_.end(), metric_,
+                        ": an option must be one of ", c10::Join(", ", known_), ", ", got_and_nearest(name, known_));
     }
   }
 
  private:
   std::string_view metric_;
   const OptionMap& given_;
-  std::vector<std::string_view> known_;
+  std::vector<std::string> known_;
 };
 
 template <class Options>
-Options read_options(std::string_view metric, const OptionMap& given) {
+Options read_options(std::string_view metric, const OptionMap& given, std::span<const std::string_view> passed_over) {
   Options options;
   OptionReader reader(metric, given);
 #define SYNCLESS_OPTION(name) \
@@ -135,7 +140,7 @@ Options read_options(std::string_view metric, const OptionMap& given) {
   SYNCLESS_OPTION(zero_division);
   SYNCLESS_OPTION(zero_mean);
 #undef SYNCLESS_OPTION
-  reader.refuse_unknown();
+  reader.refuse_unknown(passed_over);
   return options;
 }
 

@@ -75,7 +75,12 @@ struct Spelling<T> {
   static std::optional<T> parse(std::string_view text) {
     const auto names = choices(T());
     if (std::is_same_v<T, Reduction> && text == "elementwise_mean") text = "mean";
-    const auto found = std::find(names.begin(), names.end(), is_none(text) ? "none" : text);
+    if (std::is_same_v<T, Normalize> && text == "target") text = "true";
+    // Python has hyphens where the names in C++ have underscores.
+    const auto is_same = [](char a, char b) { return (a == '-' ? '_' : a) == (b == '-' ? '_' : b); };
+    const auto found = std::find_if(names.begin(), names.end(), [&](std::string_view name) {
+      return std::ranges::equal(name, is_none(text) ? "none" : text, is_same);
+    });
     return found == names.end() ? std::nullopt : std::optional(static_cast<T>(found - names.begin()));
   }
 };

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/searchsorted.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
 #include <array>
@@ -36,9 +38,9 @@ struct Extent {
 };
 using Box = std::array<Extent, 2>;
 
-/// As in torchvision, but two boxes without area overlap by 0.
+/// As in torchvision, but without its epsilon, which would tie the result to the unit. Two boxes without area overlap
+/// by 0.
 inline Number box_overlap(BoxOverlap kind, const Box& a, const Box& b) {
-  constexpr double kEpsilon = 1e-7;
   const auto shared = [&](int axis) {
     return maximum(minimum(a[axis].high, b[axis].high) - maximum(a[axis].low, b[axis].low), 0);
   };
@@ -49,13 +51,13 @@ inline Number box_overlap(BoxOverlap kind, const Box& a, const Box& b) {
   Number iou = ratio_or_zero(both, either);
   if (kind == BoxOverlap::plain) return iou;
   if (kind == BoxOverlap::generalized) return iou - ratio_or_zero(hull(0) * hull(1) - either, hull(0) * hull(1));
-  Number distance_iou = iou - (square(apart(0)) + square(apart(1))) / (square(hull(0)) + square(hull(1)) + kEpsilon);
+  Number distance_iou = iou - ratio_or_zero(square(apart(0)) + square(apart(1)), square(hull(0)) + square(hull(1)));
   if (kind == BoxOverlap::distance) return distance_iou;
   // The angle between the two diagonals.
   const Number across = a[0].size() * b[1].size() - a[1].size() * b[0].size();
   const Number along = a[0].size() * b[0].size() + a[1].size() * b[1].size();
   const Number mismatch = select(across == 0, 0, square(2 / std::numbers::pi * angle_of(across, along)));
-  return distance_iou - square(mismatch) / (1 - iou + mismatch + kEpsilon);
+  return distance_iou - ratio_or_zero(square(mismatch), maximum(1 - iou, 0) + mismatch);
 }
 
 class BoxOverlaps : public SumStatistic {
@@ -104,7 +106,13 @@ class BoxOverlaps : public SumStatistic {
 
   // Every extra is a view of [images, predicted boxes, true boxes].
   void extend(const Call& call, const Extras& extras) const override {
-    const std::array columns{columns_of(call[kPreds]), columns_of(call[kTarget])};
+    const bool may_be_lone = call[kPreds].sizes().back() > kLabel || call[kPreds].tensor().numel() == 0 ||
+                             call[kTarget].tensor().numel() == 0;
+    const std::array columns{columns_of(call[kPreds], may_be_lone), columns_of(call[kTarget], may_be_lone)};
+    if (may_be_lone) {
+      for (const int side : {kPreds, kTarget})
+        columns[side][kIsLone].copy_(has_no_partner(columns[side][kLabel], columns[1 - side][kLabel]));
+    }
     const std::array<int64_t, 3> pairs{columns[0].size(1), columns[0].size(2), columns[1].size(2)};
     // The engine follows the first in memory, so that is the one whose boxes are innermost.
     for (const int input : {kTarget, kPreds}) {
@@ -120,9 +128,9 @@ class BoxOverlaps : public SumStatistic {
     if (!batch.input(batch.extra(2 * kColumns)).is_absent()) batch.use_weight(batch.extra(2 * kColumns));
     const Side target = read_side(batch, batch.extra(0));
     const Side preds = read_side(batch, batch.extra(kColumns));
-    // A box in an image with none on the other side counts once, with overlap 0.
+    // A box with nothing to pair with counts once, against the other side's empty place, with overlap 0.
     const Mask is_lone =
-        (preds.label >= 0 && target.label == kNoBoxes) || (target.label >= 0 && preds.label == kNoBoxes);
+        (preds.is_lone && target.label == kEmptyPlace) || (target.is_lone && preds.label == kEmptyPlace);
     batch.leave_out(!is_lone && (preds.label < 0 || target.label < 0));
     const Number overlap = select(is_lone, 0, box_overlap(kind_, preds.box, target.box));
     Mask counts = respects_labels_ ? preds.label == target.label : Mask(true);
@@ -140,40 +148,56 @@ class BoxOverlaps : public SumStatistic {
   }
 
  private:
-  static constexpr int kColumns = 5;
-  /// The label of the first place in an image without boxes. Other padding has -1.
-  static constexpr double kNoBoxes = -2;
+  /// The columns after the four coordinates.
+  enum Column : uint8_t { kLabel = 4, kIsLone, kColumns };
+
+  /// The label of the one place in each image that lone boxes pair with. Padding has -1.
+  static constexpr double kEmptyPlace = -2;
 
   struct Side {
     Box box;
     Number label;
+    Mask is_lone;
   };
 
-  /// [5, images, boxes], with at least one place in an image, and zeros for the corners of padding.
-  static at::Tensor columns_of(const Input& input) {
+  /// [columns, images, boxes], with zeros for the corners of padding. The empty place comes last, if there is one.
+  static at::Tensor columns_of(const Input& input, bool has_empty_place) {
     const at::Tensor given = input.dim() == 2 ? input.tensor().unsqueeze(1) : input.tensor();
-    at::Tensor columns = at::empty({kColumns, given.size(0), std::max<int64_t>(1, given.size(1))},
+    at::Tensor columns = at::zeros({kColumns, given.size(0), given.size(1) + (has_empty_place ? 1 : 0)},
                                    given.options().dtype(dtype_for_values(input)));
-    const at::Tensor labels = columns[kColumns - 1].fill_(given.size(1) == 0 ? -1 : 0);
     columns.slice(0, 0, given.size(2)).slice(2, 0, given.size(1)).copy_(given.detach().permute({2, 0, 1}));
-    if (given.size(2) < kColumns && given.size(1) > 0) return columns;
-    const at::Tensor is_padding = labels.lt(0);
-    columns.masked_fill_(is_padding, 0);
-    labels.masked_fill_(is_padding, -1).select(1, 0).masked_fill_(is_padding.all(1), kNoBoxes);
+    if (!has_empty_place) return columns;
+    const at::Tensor is_padding = columns[kLabel].lt(0);
+    columns.masked_fill_(is_padding, 0)[kLabel].masked_fill_(is_padding, -1).select(1, -1).fill_(kEmptyPlace);
     return columns;
   }
 
+  /// Which of these labels, of [images, boxes], are of a box that pairs with none of the `others`. A NaN pairs with
+  /// any.
+  at::Tensor has_no_partner(const at::Tensor& labels, const at::Tensor& others) const {
+    const at::Tensor is_box = labels.lt(0).logical_not_();
+    if (!respects_labels_) return is_box & others.lt(0).all(1, /*keepdim=*/true);
+    const at::Tensor sorted = std::get<0>(others.nan_to_num(-1).sort(1));
+    const at::Tensor nearest = sorted.gather(1, at::searchsorted(sorted, labels).clamp_max_(sorted.size(1) - 1));
+    return is_box & nearest.ne(labels) & others.eq(others).all(1, /*keepdim=*/true);
+  }
+
   Side read_side(Batch& batch, int first) const {
+    Mask is_inverted(false);
     const auto extent = [&](int axis) -> Extent {
       const Number start = batch.value(first + axis);
       const Number second = batch.value(first + 2 + axis);
+      is_inverted = is_inverted || (format_ == BoxFormat::xyxy ? second < start : second < 0);
       if (format_ == BoxFormat::xyxy) return {start, second};
-      return format_ == BoxFormat::xywh ? Extent{start, start + second}
-                                        : Extent{start - 0.5 * second, start + 0.5 * second};
+      // Measured from the true box, a small size is not rounded away by a large coordinate.
+      const Number near = start - batch.value(batch.extra(axis));
+      return format_ == BoxFormat::xywh ? Extent{near, near + second}
+                                        : Extent{near - 0.5 * second, near + 0.5 * second};
     };
-    Side side{{extent(0), extent(1)}, batch.label(first + 4)};
-    batch.flag(bad_box_, side.box[0].size() < 0 || side.box[1].size() < 0);
-    batch.flag(bad_label_, side.label != kNoBoxes && is_not_index(side.label, classes_ > 0 ? classes_ : kMaxClasses));
+    Side side{{extent(0), extent(1)}, batch.label(first + kLabel), batch.label(first + kIsLone) == 1};
+    batch.flag(bad_box_, is_inverted);
+    batch.flag(bad_label_,
+               side.label != kEmptyPlace && is_not_index(side.label, classes_ > 0 ? classes_ : kMaxClasses));
     return side;
   }
 

@@ -52,14 +52,14 @@ class BinnedTrials : public TrialStatistic {
   FieldId counts_ = table(2 * inputs().columns, thresholds_.size() + 1);  // negatives, then positives
 };
 
-/// Five bytes for each float32 score without a weight.
+/// Five bytes for each float32 score without a weight, and nine for a multiclass logit.
 class KeptTrials : public TrialStatistic {
  public:
   KeptTrials(std::string_view metric, const TrialInputs& inputs) : TrialStatistic(metric, "every score", inputs) {}
 
   void extend(const Call& call, const Extras& extras) const override {
-    for (const auto& [id, dtype] :
-         {std::pair{scores_, dtype_for_values(call[kPreds])}, {weights_, dtype_for_weights(call.weight())}}) {
+    for (const auto& [id, dtype] : {std::pair{scores_, ranks_softmax() ? at::kDouble : dtype_for_values(call[kPreds])},
+                                    {weights_, dtype_for_weights(call.weight())}}) {
       if (inputs().task == Task::binary) {
         extras.add(extras.room(id, dtype, call[kPreds].sizes()));
       } else {
@@ -70,6 +70,7 @@ class KeptTrials : public TrialStatistic {
   }
 
   void accumulate(Batch& batch) const override {
+    if (ranks_softmax()) batch.widen();
     // Only one-vs-rest needs to know what the scores are: the others just rank them.
     const Trial trial = inputs().task == Task::multiclass ? read_probability(batch) : read_trial(batch);
     batch.store(batch.extra(0), trial.score);
@@ -85,6 +86,9 @@ class KeptTrials : public TrialStatistic {
   }
 
  private:
+  /// Scores that are computed are kept in float64, since float32 would tie some that differ.
+  bool ranks_softmax() const { return inputs().task == Task::multiclass && inputs().from_logits; }
+
   FieldId scores_ = kept({inputs().columns});
   FieldId weights_ = kept({inputs().columns}, at::kChar);  // negative for a negative target
 };

@@ -1,8 +1,10 @@
 // Sums of errors that need more than a formula.
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
+#include "syncless/statistics/stable.hpp"
 
 #include "syncless/statistics/weighted_sum.hpp"
 
@@ -41,7 +43,7 @@ class PoweredErrors : public SumStatistic {
   }
 
   void accumulate(Batch& batch) const override {
-    if (power_ > 4) batch.widen();  // ordinary errors would leave the range of float32
+    if (power_ > 3) batch.widen();  // ordinary errors would leave the range of float32
     add_term(batch, power_of(abs(batch.value(kPreds) - batch.value(kTarget)), power_));
   }
 
@@ -92,14 +94,33 @@ class Deviances : public SumStatistic {
     const Number y = batch.value(kTarget);
     if (power_ == 0) return add_term(batch, square(y - mean));
     batch.flag(bad_value_, mean <= 0 || (power_ < 0 ? Mask(false) : power_ < 2 ? y < 0 : y <= 0));
-    if (power_ == 1) return add_term(batch, 2 * (select(y == 0, 0, y * log(y / mean)) + (mean - y)));
-    if (power_ == 2) return add_term(batch, 2 * ((y / mean - 1) - log(y / mean)));
-    const double a = 1 - power_;
     const double b = 2 - power_;
-    add_term(batch, 2 * (power_of(maximum(y, 0), b) / (a * b) + power_of(mean, a) * (mean / b - y / a)));
+    const Number scaled = select(y <= 0, without_target(y / mean, b), with_target(y, mean, b, batch.is_wide()));
+    add_term(batch, 2 * (b == 0 ? 1 : power_of(mean, b)) * scaled);
   }
 
  private:
+  // These two give half the deviance over mean^b, where b is 2 - power. With r = y / mean, that is
+  // (max(r, 0)^b - 1 - b (r - 1)) / (b (b - 1)).
+  static Number without_target(const Number& ratio, double b) {
+    return b > 1 ? 1 / b - ratio / (b - 1) : b > 0 ? 1 / b : 0;
+  }
+
+  /// The terms above cancel where r is near 1, and where b is near 0 or 1.
+  static Number with_target(const Number& y, const Number& mean, double b, bool is_wide) {
+    const Number u = log_ratio(y, mean);
+    const double reach = std::max(1.0, std::abs(b));
+    const Number close = square(u) * series(u * reach, is_wide, [&](int k) {
+                           double powers = 0;
+                           for (int i = 0; i <= k; ++i) powers += std::pow(b / reach, i) * std::pow(reach, i - k);
+                           return powers / factorial(k + 2);
+                         });
+    const auto grown = [&](double rate) { return rate == 0 ? u : u * relative_growth(rate * u, is_wide); };
+    const Number excess = (y - mean) / mean;
+    const Number apart = b > 0.5 ? (y / mean * grown(b - 1) - excess) / b : (grown(b) - excess) / (b - 1);
+    return select(abs(u) < kSeriesBound / reach, close, apart);
+  }
+
   double power_;
   ProblemId bad_value_ = problem(power_ < 0   ? "preds must be above 0"
                                  : power_ < 2 ? "preds must be above 0 and target at least 0"

@@ -61,7 +61,7 @@ class FeatureCovariances : public Statistic {
   /// Only checks the samples and finds their weights.
   void accumulate(Batch& batch) const override {
     batch.use_rows(1, Unit::row);
-    batch.value(0);
+    batch.mark_undefined(abs(batch.value(0)) == kInfinity);
     batch.flag(bad_side_, is_not_index(batch.label(kReal), 2));
     batch.store_weighted(batch.extra(0), 1);
   }

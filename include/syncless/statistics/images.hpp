@@ -37,6 +37,13 @@ inline void expect_images(const Call& call, int64_t least_rank, int64_t most_ran
   const int64_t size = has_rank ? c10::multiply_integers(shape.slice(1)) : 0;
   TORCH_CHECK_VALUE(size >= 1 && size <= kLongestRow, call.metric, ": ", call.arguments[0], " must have the shape ",
                     layout, ", with from 1 to ", kLongestRow, " values in an image, got ", shape);
+  constexpr int64_t kMostColours = 4;
+  const bool has_channels_last =
+      shape.back() <= kMostColours && shape[1] > kMostColours && shape[shape.size() - 2] > kMostColours;
+  TORCH_CHECK_VALUE(!has_channels_last, call.metric, ": ", call.arguments[0], " must have the shape ", layout, ", got ",
+                    shape,
+                    ", which seems to have its channels last. Use movedim(-1, 1); or, for images that really are so "
+                    "narrow, transpose(-1, -2)");
 }
 
 /// Lets a first pass sum rows in parallel, in the order of memory, and a second add their sums in float64.

@@ -18,6 +18,7 @@ class LogLoss : public SumStatistic {
         class_dim_(options.class_dim) {
     identify("ignore_index", ignore_index_);
     identify("class_dim", class_dim_);
+    use_scores(class_dim_);
   }
 
   void check(const Call& call) const override { call.expect_scores(class_dim_, std::nullopt); }

@@ -63,6 +63,7 @@ class MulticlassStatistic : public Statistic {
     identify("top_k", inputs.top_k);
     identify("ignore_index", inputs.ignore_index);
     identify("class_dim", inputs.class_dim);
+    use_labels(inputs.class_dim);
     expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
     TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
                       ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);

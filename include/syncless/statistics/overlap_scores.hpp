@@ -14,7 +14,7 @@ struct OverlapScores {
   enum ClassScore : uint8_t { kIou, kDice, kOccurs, kClassScores };
   /// The generalized scores follow in the order of `DiceWeight`.
   enum ImageScore : uint8_t {
-    kHasPixels,
+    kHasPixels,  // no result reads it, but checkpoints hold it
     kHasClasses,
     kMicro,
     kMacro,

@@ -18,7 +18,7 @@ namespace syncless {
 
 /// Inputs whose ranks differ by one are always `mixed`.
 enum class InputFormat : uint8_t {
-  one_hot,  ///< [N, C, ...]: integers or bools, where classes may overlap; or floats, of which the highest wins.
+  one_hot,  ///< [N, C, ...]: masks of 0 and 1, where classes may overlap; or scores, of which the highest wins.
   index,    ///< [N, ...]
   mixed,    ///< One of each.
 };
@@ -50,8 +50,17 @@ class Overlaps : public Statistic {
     identify("ignore_index", ignore_index_);
     identify("aggregation_level", choices(options.aggregation_level)[is_pooled_ ? 1 : 0]);
     use_extras();
+    use_labels();
   }
 
+  std::optional<int64_t> spare_dimension(const Call& call, int input) const override {
+    const at::IntArrayRef shape = call[input].sizes();
+    if (input > kTarget) return unit_dimension(shape, pixels_of(call));
+    const at::IntArrayRef other = call[1 - input].sizes();
+    if (has_unit_for_classes(shape, other, 1) && other[1] == classes_) return 1;
+    const bool are_indices = format_ == InputFormat::index && classes_ > 1;
+    return are_indices && shape[1] == 1 && is_without(other, shape, 1) ? std::optional(1) : std::nullopt;
+  }
   void check(const Call& call) const override {
     for (const int input : {kPreds, kTarget}) call.expect_given(input);
     const bool is_mixed = std::abs(call[kPreds].dim() - call[kTarget].dim()) == 1;
@@ -63,7 +72,7 @@ class Overlaps : public Statistic {
     const std::vector<int64_t> pixels = pixels_of(call);
     for (const int input : {kPreds, kTarget}) {
       if (!has_classes(call[input], call[1 - input])) {
-        call.expect_rank(input, is_mixed ? 2 : 3, "[N, H, W] or [N, D, H, W]");
+        call.expect_rank(input, 2, "[N, points], [N, H, W] or [N, D, H, W]");
         continue;
       }
       const at::IntArrayRef shape = call[input].sizes();
@@ -72,8 +81,6 @@ class Overlaps : public Statistic {
                         " (num_classes), ...] and the pixels of the other input, ",
                         "or input_format must be index, got the shapes ", call[kPreds].sizes(), " and ",
                         call[kTarget].sizes());
-      TORCH_CHECK_VALUE(classes_ > 1 || !is_floating(call[input].dtype()), call.metric, ": ", call.arguments[input],
-                        " of one class must be bools or integers, got ", call[input].dtype(), ": apply a threshold");
     }
     const at::IntArrayRef weight = call.weight().sizes();
     TORCH_CHECK_VALUE(weight.empty() || weight == at::IntArrayRef(pixels) || weight == at::IntArrayRef(pixels[0]),
@@ -213,24 +220,34 @@ class Overlaps : public Statistic {
 
   /// Whether each class is set at a pixel.
   Mask read_planes(Batch& batch, int input) const {
-    if (!has_classes(batch.input(input), batch.input(1 - input))) return read_index(batch, input) == class_index();
-    if (is_floating(batch.input(input).dtype())) {
-      const Number top = first_highest(batch.value(input));
-      if (input == kTarget && ignore_index_)
-        batch.leave_out(ignores_a_class() ? top == *ignore_index_ : row_any(batch.value(input) == *ignore_index_));
-      return top == class_index();
+    const bool ignores = input == kTarget && ignore_index_;
+    const auto leave_out_void = [&](const Number& plane, const Mask& is_set) {
+      if (ignores)
+        batch.leave_out(
+            row_any(ignores_a_class() ? class_index() == *ignore_index_ && is_set : plane == *ignore_index_));
+    };
+    // One class has no rival, so either input is a mask of it, with or without a dimension for the class.
+    const bool is_mask = classes_ == 1;
+    if (!is_mask && !has_classes(batch.input(input), batch.input(1 - input)))
+      return read_index(batch, input) == class_index();
+    if (is_mask || !is_floating(batch.input(input).dtype())) {
+      const Number plane = read_bits(batch, input);
+      leave_out_void(plane, plane == 1);
+      return plane == 1;
     }
-    const Number plane = read_bits(batch, input);
-    if (input == kTarget && ignore_index_)
-      batch.leave_out(
-          row_any(ignores_a_class() ? class_index() == *ignore_index_ && plane == 1 : plane == *ignore_index_));
-    return plane == 1;
+    // Floats that are all 0 or 1 mean what bools would: several classes at a pixel, or none.
+    const Number plane = batch.value(input);
+    const Mask are_scores = row_any(is_not_index(plane, 2));
+    Mask is_set = (are_scores && first_highest(plane) == class_index()) || (plane == 1 && !are_scores);
+    leave_out_void(plane, is_set);
+    return is_set;
   }
 
   void count_pixels(Batch& batch) const {
     const Input& preds = batch.input(kPreds);
     const bool preds_has_classes = has_classes(preds, batch.input(kTarget));
-    if (has_classes(batch.input(kTarget), preds) || (preds_has_classes && !is_floating(preds.dtype()))) {
+    if (has_classes(batch.input(kTarget), preds) ||
+        (preds_has_classes && (classes_ == 1 || !is_floating(preds.dtype())))) {
       batch.use_rows_of_rank(1, Unit::row, std::max(preds.dim(), batch.input(kTarget).dim()));
       const Mask is_predicted = read_planes(batch, kPreds);
       return add_cell(batch, select(read_planes(batch, kTarget), 1, -1) + is_predicted, class_index());
@@ -252,7 +269,9 @@ class Overlaps : public Statistic {
   FieldId by_image_ = table(1, is_pooled_ ? 0 : OverlapScores<Number>::kImageScores);
   std::array<ProblemId, 2> bad_index_{problem("preds" + range(), "Scores need a dimension for the classes"),
                                       problem("target" + range(), "Set ignore_index to leave out void pixels")};
-  ProblemId bad_plane_ = problem("one-hot integers must be 0 or 1", "Set input_format to index if they are classes");
+  ProblemId bad_plane_ =
+      problem("masks must be 0 or 1", classes_ == 1 ? "Apply a threshold to the scores of one class"
+                                                    : "Set input_format to index if they are classes");
 };
 
 }  // namespace detail

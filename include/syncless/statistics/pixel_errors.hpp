@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -209,16 +210,19 @@ class SpectralAngles : public ReducedStatistic {
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
   void extend(const Call& call, const Extras& extras) const override { make_room(extras, call.shape_of_rows()); }
 
-  // From the chords between the unit vectors. The arc cosine of their product has no digits left at small angles.
+  // From the parts of one spectrum along and across the other. An arc cosine has no digits left at small angles.
   void accumulate(Batch& batch) const override {
     batch.use_rows(1, Unit::row);
-    const auto unit = [&](int input) {
-      const Number x = batch.value(input);
-      return x * (1 / sqrt(row_sum(x * x)));
-    };
-    const Number a = unit(kPreds);
-    const Number b = unit(kTarget);
-    add_result(batch, 2 * angle_of(sqrt(row_sum(square(a - b))), sqrt(row_sum(square(a + b)))));
+    const Number x = batch.value(kPreds);
+    const Number y = batch.value(kTarget);
+    // x and x - y have the same part across y. The shorter of them gives it with less rounding.
+    const Number power = row_sum(y * y);
+    const Number dot = row_sum(x * y);
+    const Mask is_close = 2 * dot > power;
+    const Number shorter = select(is_close, x - y, x);
+    const Number share = select(is_close, row_sum((x - y) * y), dot) / power;
+    const Number angle = angle_of(sqrt(row_sum(square(shorter - share * y))), abs(dot) / sqrt(power));
+    add_result(batch, select(dot < 0, std::numbers::pi - angle, angle));
   }
 };
 

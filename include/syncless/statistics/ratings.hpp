@@ -18,6 +18,11 @@ class Ratings : public Statistic {
     at::Tensor squares;  // of each sample's counts
     at::Tensor raters;   // the most of any sample
     at::Tensor weight;
+
+    at::Tensor mean_raters() const { return by_category.sum() / weight; }
+
+    /// Whether some samples have fewer raters than others, beyond the rounding of float32 weights.
+    at::Tensor are_unequal() const { return mean_raters().lt(raters * (1 - 1e-6)); }
   };
 
   Ratings(std::string_view metric, NanStrategy nan_strategy, int64_t categories, bool has_scores)
@@ -54,6 +59,14 @@ class Ratings : public Statistic {
     batch.add(squares_, row_sum(count * count));
     batch.add(raters_, row_sum(count));
     batch.count(weight_);
+  }
+
+  std::optional<std::string> fault(const Fields& fields) const override {
+    const Summary sums = read(fields);
+    if (!*sums.are_unequal().const_data_ptr<bool>()) return std::nullopt;
+    return c10::str("every sample must have the same number of raters, got up to ",
+                    *sums.raters.const_data_ptr<double>(), " and a mean of ",
+                    *sums.mean_raters().const_data_ptr<double>(), ". Mask the samples with fewer");
   }
 
   Summary read(const Fields& fields) const {

@@ -65,6 +65,7 @@ class TargetRanks : public ReducedStatistic {
     identify("k", k_);
     identify("ignore_index", ignore_index_);
     identify("reciprocal", is_reciprocal);
+    use_scores(1);
   }
 
   void check(const Call& call) const override {

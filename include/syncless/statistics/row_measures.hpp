@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include "syncless/statistics/divergences.hpp"
 
 #include "syncless/statistics/reduced.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
@@ -10,8 +11,6 @@
 namespace syncless::detail {
 
 enum class Measure : uint8_t { cosine, kullback_leibler, jensen_shannon };
-
-inline Number x_log_ratio(const Number& x, const Number& y) { return select(x == 0, 0, x * log(x / y)); }
 
 inline void expect_matrix(const Call& call) {
   const at::IntArrayRef shape = call[kPreds].sizes();
@@ -49,20 +48,12 @@ class RowMeasures : public ReducedStatistic {
       const Number dot = row_sum(x * y);
       return select(dot == 0, 0, dot / (sqrt(row_sum(x * x)) * sqrt(row_sum(y * y))));
     }
-    if (has_logs_ && measure_ == Measure::kullback_leibler)
-      return row_sum(select(x == -kInfinity && !isnan(y), 0, exp(x) * (x - y)));
-    const Number p = probability(batch, x);
-    const Number q = probability(batch, y);
-    if (measure_ == Measure::kullback_leibler) return row_sum(x_log_ratio(p, q));
-    const Number mean = 0.5 * (p + q);
-    return 0.5 * row_sum(x_log_ratio(p, mean) + x_log_ratio(q, mean));
-  }
-
-  Number probability(Batch& batch, const Number& x) const {
-    if (has_logs_) return exp(x);
-    const Number total = row_sum(x);
-    batch.flag(bad_distribution_, row_any(is_outside(x, 0, kInfinity)) || total == 0);
-    return x / total;
+    if (!has_logs_) {
+      for (const Number& mass : {x, y})
+        batch.flag(bad_distribution_, row_any(is_outside(mass, 0, kInfinity)) || row_sum(mass) == 0);
+    }
+    const Chances chances = has_logs_ ? Chances::of_logarithms(x, y) : Chances::of_masses(x, y);
+    return (measure_ == Measure::kullback_leibler ? kullback_leibler : jensen_shannon)(chances, batch.is_wide());
   }
 
   Measure measure_;

@@ -79,7 +79,7 @@ class SignalRatios : public SumStatistic {
     if (clip_ == Clip::sources) return accumulate_sources(batch, weighs_steps);
     const int step_weights = clip_ == Clip::spectrum ? batch.extra(2) : weighs_steps ? batch.weight_index() : kNone;
     const Fit clip = fit(batch, clip_ == Clip::spectrum ? batch.extra(0) : kPreds, step_weights);
-    add_term(batch, decibels(square(clip.scale) * clip.power, clip.noise));
+    add_term(batch, decibels(clip.scale, clip.power, clip.noise));
   }
 
  private:
@@ -100,9 +100,11 @@ class SignalRatios : public SumStatistic {
   }
 
   /// Within 313 dB of 0, which is what float64 can resolve. An added epsilon would spoil quiet clips and high ratios.
-  static Number decibels(const Number& signal, const Number& noise) {
+  /// An estimate that holds none of a target scores the least, even if it is silent. Two silences have no ratio.
+  static Number decibels(const Number& scale, const Number& power, const Number& noise) {
     constexpr double kWidest = 0x1p104;
-    return 10 / std::numbers::ln10 * log(select(signal == noise, 1, clamp(signal / noise, 1 / kWidest, kWidest)));
+    const Number ratio = select(scale == 0 && power > 0, 0, square(scale) * power / noise);
+    return 10 / std::numbers::ln10 * log(clamp(ratio, 1 / kWidest, kWidest));
   }
 
   /// The noise is summed from its own values in float64: a difference of energies would cancel.
@@ -138,7 +140,7 @@ class SignalRatios : public SumStatistic {
     if (weighs_steps) clips.weigh_by(row_max(weight));
     clips.leave_out(row_max(weight) == 0);
     const Number common = scale_invariant_ ? ratio_or_zero(row_sum(scale * power), row_sum(power)) : 1;
-    add_term(clips, decibels(square(common) * row_sum(power), row_sum(noise + square(scale - common) * power)));
+    add_term(clips, decibels(common, row_sum(power), row_sum(noise + square(scale - common) * power)));
   }
 
   Clip clip_;

@@ -90,7 +90,7 @@ class Similarities : public ImageStatistic {
     const int64_t count = call[kPreds].sizes()[0];
     make_room(extras, {count});
     const WindowMeans window = window_for(call[kPreds].dim());
-    // Without constants, flat regions divide two rounding errors. Only float64 can tell them from texture.
+    // Without constants, the rounding of float32 would show in regions that are nearly flat.
     const at::ScalarType dtype =
         settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
                         : at::kDouble;
@@ -103,7 +103,10 @@ class Similarities : public ImageStatistic {
       windows = window.extend(extras, prepared(images[0], window, padding), prepared(images[1], window, padding),
                               means.select(1, scale));
       if (scale + 1 == scales()) break;
-      for (at::Tensor& image : images) image = image.dim() == 4 ? at::avg_pool2d(image, 2) : at::avg_pool3d(image, 2);
+      for (at::Tensor& image : images) {
+        image = image.to(at::kDouble);  // in float32, means of values far from 0 would lose their differences
+        image = image.dim() == 4 ? at::avg_pool2d(image, 2) : at::avg_pool3d(image, 2);
+      }
     }
     extras.add(means);
     extras.add(windows);
@@ -154,7 +157,8 @@ class Similarities : public ImageStatistic {
     const Number luminance = 1 - 2 * moments.difference_level / (level + 2 * std::pow(settings_.k1 * span, 2));
     const Number contrast = 1 - 2 * moments.difference_variance / (variance + 2 * std::pow(settings_.k2 * span, 2));
     if (settings_.range) return has_luminance ? luminance * contrast : contrast;
-    return select(variance <= 1e-14 * level || level == 0, 0, luminance * contrast);
+    // Two windows that are both flat, or both of mean 0, agree in that respect.
+    return select(level == 0, 1, luminance) * select(variance == 0, 1, contrast);
   }
 
   SimilaritySettings settings_;

@@ -75,8 +75,9 @@ class TrialStatistic : public Statistic {
       : Statistic(metric, inputs.nan_strategy, kind), inputs_(inputs) {
     identify("ignore_index", inputs.ignore_index);
     identify("from_logits", inputs.from_logits);
-    if (inputs.task == Task::binary) return;
     const bool is_multiclass = inputs.task == Task::multiclass;
+    is_multiclass ? use_scores(inputs.class_dim) : use_labels();
+    if (inputs.task == Task::binary) return;
     const char* const columns = is_multiclass ? "num_classes" : "num_labels";
     expect_count(metric, columns, inputs.columns, is_multiclass ? 2 : 1, kMaxOutputs);
     identify(columns, inputs.columns);

@@ -1,6 +1,7 @@
 // The means and variances of two images in a window around each pixel. The window is separable, so each axis takes one
 // pass, whose formula reads shifted views. The passes keep the sum and the difference of the images: for similar
-// images, that cancels far less than their products would.
+// images, that cancels far less than their products would. Variances are measured from the middle of each window, so
+// they keep their digits however far the values are from 0.
 #pragma once
 
 #include <c10/util/strides.h>
@@ -80,24 +81,30 @@ class WindowMeans {
       const int size = static_cast<int>(taps_[axis].size());
       pass->make_preliminary();
       pass->use_part(next);
-      for (int map = 0; map < kMaps; ++map) {
-        filtered[map] = weighted_sum(taps_[axis], [&](int tap) {
-          if (axis > 0) return pass->derived(next + map * size + tap);
-          const Number x = pass->derived(next + tap);
-          const Number y = pass->derived(next + size + tap);
-          const Number combined = map % 2 == 0 ? x + y : x - y;
-          return map < 2 ? combined : square(combined);
+      const auto read = [&](int map, int tap) { return pass->derived(next + map * size + tap); };
+      for (const int map : {0, 1}) {
+        // The maps are the means of the sum and of the difference, and then their variances.
+        const auto value = [&](int tap) {
+          if (axis > 0) return read(map, tap);
+          return map == 0 ? read(0, tap) + read(1, tap) : read(0, tap) - read(1, tap);
+        };
+        const Number middle = value(size / 2);
+        const Number shift = sum_beside_middle(taps_[axis], [&](int tap) { return value(tap) - middle; });
+        // The variance of a window is that of its parts' means, plus the mean of their variances.
+        const Number spread = sum_beside_middle(taps_[axis], [&](int tap) {
+          return axis == 0 ? square(value(tap) - middle) : square(value(tap) - middle) + read(2 + map, tap);
         });
+        filtered[map] = middle + shift;
+        filtered[2 + map] = spread - square(shift);
+        if (axis > 0) filtered[2 + map] += taps_[axis][size / 2] * read(2 + map, size / 2);
       }
       next += (axis == 0 ? 2 : kMaps) * size;
       if (axis + 1 < taps_.size()) {
         for (const Number& map : filtered) pass->store(next++, map);
         continue;
       }
-      const auto& [sum, difference, sum_squares, difference_squares] = filtered;
-      const WindowMoments moments{square(sum), square(difference), maximum(sum_squares - square(sum), 0),
-                                  maximum(difference_squares - square(difference), 0)};
-      pass->store(next++, formula(moments));
+      const auto& [sum, difference, sum_variance, difference_variance] = filtered;
+      pass->store(next++, formula({square(sum), square(difference), sum_variance, difference_variance}));
     }
     // The mean of each row, and then of each image.
     for (int level = 0; level < 2; ++level, next += 2, pass = &pass->next_pass()) {
@@ -110,10 +117,13 @@ class WindowMeans {
  private:
   static constexpr int kMaps = 4;
 
-  static Number weighted_sum(const Taps& taps, const std::function<Number(int)>& read) {
+  /// The weighted sum over all taps but the middle one.
+  static Number sum_beside_middle(const Taps& taps, const std::function<Number(int)>& read) {
     const int middle = static_cast<int>(taps.size()) / 2;
-    Number sum = taps[middle] * read(middle);
-    for (int i = 0; i < middle; ++i) sum += taps[i] * (read(i) + read(2 * middle - i));
+    if (middle == 0) return 0;
+    const auto pair = [&](int i) { return taps[i] * (read(i) + read(2 * middle - i)); };
+    Number sum = pair(0);
+    for (int i = 1; i < middle; ++i) sum += pair(i);
     return sum;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
+#include "syncless/timing/owned.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -134,7 +135,7 @@ class Profiler {
   explicit Profiler(Options options = {}) : options_(std::move(options)), root_(std::make_unique<Node>("", options_)) {}
 
   Scope scope(std::string_view name) {
-    Node* parent = root_.get();
+    Node* parent = &root();
     while (parent->open_child != nullptr) parent = parent->open_child;
     const auto found = std::find_if(parent->children.begin(), parent->children.end(),
                                     [&](const Node& node) { return node.name == name; });
@@ -150,9 +151,9 @@ class Profiler {
   /// Of the scopes that have ended. Waits for those that the device has not finished.
   Profile compute() const {
     Profile profile;
-    describe(*root_, "", profile);
+    describe(root(), "", profile);
     double total = 0;
-    for (const Node& node : root_->children) total += node.device.milliseconds;
+    for (const Node& node : root().children) total += node.device.milliseconds;
     for (Profile::Phase& phase : profile.phases) phase.share /= total;
     const at::Device device = options_.clock ? at::Device(at::kCPU) : detail::timed_device({.device = options_.device});
     if (device.is_cuda()) profile.peak_memory_bytes = detail::peak_gpu_memory(device.index());
@@ -160,9 +161,11 @@ class Profiler {
   }
 
   /// Keeps the phases' names, and does not wait.
-  void reset() { clear(*root_); }
+  void reset() { clear(root()); }
 
  private:
+  Node& root() const { return detail::owned_by("Profiler", root_); }
+
   static void describe(Node& parent, const std::string& prefix, Profile& profile) {
     for (Node& node : parent.children) {
       node.host.stopwatch.finish();

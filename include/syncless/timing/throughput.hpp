@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
+#include "syncless/timing/owned.hpp"
 
 #include <memory>
 #include <optional>
@@ -40,31 +41,31 @@ class Throughput {
   /// Starts a step now, and leaves out the time since the last update. Without it the first update only starts the
   /// clock.
   void start() {
-    if (data_->step) data_->step->cancel();
-    data_->step.emplace(data_->stopwatch);
+    if (data().step) data().step->cancel();
+    data().step.emplace(data().stopwatch);
   }
 
   /// Ends a step and starts the next, without waiting. A tensor, on any one device, counts as the sum of its elements.
   void update(const Input& count) {
-    data_->items.prepare(count);  // throws before anything changes
-    if (data_->step && data_->step->stop()) data_->items.update(count);
+    data().items.prepare(count);  // throws before anything changes
+    if (data().step && data().step->stop()) data().items.update(count);
     start();
   }
 
   /// `per_second`, `count` and `seconds`. Waits once.
   Results compute() const {
-    at::Tensor count = data_->items.compute();
-    data_->stopwatch.finish();
+    at::Tensor count = data().items.compute();
+    data().stopwatch.finish();
     const detail::PlainMode plain;
-    at::Tensor seconds = at::scalar_tensor(data_->milliseconds / 1000, at::kDouble);
+    at::Tensor seconds = at::scalar_tensor(data().milliseconds / 1000, at::kDouble);
     return Results({{"per_second", count / seconds}, {"count", count}, {"seconds", seconds}});
   }
 
   void reset() {
-    data_->stopwatch.reset();
-    data_->step.reset();
-    data_->items.reset();
-    data_->milliseconds = 0;
+    data().stopwatch.reset();
+    data().step.reset();
+    data().items.reset();
+    data().milliseconds = 0;
   }
 
  private:
@@ -82,6 +83,8 @@ class Throughput {
     detail::Stopwatch stopwatch;
     std::optional<TimedScope> step;
   };
+
+  Data& data() const { return detail::owned_by("Throughput", data_); }
 
   std::unique_ptr<Data> data_;
 };

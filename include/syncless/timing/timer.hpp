@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/ops/tensor.h>
+#include "syncless/timing/owned.hpp"
 
 #include <memory>
 #include <string>
@@ -68,22 +69,24 @@ class Timer {
             "Timer", options, [durations = durations_.get()](double ms) { durations->add(ms); })) {}
 
   /// Neither this nor the scope's end waits. Scopes may overlap.
-  TimedScope scope() { return TimedScope(*stopwatch_); }
+  TimedScope scope() { return TimedScope(stopwatch()); }
 
   /// `count`, `mean_ms`, `std_ms`, `min_ms`, `max_ms`, `p50_ms`, `p90_ms` and `p99_ms` of the scopes that have ended.
   /// Waits for those that the device has not finished.
   Results compute() const {
-    stopwatch_->finish();
+    stopwatch().finish();
     return durations_->compute();
   }
 
   /// Does not wait.
   void reset() {
-    stopwatch_->reset();
+    stopwatch().reset();
     durations_->reset();
   }
 
  private:
+  detail::Stopwatch& stopwatch() const { return detail::owned_by("Timer", stopwatch_); }
+
   // Scopes point to these, also after a move.
   std::unique_ptr<detail::Durations> durations_ = std::make_unique<detail::Durations>();
   std::unique_ptr<detail::Stopwatch> stopwatch_;

@@ -55,8 +55,9 @@ class BootStrapper : public detail::Giving<Results, Metric> {
     detail::Recipe recipe = detail::around(base, kName,
                                            {setting("num_bootstraps", options.num_bootstraps),
                                             setting("sampling_strategy", is_poisson ? "poisson" : "multinomial")});
-    const auto split = [options, members = base.members](const detail::Call& call, const at::Tensor& earlier) {
-      return resample(call, weight_shape(members, call), earlier, options);
+    const auto split = [options, members = base.members](const detail::Call& call, const at::Tensor& earlier,
+                                                         detail::Junction::Emit emit) {
+      resample(call, weight_shape(members, call), earlier, options, emit);
     };
     recipe.junctions.push_back({kName, split, /*counter=*/0});
     const detail::Recipe counter(detail::define_sum(kName, {}, detail::value_formula(), detail::sum_result),
@@ -69,6 +70,8 @@ class BootStrapper : public detail::Giving<Results, Metric> {
     for (Member& member : copy.members) {
       if (member.role == Member::Role::measure) member.role = Member::Role::resample;
     }
+    recipe.resamples.push_back(
+        {recipe.members.size(), copy.members.size(), static_cast<size_t>(options.num_bootstraps)});
     for (int64_t i = 0; i < options.num_bootstraps; ++i) recipe.include("", copy, first_feed + i);
     recipe.combine([options](const std::vector<detail::Parts>& found) {
       return summarise(found[1], detail::stacked(kName, std::span(found).subspan(2)), options);
@@ -87,22 +90,22 @@ class BootStrapper : public detail::Giving<Results, Metric> {
     return smallest.value_or(std::vector<int64_t>());
   }
 
-  static std::vector<detail::Arguments> resample(const detail::Call& call, const std::vector<int64_t>& shape,
-                                                 const at::Tensor& earlier, const Options& options) {
+  static void resample(const detail::Call& call, const std::vector<int64_t>& shape, const at::Tensor& earlier,
+                       const Options& options, detail::Junction::Emit emit) {
     const int64_t samples = shape.empty() ? 1 : shape[0];
     std::optional<at::Device> device;
     call.expect_one_device(device);
     const at::Tensor count = detail::moved(earlier, device.value_or(earlier.device()));
     const at::Tensor weight = detail::as_tensor(call.weight());
 
-    std::vector<detail::Arguments> feeds{{samples, std::nullopt}};
-    for (at::Tensor& repeats :
-         detail::draw_repeats(options.sampling_strategy, options.seed, options.num_bootstraps, count, samples)) {
-      if (shape.size() != 1) repeats = shape.empty() ? repeats.squeeze() : detail::along_samples(repeats, shape);
-      feeds.push_back(detail::arguments_of(call));
-      feeds.back().back() = weight.defined() ? repeats.to(detail::dtype_for_weights(call.weight())) * weight : repeats;
-    }
-    return feeds;
+    emit({samples, std::nullopt});
+    detail::draw_repeats(
+        options.sampling_strategy, options.seed, options.num_bootstraps, count, samples, [&](at::Tensor repeats) {
+          if (shape.size() != 1) repeats = shape.empty() ? repeats.squeeze() : detail::along_samples(repeats, shape);
+          detail::Arguments arguments = detail::arguments_of(call);
+          arguments.back() = weight.defined() ? repeats.to(detail::dtype_for_weights(call.weight())) * weight : repeats;
+          emit(std::move(arguments));
+        });
   }
 
   static detail::Parts summarise(const detail::Parts& whole, const detail::Parts& resampled, const Options& options) {

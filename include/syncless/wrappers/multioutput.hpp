@@ -35,7 +35,9 @@ class MultioutputWrapper : public Metric {
                        {setting("num_outputs", options.num_outputs), setting("output_dim", options.output_dim),
                         setting("squeeze_outputs", options.squeeze_outputs)});
     recipe.junctions.push_back(
-        {kName, [options](const detail::Call& call, const at::Tensor& /*counter*/) { return split(call, options); }});
+        {kName, [options](const detail::Call& call, const at::Tensor& /*counter*/, detail::Junction::Emit emit) {
+           for (detail::Arguments& arguments : split(call, options)) emit(std::move(arguments));
+         }});
     const size_t first_feed = recipe.add_feeds(base.arguments(), options.num_outputs);
     for (int64_t i = 0; i < options.num_outputs; ++i)
       recipe.include("output " + std::to_string(i), base, first_feed + i);

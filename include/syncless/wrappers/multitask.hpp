@@ -84,15 +84,20 @@ class MultitaskWrapper : public detail::Giving<Results, detail::MetricSet> {
       recipe.add_feeds(base.arguments());
       recipe.describe(detail::in_quotes(name) + ' ', base);
     }
-    recipe.junctions.push_back({kName, [counts](const detail::Call& call, const at::Tensor& /*counter*/) {
-                                  std::vector<detail::Arguments> feeds(counts.size());
-                                  const Input* const* next = call.inputs.data();
-                                  for (size_t task = 0; task < counts.size(); ++task) {
-                                    while (feeds[task].size() < counts[task]) feeds[task].push_back(**next++);
-                                  }
-                                  return feeds;
-                                }});
-    for (size_t task = 0; task < tasks.size(); ++task) recipe.include(tasks[task].first, bases[task], 1 + task);
+    recipe.junctions.push_back(
+        {kName, [counts](const detail::Call& call, const at::Tensor& /*counter*/, detail::Junction::Emit emit) {
+           const Input* const* next = call.inputs.data();
+           for (const size_t count : counts) {
+             detail::Arguments arguments;
+             while (arguments.size() < count) arguments.push_back(**next++);
+             emit(std::move(arguments));
+           }
+         }});
+    detail::ResultNames names;
+    for (size_t task = 0; task < tasks.size(); ++task) {
+      names.expect_new(recipe, tasks[task].first, bases[task]);
+      recipe.include(tasks[task].first, bases[task], 1 + task);
+    }
     recipe.prefix = options.prefix;
     recipe.postfix = options.postfix;
     return recipe;
@@ -121,7 +126,7 @@ class MultitaskWrapper : public detail::Giving<Results, detail::MetricSet> {
     return all;
   }
 
-  std::map<std::string, Place, std::less<>> tasks_;
+  detail::CopiedOnMove<std::map<std::string, Place, std::less<>>> tasks_;
 };
 
 }  // namespace syncless

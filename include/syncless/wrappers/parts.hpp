@@ -35,14 +35,6 @@ inline Recipe around(const Recipe& base, std::string_view wrapper, const std::ve
   return recipe;
 }
 
-/// Shows which results there are, and for state of a fixed size their shapes.
-inline Results results_without_data(Recipe recipe) {
-  recipe.device.reset();
-  const PlainMode plain;
-  const States states(std::move(recipe));
-  return states.blueprint()->on_host(states.views());
-}
-
 /// The results of copies of one metric, each along a new first dimension.
 inline Parts stacked(std::string_view wrapper, std::span<const Parts> copies) {
   Parts parts = copies[0];

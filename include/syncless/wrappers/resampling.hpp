@@ -8,6 +8,7 @@
 #include <ATen/ops/bucketize.h>
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/zeros_like.h>
+#include <c10/util/FunctionRef.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -41,9 +42,9 @@ inline at::Tensor poisson_steps(at::Device device) {
   return chances.cumsum(0, at::kLong).sub_(int64_t{1} << 62).mul_(2);
 }
 
-/// A row of `samples` counts for each resample. `earlier` is 0-dim, on the device to draw on.
-inline std::vector<at::Tensor> draw_repeats(SamplingStrategy strategy, int64_t seed, int64_t resamples,
-                                            const at::Tensor& earlier, int64_t samples) {
+/// Gives `take` a row of `samples` counts for each resample in turn. `earlier` is 0-dim, on the device to draw on.
+inline void draw_repeats(SamplingStrategy strategy, int64_t seed, int64_t resamples, const at::Tensor& earlier,
+                         int64_t samples, c10::function_ref<void(at::Tensor)> take) {
   constexpr auto kGoldenRatio = static_cast<int64_t>(0x9e3779b97f4a7c15U);
   const at::TensorOptions integers = earlier.options().dtype(at::kLong);
   const at::Tensor places = at::arange(samples, integers).add_(earlier.to(at::kLong)).mul_(kGoldenRatio);
@@ -51,7 +52,6 @@ inline std::vector<at::Tensor> draw_repeats(SamplingStrategy strategy, int64_t s
   const at::Tensor steps = strategy == SamplingStrategy::poisson ? poisson_steps(earlier.device()) : at::Tensor();
   // A few resamples at a time bound the temporary memory.
   const int64_t at_once = std::max<int64_t>(1, (earlier.is_cpu() ? 1 << 16 : 1 << 24) / std::max<int64_t>(1, samples));
-  std::vector<at::Tensor> rows;
   for (const at::Tensor& some : streams.split(at_once)) {
     at::Tensor draws = scrambled(some.unsqueeze(1) + places);
     if (steps.defined()) {
@@ -60,9 +60,8 @@ inline std::vector<at::Tensor> draw_repeats(SamplingStrategy strategy, int64_t s
       const at::Tensor picks = draws.bitwise_right_shift_(16).remainder_(std::max<int64_t>(1, samples));
       draws = sums_by_index(picks, at::ones_like(picks), samples);
     }
-    for (at::Tensor& row : draws.to(at::kByte).unbind()) rows.push_back(std::move(row));
+    for (at::Tensor& row : draws.to(at::kByte).unbind()) take(std::move(row));
   }
-  return rows;
 }
 
 }  // namespace detail

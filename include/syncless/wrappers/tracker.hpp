@@ -1,7 +1,9 @@
 #pragma once
 
+#include <ATen/ops/full_like.h>
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -60,6 +62,7 @@ class MetricTracker : detail::ExpectWrappable<Base>, private Base {
   void reset_all() {
     reset();
     earlier_.clear();
+    forget_results();
     has_started_ = false;
   }
 
@@ -71,30 +74,46 @@ class MetricTracker : detail::ExpectWrappable<Base>, private Base {
   /// Adds the data of a base metric, such as one reduced over ranks, to the current step.
   void merge(const Base& other) { Base::merge(other); }
 
-  /// Every result, with a first dimension of steps. Waits for each step.
+  /// Every result, with a first dimension of steps. It waits for the current step, and once for each earlier one.
+  /// Bad values throw if they are in the current step. An earlier step cannot be reset, so there they give NaN and one
+  /// warning.
   Results compute_all() const {
-    TORCH_CHECK(n_steps() > 0, class_name(), ": compute_all needs a step, got none: call increment or update first");
-    const detail::PlainMode plain;
+    const Results current = current_results();
     std::vector<detail::Parts> steps;
-    const auto add = [&](const Results& step) { steps.emplace_back(step.begin(), step.end()); };
-    for (const detail::MetricSet& step : earlier_) add(step.results());
-    add(results());
-    return Results(detail::stacked(class_name(), steps));
+    steps.reserve(finished_.size() + 1);
+    for (const Results& step : finished_) steps.emplace_back(step.begin(), step.end());
+    steps.emplace_back(current.begin(), current.end());
+    const detail::PlainMode plain;
+    for (detail::Parts& step : steps) {
+      if (!step.empty()) continue;
+      for (const auto& [name, tensor] : current) step.emplace_back(name, at::full_like(tensor, detail::kNan));
+    }
+    return Results(detail::stacked(class_name(), steps), Base::blueprint().class_names());
   }
 
-  /// Of the result with this name, which one that stands alone does not need.
+  /// Of the result with this name, which one that stands alone does not need. It looks at each earlier step only once.
   BestMetric best_metric(std::string_view name = "") const {
-    const Results all = compute_all();
-    const at::Tensor history = name.empty() && all.size() == 1 ? all.begin()->second : all[name];
-    TORCH_CHECK_VALUE(history.numel() == n_steps(), class_name(), ": best_metric needs a single number, got the shape ",
-                      history.sizes().slice(1));
-    const double sign = maximizes(all, history) ? 1 : -1;
-    BestMetric best{detail::kNan, -1};
-    for (int64_t step = 0; step < history.numel(); ++step) {
-      const double value = history.const_data_ptr<double>()[step];
-      if (!detail::is_nan(value) && (best.step < 0 || sign * value > sign * best.value)) best = {value, step};
-    }
-    return best;
+    const Results current = current_results();
+    const at::Tensor chosen = name.empty() && current.size() == 1 ? current.begin()->second : current[name];
+    const auto is_chosen = [&](const Results::Entry& entry) { return entry.second.is_same(chosen); };
+    const auto index = std::find_if(current.begin(), current.end(), is_chosen) - current.begin();
+    const std::vector<bool>& each = options_.maximize.values;
+    const auto improved = [&](const BestMetric& best, const Results& results, size_t step) {
+      if (results.size() == 0) return best;
+      const at::Tensor& result = results.begin()[index].second;
+      TORCH_CHECK_VALUE(result.numel() == 1, class_name(), ": best_metric needs a single number, got the shape ",
+                        result.sizes());
+      TORCH_CHECK_VALUE(each.size() == 1 || each.size() == results.size(), class_name(),
+                        ": maximize must be one bool, or one for each of the ", results.size(), " results, got ",
+                        each.size());
+      const double value = *result.const_data_ptr<double>();
+      const bool is_better = options_.maximize[index] ? value > best.value : value < best.value;
+      return !detail::is_nan(value) && (best.step < 0 || is_better) ? BestMetric{value, static_cast<int64_t>(step)}
+                                                                    : best;
+    };
+    auto& [best, steps] = leaders_[index];
+    for (; steps < finished_.size(); ++steps) best = improved(best, finished_[steps], steps);
+    return improved(best, current, steps);
   }
 
   // For checkpoints.
@@ -120,21 +139,47 @@ class MetricTracker : detail::ExpectWrappable<Base>, private Base {
       earlier.emplace_back(Base::blueprint().recipe()).load_stored_tensors(tensors.first(for_each));
     Base::load_stored_tensors(tensors);
     earlier_ = std::move(earlier);
+    forget_results();
     has_started_ = true;
   }
 
  private:
-  bool maximizes(const Results& all, const at::Tensor& history) const {
-    const std::vector<bool>& each = options_.maximize.values;
-    TORCH_CHECK_VALUE(each.size() == 1 || each.size() == all.size(), class_name(),
-                      ": maximize must be one bool, or one for each of the ", all.size(), " results, got ",
-                      each.size());
-    const auto is_chosen = [&](const Results::Entry& entry) { return entry.second.is_same(history); };
-    return options_.maximize[std::find_if(all.begin(), all.end(), is_chosen) - all.begin()];
+  /// The best of the first so many steps.
+  struct Leader {
+    BestMetric best{detail::kNan, -1};
+    size_t steps = 0;
+  };
+
+  /// Also computes the earlier steps that have not been.
+  Results current_results() const {
+    TORCH_CHECK(n_steps() > 0, class_name(), ": compute_all needs a step, got none: call increment or update first");
+    Results current = results();
+    while (finished_.size() < earlier_.size()) finished_.push_back(results_of_step(finished_.size()));
+    return current;
   }
 
-  MetricTrackerOptions options_;
+  /// Empty if its data gives no result at all.
+  Results results_of_step(size_t step) const {
+    const auto warn = [&](const std::string& metric, const std::string& error) {
+      TORCH_WARN(class_name(), ": step ", step, " has the result NaN, because of ", metric, ": ", error);
+    };
+    try {
+      return earlier_[step].results_despite_errors(warn);
+    } catch (const c10::ValueError& error) {
+      warn("an error", error.msg());
+      return {};
+    }
+  }
+
+  void forget_results() {
+    finished_.clear();
+    leaders_.clear();
+  }
+
+  detail::CopiedOnMove<MetricTrackerOptions> options_;
   std::vector<detail::MetricSet> earlier_;
+  mutable std::vector<Results> finished_;      // of the first steps of `earlier_`
+  mutable std::map<int64_t, Leader> leaders_;  // by the index of the result
   bool has_started_ = false;
 };
 

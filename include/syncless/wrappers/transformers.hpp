@@ -36,16 +36,16 @@ inline Recipe transforming(const MetricSet& metric, std::string_view wrapper, co
                     ")");
   recipe.prefix = std::exchange(base.prefix, "");
   recipe.postfix = std::exchange(base.postfix, "");
-  recipe.junctions.push_back({recipe.class_name, [options](const Call& call, const at::Tensor& /*counter*/) {
-                                std::vector<Arguments> feeds(1, arguments_of(call));
-                                const auto transform = [&](int input, const TensorFunction& function) {
-                                  if (function && !call[input].is_absent())
-                                    feeds[0][input] = function(as_tensor(call[input]));
-                                };
-                                transform(kPreds, options.transform_pred);
-                                transform(kTarget, options.transform_target);
-                                return feeds;
-                              }});
+  recipe.junctions.push_back(
+      {recipe.class_name, [options](const Call& call, const at::Tensor& /*counter*/, Junction::Emit emit) {
+         Arguments arguments = arguments_of(call);
+         const auto transform = [&](int input, const TensorFunction& function) {
+           if (function && !call[input].is_absent()) arguments[input] = function(as_tensor(call[input]));
+         };
+         transform(kPreds, options.transform_pred);
+         transform(kTarget, options.transform_target);
+         emit(std::move(arguments));
+       }});
   recipe.include("", base, recipe.add_feeds(base.arguments()));
   return recipe;
 }

@@ -24,13 +24,15 @@ class Evaluation {
   /// `tables` are the program's, on the device.
   Evaluation(const Program& program, Inputs inputs, at::Device device, const std::vector<at::Tensor>& tables)
       : program_(program),
+        inputs_(inputs),
         tables_(tables),
         real_(at::TensorOptions(device).dtype(program.wide ? at::kDouble : at::kFloat)) {
     const Source::Form leading = program.reads_elements_of_rows() ? Source::Form::rows : Source::Form::positions;
     for (const Source& source : program.sources) {
       const Input& input = *inputs[source.input];
       at::Tensor& tensor =
-          sources_.emplace_back(input.is_number() ? constant(input.number()) : input.tensor().detach());
+          sources_.emplace_back(input.is_tensor() ? input.tensor().detach() : constant(input.number()));
+      if (source.form == Source::Form::any_scalar) tensor = tensor.squeeze();
       if (!source.is_output) tensor = tensor.to(real_);
       if (source.form == leading && input.dim() > static_cast<int64_t>(shape_.size())) shape_ = input.sizes();
       if (source.form == Source::Form::rows) classes_ = tensor.size(*program.class_dim);
@@ -114,6 +116,9 @@ class Evaluation {
       case Op::always:
       case Op::never: return at::scalar_tensor(step.op == Op::always, real_.dtype(at::kBool));
       case Op::input: return sources_[static_cast<size_t>(step.value)];
+      case Op::is_given:
+        return at::scalar_tensor(!inputs_[program_.sources[static_cast<size_t>(step.value)].input]->is_absent(),
+                                 real_.dtype(at::kBool));
       case Op::class_index: return class_indices(static_cast<int64_t>(shape_.size()));
       case Op::class_count: return constant(static_cast<double>(classes_));
       case Op::row_sum:
@@ -151,6 +156,7 @@ class Evaluation {
   }
 
   const Program& program_;
+  Inputs inputs_;
   const std::vector<at::Tensor>& tables_;
   at::TensorOptions real_;
   at::IntArrayRef shape_;  // of the positions, or of the elements if formulas read them

@@ -132,11 +132,9 @@ class CpuKernel : public Kernel {
     const int64_t begin = chunk * chunk_size_;
     const int64_t end = std::min(begin + chunk_size_, layout_.positions);
     sweep_({parts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
-    const auto holds_nan = [&](int sum) {
-      return std::any_of(partials + sum * pitch_, partials + sum * pitch_ + program().groups, is_nan);
-    };
-    for (const int sum : parts_.witnesses) {
-      if (holds_nan(sum))
+    for (const int witness : parts_.witnesses) {
+      const double* const by_group = partials + witness * pitch_;
+      if (!std::all_of(by_group, by_group + program().groups, is_finite))
         return sweep_({parts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
     }
   }

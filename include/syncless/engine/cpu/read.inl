@@ -135,7 +135,7 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
     return buffer;
   }
   if (!about.is_uniform()) return read_tile(job, source, span.first, span.count, span.column, buffer);
-  const bool is_number = about.form == Source::Form::number;
-  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(about.dtype, operand.data)), span.count);
+  const bool is_number = operand.kind != Input::Kind::tensor;
+  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(operand.dtype, operand.data)), span.count);
   return buffer;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -24,19 +26,59 @@ inline bool nan_reaches(const Program& program, int from, int to) {
   return is_reached[to];
 }
 
-/// Whether the sum of `term` is NaN if `mask` holds anywhere.
-inline bool reveals(const Program& program, int term, int mask) {
+/// A partial result that is not finite if the term is NaN anywhere.
+struct Witness {
+  int term;
+  int partial;
+  bool is_mean;  // then an infinite term shows in it too
+};
+
+inline std::vector<Witness> witnesses_of(const Program& program) {
+  std::vector<Witness> all;
+  for (const auto& [kind, terms, partial] : program.totals) {
+    if (kind == Total::Kind::sum) all.push_back({terms[0], partial, false});
+    if (kind != Total::Kind::moments) continue;
+    all.insert(
+        all.end(),
+        {{terms[0], partial + kMeanX, true}, {terms[1], partial + kMeanY, true}, {terms[2], partial + kWeight, false}});
+  }
+  return all;
+}
+
+/// Whether, if `mask` holds anywhere, one of the witnesses shows it. Those that it takes are added to `needed`.
+inline bool reveals(const Program& program, std::vector<Witness> witnesses, int mask, std::set<int>& needed) {
   const Step& test = program.steps[mask];
   const auto [a, b, c] = test.operands;
-  if (program.steps[term].op == Op::select) {
-    const auto [condition, chosen, otherwise] = program.steps[term].operands;
+  const auto is_shown = [&](auto shows) {
+    const auto found = std::find_if(witnesses.begin(), witnesses.end(), shows);
+    if (found != witnesses.end()) needed.insert(found->partial);
+    return found != witnesses.end();
+  };
+  const auto nan_is_shown = [&](int step) {
+    return is_shown([&](const Witness& w) { return nan_reaches(program, step, w.term); });
+  };
+  // Where the mask holds only under a term's own condition, the term is what it chooses there.
+  for (Witness& witness : witnesses) {
+    if (program.steps[witness.term].op != Op::select) continue;
+    const auto [condition, chosen, otherwise] = program.steps[witness.term].operands;
     const Step& counts = program.steps[condition];
-    if (test.op == Op::both && a == condition) return reveals(program, chosen, b);
-    return test.op == Op::unless && counts.op == Op::invert && counts.operands[0] == b && reveals(program, chosen, a);
+    if ((test.op == Op::both && a == condition) ||
+        (test.op == Op::unless && counts.op == Op::invert && counts.operands[0] == b))
+      witness.term = chosen;
   }
-  if (test.op == Op::either_nan) return nan_reaches(program, a, term) && nan_reaches(program, b, term);
-  if (test.op == Op::either) return reveals(program, term, a) && reveals(program, term, b);
-  return test.op == Op::row_any && reveals(program, term, a);
+  switch (test.op) {
+    case Op::either_nan: return nan_is_shown(a) && nan_is_shown(b);
+    case Op::outside: {
+      const double largest = program.wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+      return program.is_constant(b, -largest) && program.is_constant(c, largest) &&
+             is_shown([&](const Witness& w) { return w.is_mean && w.term == test.operands[0]; });
+    }
+    case Op::either: return reveals(program, witnesses, a, needed) && reveals(program, witnesses, b, needed);
+    case Op::both: return reveals(program, std::move(witnesses), b, needed);
+    case Op::unless:
+    case Op::row_any: return reveals(program, std::move(witnesses), a, needed);
+    default: return false;
+  }
 }
 
 /// A sum takes over a last product or absolute value, and a choice between that and 0.
@@ -64,7 +106,7 @@ inline void absorb_operand(const Program& program, Step& step) {
   }
 }
 
-/// A program in two. NaN inputs are rare, so those that a sum would reveal are counted only once it has.
+/// A program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted only once it has.
 struct Shortcuts {
   explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
     for (Step& step : always.steps) absorb_operand(program, step);
@@ -72,20 +114,21 @@ struct Shortcuts {
     after_nan.totals.clear();
     after_nan.bins.clear();
     after_nan.keeps.clear();
+    const std::vector<Witness> candidates = witnesses_of(program);
+    std::set<int> taken;
     for (Total total : program.totals) {
-      const auto witness = std::find_if(program.totals.begin(), program.totals.end(), [&](const Total& sum) {
-        return total.kind == Total::Kind::count && sum.kind == Total::Kind::sum &&
-               reveals(program, sum.terms[0], total.terms[0]);
-      });
-      if (witness != program.totals.end()) witnesses.push_back(witness->partial);
+      std::set<int> needed;
+      const bool can_wait = total.kind == Total::Kind::count && reveals(program, candidates, total.terms[0], needed);
+      if (can_wait) taken.merge(needed);
       if (total.kind == Total::Kind::sum && program.groups == 1) absorb_last_steps(program, total);
-      (witness == program.totals.end() ? always : after_nan).totals.push_back(total);
+      (can_wait ? after_nan : always).totals.push_back(total);
     }
+    witnesses.assign(taken.begin(), taken.end());
   }
 
   Program always;
   Program after_nan;
-  std::vector<int> witnesses;  // the partial results of those sums
+  std::vector<int> witnesses;  // the partial results of those sums and means
 };
 
 }  // namespace syncless::detail::cpu

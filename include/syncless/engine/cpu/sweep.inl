@@ -61,6 +61,7 @@ class Sweeper {
       case Op::outside: return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
       case Op::equal: return is_uniform(b) && !holds_anywhere<Op::equal>(value(a), value(b), value(b), count, {});
       case Op::never: return true;
+      case Op::is_given: return job_.layout.operands[static_cast<size_t>(step.value)].kind == Input::Kind::absent;
       case Op::both: return is_nowhere(a) || is_nowhere(b);
       case Op::unless: return is_nowhere(a);
       case Op::either: return is_nowhere(a) && is_nowhere(b);
@@ -68,10 +69,12 @@ class Sweeper {
     }
   }
 
+  /// For a step that does not hold nowhere.
   SYNCLESS_INLINE bool holds_everywhere(const Step& step) const {
     const auto [a, b, c] = step.operands;
     switch (step.op) {
-      case Op::always: return true;
+      case Op::always:
+      case Op::is_given: return true;
       case Op::invert: return is_nowhere(a);
       case Op::both: return is_everywhere(a) && is_everywhere(b);
       case Op::unless: return is_everywhere(a) && is_nowhere(b);

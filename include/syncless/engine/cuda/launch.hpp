@@ -113,10 +113,10 @@ class Launch {
     source_words_ = shape.has_strides ? 2 + shape.rank : 1;
     for (size_t s = 0; s < program.sources.size(); ++s) {
       const Operand& operand = layout.operands[s];
-      const bool is_number = program.sources[s].form == Source::Form::number;
+      const bool is_number = operand.kind != Input::Kind::tensor;
       words.push_back(is_number ? std::bit_cast<int64_t>(operand.number) : reinterpret_cast<int64_t>(operand.data));
       if (!shape.has_strides) continue;
-      words.push_back(operand.class_stride);
+      words.push_back(program.sources[s].form == Source::Form::any_scalar ? form_of(operand) : operand.class_stride);
       append_padded(operand.strides, shape.rank, 0);
     }
   }
@@ -133,6 +133,12 @@ class Launch {
   std::vector<int64_t> words;
 
  private:
+  /// What the kernel's `Operand::form` holds.
+  static int64_t form_of(const Operand& operand) {
+    if (operand.kind == Input::Kind::tensor) return static_cast<int64_t>(operand.dtype);
+    return operand.kind == Input::Kind::number ? -1 : -2;
+  }
+
   void append_padded(c10::ArrayRef<int64_t> values, size_t size, int64_t padding) {
     words.insert(words.end(), values.begin(), values.end());
     words.insert(words.end(), size - values.size(), padding);

@@ -18,7 +18,10 @@ struct Operand {
     double number;
   };
 #if HAS_STRIDES
-  i64 class_stride;
+  union {
+    i64 class_stride;
+    i64 form;  // of any scalar: its dtype if it is a tensor, -1 for a number, and -2 if it is absent
+  };
   i64 strides[kRank];
   __device__ i64 stride(int d) const { return strides[d]; }
 #else

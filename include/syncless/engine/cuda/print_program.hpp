@@ -46,6 +46,17 @@ inline std::string element_of(const Program& program, size_t source) {
   return join("widen(", address_of(program, source), "[c * a.source[", source, "].class_stride])");
 }
 
+/// A function that reads a scalar whose form is known only when the kernel runs.
+inline std::string any_scalar_source() {
+  std::string text = "__device__ real any_scalar(const Operand& x) {\n  switch (x.form) {\n";
+  for (int code = 0; code < static_cast<int>(c10::ScalarType::NumOptions); ++code) {
+    const auto dtype = static_cast<c10::ScalarType>(code);
+    if (is_readable(dtype))
+      text += join("    case ", code, ": return widen(*static_cast<const ", type_name(dtype), "*>(x.data));\n");
+  }
+  return text + "    default: return real(x.number);\n  }\n}\n";
+}
+
 /// Reads all but the elements of rows, which `visit` loops over. With totals by column it reads those of one column.
 inline std::string read_source(const Program& program) {
   std::string text = join("template <int N>\n__device__ void read(const Arguments& a, const Place& place, ",
@@ -54,6 +65,8 @@ inline std::string read_source(const Program& program) {
     const Source& source = program.sources[s];
     if (source.is_output) continue;
     if (source.form == Source::Form::number) text += join("  repeat(real(a.source[", s, "].number), in[", s, "]);\n");
+    if (source.form == Source::Form::any_scalar)
+      text += join("  repeat(any_scalar(a.source[", s, "]), in[", s, "]);\n");
     if (source.form == Source::Form::scalar)
       text += join("  repeat(widen(*static_cast<const ", type_name(source.dtype), "*>(a.source[", s, "].data)), in[", s,
                    "]);\n");
@@ -61,7 +74,7 @@ inline std::string read_source(const Program& program) {
       text += join("  repeat(", element_of(program, s), ", in[", s, "]);\n");
     if (source.form == Source::Form::positions) text += join("  load(", address_of(program, s), ", in[", s, "]);\n");
   }
-  return text + "}\n";
+  return (program.reads_any_scalars() ? any_scalar_source() : "") + text + "}\n";
 }
 
 inline std::string print_steps(const Program& program, const std::vector<int>& steps) {

@@ -3,6 +3,7 @@
 
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
+#include "syncless/statistics/stable.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -72,7 +73,8 @@ Definition define_histogram(std::string_view name, const Options& options) {
 inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vector<double>& fractions) {
   const at::Tensor running = running_sum(buckets.counts);
   const at::Tensor q = moved(at::tensor(fractions, at::kDouble), running.device());
-  const at::Tensor place = at::searchsorted(running, q * running[-1], /*out_int32=*/true) - BucketCounts::kBuckets;
+  const at::Tensor place =
+      at::searchsorted(running, q * (running[-1] * with_slack(1)), /*out_int32=*/true) - BucketCounts::kBuckets;
   const at::Tensor bucket = at::where(place.lt(0), -1 - place, place);
   const at::Tensor middle = (bucket * (1 << kBucketShift) + (1 << (kBucketShift - 1))).view(at::kFloat).to(at::kDouble);
   // The first bucket is zero's. The middle of infinity's has the bits of a NaN.

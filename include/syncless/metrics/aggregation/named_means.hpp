@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "syncless/core/result_names.hpp"
 
 #include "syncless/core/metric.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
@@ -34,10 +35,12 @@ class NamedSum : public SumStatistic {
     }
   }
 
+  bool takes_any_scalars() const override { return true; }
+
   void accumulate(Batch& batch) const override {
-    constexpr int kNamesPerKernel = 32;  // their partial results fit a GPU thread's registers
-    if (batch.input(index_).is_absent()) return;
+    constexpr int kNamesPerKernel = 28;  // their partial results fit a GPU thread's registers
     batch.use_part(index_ / kNamesPerKernel);
+    batch.leave_out(!Batch::is_given(index_));
     add_term(batch, batch.value(index_));
   }
 
@@ -47,7 +50,7 @@ class NamedSum : public SumStatistic {
 
 }  // namespace detail
 
-/// The means of several scalars, such as a loss and a gradient norm: one launch for every 32 of them.
+/// The means of several scalars, such as a loss and a gradient norm: one launch for every 28 of them.
 /// A name that was never given has the mean NaN.
 class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
  public:
@@ -75,8 +78,10 @@ class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
                       "NamedMeans: names must have from 1 to ", kMaxNames, " entries, got ", options.names.size());
     detail::Recipe recipe("NamedMeans", options.names);
     recipe.feeds[0].emplace_back("weight");
+    detail::ResultNames names;
     for (int i = 0; i < static_cast<int>(options.names.size()); ++i) {
       const detail::Recipe mean(detail::define("NamedMeans", detail::NamedSum(options, i), detail::mean_result), {});
+      names.expect_new(recipe, options.names[i], mean);
       recipe.include(options.names[i], mean);
       recipe.describe("", mean);
     }

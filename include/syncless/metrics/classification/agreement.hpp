@@ -101,12 +101,12 @@ Definition define_kappa(std::string_view name, const Options& options) {
                             [=](const at::Tensor& matrix) { return weighted_kappa(matrix, options.weights); });
 }
 
-/// 0 if either side is constant, as in scikit-learn.
+/// 0 if either side is constant, as in scikit-learn. Predictions that are constant and all right have no score.
 inline at::Tensor matthews(const Outcomes& o) {
   const auto spread = [](const at::Tensor& counts) { return (counts * (counts.sum() - counts)).sum(); };
   const at::Tensor covariance = (o.tp * o.tn - o.fp * o.fn).sum();
-  return nan_unless(o.support().sum().gt(0),
-                    divide_or(covariance, (spread(o.support()) * spread(o.tp + o.fp)).sqrt(), 0));
+  const at::Tensor scale = (spread(o.support()) * spread(o.tp + o.fp)).sqrt();
+  return nan_unless(scale.gt(0) | o.fn.sum().gt(0), divide_or(covariance, scale, 0));
 }
 
 /// The mean recall of the classes that were a target.

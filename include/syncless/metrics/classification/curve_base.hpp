@@ -58,9 +58,6 @@ Definition define_curve_score(std::string_view name, const Options& options, con
   });
 }
 
-/// A rate along a curve, which is 0 where there is nothing to be a share of.
-inline at::Tensor rate(const at::Tensor& counts, const at::Tensor& total) { return counts / (total + total.eq(0)); }
-
 /// As in TorchMetrics, recall without positives is 1 on an exact curve and NaN on a binned one.
 inline at::Tensor recall_along(const Curve& curve) {
   const at::Tensor recall = curve.tp / curve.positives;

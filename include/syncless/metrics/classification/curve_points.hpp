@@ -6,6 +6,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/where.h>
 
 #include <algorithm>
 #include <array>
@@ -54,10 +55,9 @@ inline Curve without_repeats(Curve row) {
   return row;
 }
 
+/// A rate is NaN where there is nothing for it to be a share of.
 inline Points roc_points(const Curve& curve) {
-  const at::Tensor none = nan_unless(has_data(curve), curve.positives * 0);
-  return {rate(curve.fp, curve.negatives).add_(none), rate(curve.tp, curve.positives).add_(none),
-          curve.shown(curve.thresholds)};
+  return {curve.fp / curve.negatives, curve.tp / curve.positives, curve.shown(curve.thresholds)};
 }
 
 /// Thresholds ascend, and a last point of precision 1 and recall 0 has none.
@@ -79,13 +79,15 @@ inline std::vector<Points> points_by_class(const Curve& curve, Points (*points_o
 }
 
 /// TorchMetrics' macro curve: at each x of any class, the mean of the classes' interpolated y. A class uses its
-/// k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point.
-inline Points mean_curve(const std::vector<Points>& classes, bool thresholds_descend) {
+/// k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point. A class
+/// counts only where `is_defined` holds for it.
+inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& is_defined, bool thresholds_descend) {
   std::vector<at::Tensor> starts;
   std::vector<at::Tensor> changes;
   std::vector<at::Tensor> all_x;
   std::vector<at::Tensor> thresholds;
   for (const auto& [x, y, class_thresholds] : classes) {
+    const at::Tensor counts = is_defined[std::ssize(all_x)];
     all_x.push_back(x);
     thresholds.push_back(class_thresholds);
     if (x.numel() < 2) continue;
@@ -93,7 +95,7 @@ inline Points mean_curve(const std::vector<Points>& classes, bool thresholds_des
     const at::Tensor intercept = y.slice(0, 0, -1) - slope * x.slice(0, 0, -1);
     const at::Tensor lines =
         at::stack({slope.nan_to_num(0), intercept.nan_to_num(0), intercept.isnan().to(at::kDouble)});
-    changes.push_back(at::constant_pad_nd(lines, {1, 0}).diff());
+    changes.push_back(at::constant_pad_nd(at::where(counts, lines, 0), {1, 0}).diff());
     starts.push_back(std::get<0>(x.nan_to_num(kInfinity).sort()).slice(0, 0, -1));
     starts.back()[0].fill_(-kInfinity);
   }
@@ -103,8 +105,7 @@ inline Points mean_curve(const std::vector<Points>& classes, bool thresholds_des
   const auto [sorted_starts, order] = at::cat(starts).sort();
   const at::Tensor sums = running_sum(at::cat(changes, 1).index_select(1, order))
                               .index_select(1, at::searchsorted(sorted_starts, x, false, true) - 1);
-  return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / static_cast<double>(classes.size())),
-          sorted_thresholds};
+  return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / is_defined.sum()), sorted_thresholds};
 }
 
 }  // namespace detail

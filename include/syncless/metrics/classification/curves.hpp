@@ -52,9 +52,10 @@ Definition define_from_points(std::string_view name, const Options& options, boo
   });
   definition.finish = [=](const Parts& parts) {
     const bool is_exact = !options.thresholds.count && !options.thresholds.values;
-    const std::vector<Points> classes =
-        points_by_class(unpack(parts, is_exact, options.from_logits), is_roc ? roc_points : precision_recall_points);
-    return finish(average == Average::macro ? std::vector{mean_curve(classes, is_roc)} : classes);
+    const Curve curve = unpack(parts, is_exact, options.from_logits);
+    const std::vector<Points> classes = points_by_class(curve, is_roc ? roc_points : precision_recall_points);
+    if (average != Average::macro) return finish(classes);
+    return finish({mean_curve(classes, is_roc ? has_both(curve) : curve.positives.gt(0).squeeze(1), is_roc)});
   };
   return definition;
 }
@@ -76,7 +77,7 @@ Definition define_curves(std::string_view name, const Options& options, bool is_
 /// The mean of the two error rates at the first point where they are closest.
 inline at::Tensor equal_error_rate(const at::Tensor& fpr, const at::Tensor& tpr) {
   const at::Tensor fnr = 1 - tpr;
-  const at::Tensor closest = (fpr - fnr).abs_().argmin(-1, true);
+  const at::Tensor closest = (fpr - fnr).abs_().nan_to_num_(kInfinity).argmin(-1, true);
   return (fpr.gather(-1, closest) + fnr.gather(-1, closest)).squeeze(-1) / 2;
 }
 

@@ -51,13 +51,14 @@ Definition define_group_rates(std::string_view name, const Options& options) {
                 [](const Outcomes& o) { return at::stack({o.tp, o.fp, o.tn, o.fn}, 1) / o.total().unsqueeze(1); });
 }
 
-/// Groups whose rate is undefined are left out.
+/// Groups whose rate is undefined are left out. The ratio needs two groups, and a rate above 0.
 inline void add_disparity(Parts& parts, const std::string& name, const at::Tensor& rates) {
   const auto [lowest, lowest_group] = rates.nan_to_num(2).min(0);
   const auto [highest, highest_group] = rates.nan_to_num(-1).max(0);
-  parts.emplace_back(name, nan_unless(highest.ge(0), divide_or(lowest, highest, 0)));
+  const at::Tensor is_defined = rates.ge(0).sum().ge(2) & highest.gt(0);
+  parts.emplace_back(name, nan_unless(is_defined, lowest / highest));
   parts.emplace_back(name + "_groups",
-                     nan_unless(highest.ge(0), at::stack({lowest_group, highest_group}).to(at::kDouble)));
+                     nan_unless(is_defined, at::stack({lowest_group, highest_group}).to(at::kDouble)));
 }
 
 template <class Options>

@@ -3,6 +3,7 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/where.h>
+#include "syncless/statistics/stable.hpp"
 
 #include <initializer_list>
 #include <string_view>
@@ -13,7 +14,8 @@
 
 namespace syncless {
 
-/// Numbers for a binary metric, and otherwise one for each class or label.
+/// Numbers for a binary metric, and otherwise one for each class or label. They are NaN without positives, and where a
+/// specificity is involved also without negatives.
 struct OperatingPoint {
   at::Tensor value;
   at::Tensor threshold;
@@ -47,16 +49,16 @@ inline at::Tensor best_of_precision_and_recall(const Curve& curve, bool maximise
   const at::Tensor& wanted = maximises_precision ? precision : recall;
   const at::Tensor& bounded = maximises_precision ? recall : precision;
   const at::Tensor point = best_point(curve, bounded.ge(least) & wanted.ge(0), {wanted, bounded});
-  return or_else(point, point.select(1, 0).gt(0), kNan);
+  return nan_unless(curve.positives.gt(0), or_else(point, point.select(1, 0).gt(0), kNan));
 }
 
 inline at::Tensor best_of_roc(const Curve& curve, bool maximises_sensitivity, double least) {
   constexpr double kNoThreshold = 1e6;  // as in TorchMetrics
-  const at::Tensor sensitivity = rate(curve.tp, curve.positives);
-  const at::Tensor specificity = rate(curve.fp, curve.negatives).neg_().add_(1);
+  const at::Tensor sensitivity = curve.tp / curve.positives;
+  const at::Tensor specificity = (curve.negatives - curve.fp).div_(curve.negatives);
   const at::Tensor point = best_point(curve, (maximises_sensitivity ? specificity : sensitivity).ge(least),
                                       {maximises_sensitivity ? sensitivity : specificity});
-  return or_else(point, point.select(1, 0).ge(0), kNoThreshold);
+  return nan_unless(has_both(curve).unsqueeze(1), or_else(point, point.select(1, 0).ge(0), kNoThreshold));
 }
 
 template <class Options>
@@ -64,7 +66,7 @@ Definition define_operating_point(std::string_view name, const Options& options)
   CurveFunction find;
   const auto choose = [&](const char* option, double least, auto best, bool maximises_first) {
     expect_fraction(name, option, least);
-    find = [=](const Curve& curve) { return nan_unless(has_data(curve), best(curve, maximises_first, least)); };
+    find = [=](const Curve& curve) { return best(curve, maximises_first, with_slack(least)); };
   };
   if constexpr (requires { options.min_recall; })
     choose("min_recall", options.min_recall, best_of_precision_and_recall, true);

@@ -56,18 +56,20 @@ class Scorer {
   /// The last dimension is of classes or labels.
   template <class Options>
   at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
-    const auto has_data = [&] { return outcomes.total().sum(-1).gt(0); };
-    const at::Tensor each = ratios(outcomes);
-    if (average == Average::none) return nan_unless(has_data().unsqueeze(-1), each);
+    // All classes have the same data, but one label may be ignored everywhere and the others not.
+    const bool is_by_label = kTaskOf<Options> == Task::multilabel;
+    at::Tensor each = is_by_label || average == Average::none ? scores(outcomes) : ratios(outcomes);
+    if (average == Average::none) return each;
     const at::Tensor support = outcomes.support();
     if (average == Average::weighted) {
-      return nan_unless(has_data(), at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
+      return nan_unless(outcomes.total().sum(-1).gt(0),
+                        at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
     }
     if constexpr (kTaskOf<Options> == Task::multiclass) {
       const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
       return mean_of_defined(each, without_ignored((needs_support ? support : support + outcomes.fp).sign(), options));
     }
-    return nan_unless(has_data(), each.nanmean(-1));
+    return each.nanmean(-1);
   }
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <ATen/ops/stack.h>
+#include <memory>
+#include <set>
 
 #include <algorithm>
 #include <array>
@@ -18,7 +20,7 @@ namespace syncless {
 
 struct ClassificationReportOptions {
   int64_t num_classes = 0;
-  /// By default the indices.
+  /// By default the indices. In a collection, `Results` carry them to tables, JSON and CSV.
   std::vector<std::string> class_names = {};
   int64_t digits = 2;
   std::optional<int64_t> ignore_index = std::nullopt;
@@ -45,7 +47,9 @@ struct Report {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Report& report) {
-  const auto name = [&](int64_t c) { return report.class_names.empty() ? std::to_string(c) : report.class_names[c]; };
+  const auto name = [&](int64_t c) {
+    return report.class_names.empty() ? std::to_string(c) : detail::printable(report.class_names[c]);
+  };
   const int64_t classes = report.support.numel();
   size_t name_width = std::max<size_t>(std::string("weighted avg").size(), report.digits);
   for (int64_t c = 0; c < classes; ++c) name_width = std::max(name_width, detail::width_of(name(c)));
@@ -76,6 +80,15 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
 
 namespace detail {
 
+/// A name that is already taken gets its index, since names become the keys of JSON and the columns of CSV.
+inline std::vector<std::string> made_distinct(std::vector<std::string> names) {
+  std::set<std::string> taken;
+  for (size_t i = 0; i < names.size(); ++i) {
+    while (!taken.insert(names[i]).second) names[i] += " (" + std::to_string(i) + ')';
+  }
+  return names;
+}
+
 template <class Options>
 Definition define_report(std::string_view name, const Options& options) {
   ClassCounts counts(name, options);
@@ -85,7 +98,7 @@ Definition define_report(std::string_view name, const Options& options) {
   expect_count(name, "digits", options.digits, 0, 17);
   const std::array scorers{Scorer(name, options, kPrecision), Scorer(name, options, kRecall),
                            Scorer(name, options, kFScore)};
-  return define(name, std::move(counts), [=](const Outcomes& o) -> Parts {
+  Definition definition = define(name, std::move(counts), [=](const Outcomes& o) -> Parts {
     const auto means = [&](Average average) {
       std::vector<at::Tensor> each(scorers.size());
       for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);
@@ -99,19 +112,22 @@ Definition define_report(std::string_view name, const Options& options) {
             {"macro_avg", means(Average::macro)},
             {"weighted_avg", means(Average::weighted)}};
   });
+  if (options.class_names.empty()) return definition;
+  const auto names = std::make_shared<const std::vector<std::string>>(made_distinct(options.class_names));
+  for (const char* part : {"precision", "recall", "f1", "support"}) definition.class_names[part] = names;
+  return definition;
 }
 
 template <ClassName kName, class OptionsType>
 struct ReportMetric : Giving<Report, PairMetric> {
   using Options = OptionsType;
   explicit ReportMetric(const Options& options = {}) : Giving<Report, PairMetric>(define_report(kName, options)) {
-    // The names are only for printing: as a plain `Metric` it still gives all the numbers.
-    this->convert_ = [names = options.class_names, digits = options.digits](Results all) {
+    this->convert_by([names = options.class_names, digits = options.digits](Results all) {
       Report report = result_as<Report>(std::move(all));
       report.class_names = names;
       report.digits = digits;
       return report;
-    };
+    });
   }
 };
 

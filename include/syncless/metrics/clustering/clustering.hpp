@@ -1,4 +1,5 @@
-// Scores of one labelling against another, whatever the labels are called. Edge cases are as in scikit-learn.
+// Scores of one labelling against another, whatever the labels are called. Edge cases are as in scikit-learn,
+// unless a score says otherwise.
 #pragma once
 
 #include <cstdint>
@@ -66,9 +67,10 @@ inline at::Tensor adjusted_rand_score(const Contingency& table, const Contingenc
   return at::where(pairs.agree_fully(), 1, 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)));
 }
 
+/// NaN if neither labelling puts any two samples together.
 inline at::Tensor fowlkes_mallows_index(const Contingency& table, const ContingencyOptions& /*options*/) {
   const SamplePairs pairs(table);
-  return at::where(pairs.both.le(0), 0,
+  return at::where(pairs.both.le(0) & pairs.agree_fully().logical_not_(), 0,
                    pairs.both / ((pairs.both + pairs.only_target) * (pairs.both + pairs.only_preds)).sqrt_());
 }
 

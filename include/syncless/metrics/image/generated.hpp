@@ -3,7 +3,7 @@
 
 #include <ATen/ops/linalg_cholesky_ex.h>
 #include <ATen/ops/linalg_eigh.h>
-#include <ATen/ops/linalg_eigvalsh.h>
+#include <ATen/ops/linalg_svdvals.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/xlogy.h>
 
@@ -39,13 +39,25 @@ struct MeanAndStd {
 
 namespace detail {
 
-/// Eigenvalues within rounding of 0 are 0: their roots would add up to an error of 1e-8 each.
-inline at::Tensor roots_of(const at::Tensor& ascending) {
-  const double rounding = static_cast<double>(ascending.numel()) * std::numeric_limits<double>::epsilon();
-  return ascending.masked_fill(ascending.le(ascending[-1] * rounding), 0).sqrt_();
+/// A matrix F with FF' equal to the covariance. It works on the correlations, so that a feature of a small scale is not
+/// taken for the rounding of a large one.
+inline at::Tensor factor_of(const at::Tensor& covariance) {
+  const at::Tensor scales = covariance.diagonal().sqrt().unsqueeze(1);
+  const at::Tensor correlations = (covariance / scales).div_(scales.t()).nan_to_num_(0, 0, 0);
+  // What lies within rounding of 0 is 0: its root would be an error of 1e-8.
+  const double rounding = static_cast<double>(scales.numel()) * std::numeric_limits<double>::epsilon();
+  auto [factor, failure] = at::linalg_cholesky_ex(correlations);
+  if (*failure.const_data_ptr<int32_t>() == 0 &&
+      *factor.diagonal().amin().const_data_ptr<double>() > 16 * std::sqrt(rounding))
+    return factor.mul_(scales);
+  const auto [values, vectors] = at::linalg_eigh(correlations);
+  const at::Tensor roots = values.masked_fill(values.le(values[-1] * rounding), 0).sqrt_();
+  const int64_t rank = std::max<int64_t>(1, *roots.count_nonzero().const_data_ptr<int64_t>());
+  return (vectors * roots).slice(1, -rank) * scales;
 }
 
-/// |m1 - m2|^2 + tr(A) + tr(B) - 2 tr(sqrt(AB)). With A = FF', the product has the eigenvalues of the symmetric F'BF.
+/// |m1 - m2|^2 + tr(A) + tr(B) - 2 tr(sqrt(AB)). With A = FF' and B = GG', the last trace is the sum of the singular
+/// values of F'G. The eigenvalues of AB are their squares, of which the small ones would be lost.
 inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian, 2>& sides) {
   std::array<at::Tensor, 2> covariances;
   for (const size_t i : {0, 1}) {
@@ -56,14 +68,7 @@ inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian
     covariances[i] = lower + lower.tril(-1).t();
   }
   const auto& [a, b] = covariances;
-  auto [factor, failure] = at::linalg_cholesky_ex(a);
-  if (*failure.const_data_ptr<int32_t>() != 0) {
-    const auto [values, vectors] = at::linalg_eigh(a);
-    const at::Tensor roots = roots_of(values);
-    const int64_t rank = std::max<int64_t>(1, *roots.count_nonzero().const_data_ptr<int64_t>());
-    factor = (vectors * roots).slice(1, -rank);
-  }
-  const at::Tensor overlap = roots_of(at::linalg_eigvalsh(factor.t().mm(b).mm(factor))).sum();
+  const at::Tensor overlap = at::linalg_svdvals(factor_of(a).t().mm(factor_of(b))).sum();
   return ((sides[0].mean - sides[1].mean).square_().sum() + a.diagonal().sum() + b.diagonal().sum() - 2 * overlap)
       .clamp_min_(0);
 }

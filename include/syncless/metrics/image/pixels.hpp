@@ -90,7 +90,7 @@ struct BandError : PairMetric {
 /// Its inputs may have any shape. Equal ones give infinity.
 using PeakSignalNoiseRatio = detail::PeakRatio<"PeakSignalNoiseRatio", PeakSignalNoiseRatioOptions>;
 using TotalVariation = detail::Variation<"TotalVariation", TotalVariationOptions>;
-/// In radians, of each pixel. A black pixel has no angle and gives NaN: mask it.
+/// In radians, of each pixel. A black pixel has no angle, so `nan_strategy` applies to it.
 using SpectralAngleMapper = detail::SpectralAngle<"SpectralAngleMapper", SpectralAngleMapperOptions>;
 using ErrorRelativeGlobalDimensionlessSynthesis =
     detail::BandError<"ErrorRelativeGlobalDimensionlessSynthesis", ErrorRelativeGlobalDimensionlessSynthesisOptions>;

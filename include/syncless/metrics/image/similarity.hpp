@@ -92,7 +92,8 @@ using StructuralSimilarityIndexMeasure =
     detail::Similarity<"StructuralSimilarityIndexMeasure", StructuralSimilarityOptions>;
 using MultiScaleStructuralSimilarityIndexMeasure =
     detail::Similarity<"MultiScaleStructuralSimilarityIndexMeasure", MultiScaleStructuralSimilarityOptions>;
-/// Its sum and mean are over all windows, and `none` gives each image's mean. A flat window scores 0.
+/// Its sum and mean are over all windows, and `none` gives each image's mean. Two flat windows are compared by
+/// their means alone.
 using UniversalImageQualityIndex = detail::Similarity<"UniversalImageQualityIndex", UniversalImageQualityIndexOptions>;
 
 }  // namespace syncless

@@ -61,7 +61,7 @@ inline at::Tensor pearsons_contingency_coefficient(const Contingency& table, con
 }
 
 inline at::Tensor theils_u(const Contingency& table, const ContingencyOptions& /*options*/) {
-  return divide_or(table.mutual_information(), Contingency::entropy_of(table.columns), 0);
+  return divide_or(table.mutual_information(), Contingency::entropy_of(table.columns), kNan);
 }
 
 }  // namespace detail
@@ -70,7 +70,7 @@ using CramersV = detail::ContingencyMetric<"CramersV", AssociationOptions, detai
 using TschuprowsT = detail::ContingencyMetric<"TschuprowsT", AssociationOptions, detail::tschuprows_t>;
 using PearsonsContingencyCoefficient = detail::ContingencyMetric<"PearsonsContingencyCoefficient", ContingencyOptions,
                                                                  detail::pearsons_contingency_coefficient>;
-/// The share of the entropy of `preds` that `target` explains.
+/// The share of the entropy of `preds` that `target` explains. NaN if `preds` has one category.
 using TheilsU = detail::ContingencyMetric<"TheilsU", ContingencyOptions, detail::theils_u>;
 
 }  // namespace syncless

@@ -23,7 +23,7 @@ namespace detail {
 inline at::Tensor fleiss_kappa(const Ratings::Summary& sums) {
   const at::Tensor observed = (sums.squares / sums.weight - sums.raters) / (sums.raters * (sums.raters - 1));
   const at::Tensor chance = (sums.by_category / (sums.weight * sums.raters)).square_().sum();
-  return divide_or(observed - chance, 1 - chance, kNan);
+  return divide_or(observed - chance, 1 - chance, kNan).masked_fill_(sums.are_unequal(), kNan);
 }
 
 template <ClassName kName, class OptionsType>
@@ -37,7 +37,8 @@ struct RaterAgreement : ValueMetric {
 
 }  // namespace detail
 
-/// The agreement of several raters beyond chance. NaN if all ratings are the same.
+/// The agreement of several raters beyond chance. NaN if all ratings are the same. Every sample must have the same
+/// number of raters.
 using FleissKappa = detail::RaterAgreement<"FleissKappa", FleissKappaOptions>;
 
 }  // namespace syncless

@@ -34,9 +34,8 @@ struct TargetRankOptions {
 namespace detail {
 
 inline at::Tensor normalized_entropy(const RateSums::Summary& sums) {
-  constexpr double kLeast = std::numeric_limits<double>::epsilon();
-  const at::Tensor rate = (sums.target / sums.weight).clamp_(kLeast, 1 - kLeast);
-  return sums.term / (sums.weight * (at::xlogy(rate, rate) + at::xlogy(1 - rate, 1 - rate)).neg_());
+  const at::Tensor rate = sums.target / sums.weight;
+  return divide_or(sums.term, sums.weight * (at::xlogy(rate, rate) + at::xlogy(1 - rate, 1 - rate)).neg_(), kNan);
 }
 
 template <ClassName kName, class OptionsType>
@@ -80,7 +79,7 @@ struct TargetRank : PairMetric {
 using ClickThroughRate = detail::ClickRate<"ClickThroughRate", TaskOptions>;
 /// The sum of the predictions over that of the targets, and NaN if that is 0.
 using WeightedCalibration = detail::RateCalibration<"WeightedCalibration", TaskOptions>;
-/// The cross-entropy over that of always predicting the mean target.
+/// The cross-entropy over that of always predicting the mean target. NaN if all targets are 0, or all are 1.
 using BinaryNormalizedEntropy = detail::NormalizedEntropy<"BinaryNormalizedEntropy", BinaryNormalizedEntropyOptions>;
 /// `preds` has a row of scores for each target, which is the index of the one right item.
 using HitRate = detail::TargetRank<"HitRate", TargetRankOptions, false>;

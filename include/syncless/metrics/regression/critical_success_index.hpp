@@ -21,9 +21,7 @@ struct CriticalSuccessIndexOptions {
 
 namespace detail {
 
-inline at::Tensor critical_success(const Outcomes& o) {
-  return nan_unless(o.total().gt(0), divide_or(o.tp, o.support() + o.fp, 0));
-}
+inline at::Tensor critical_success(const Outcomes& o) { return o.tp / (o.support() + o.fp); }
 
 template <class Options>
 Definition define_critical_success(std::string_view name, const Options& options) {
@@ -43,7 +41,7 @@ struct CriticalSuccess : PairMetric {
 
 }  // namespace detail
 
-/// Hits over hits, misses and false alarms.
+/// Hits over hits, misses and false alarms. NaN if no event was predicted and none happened.
 using CriticalSuccessIndex = detail::CriticalSuccess<"CriticalSuccessIndex", CriticalSuccessIndexOptions>;
 
 }  // namespace syncless

@@ -51,7 +51,8 @@ inline Number percentage_error(const Number& preds, const Number& target) {
 }
 
 inline Number symmetric_percentage_error(const Number& preds, const Number& target) {
-  return 2 * abs(preds - target) / maximum(abs(preds) + abs(target), kEpsilon);
+  const Number size = abs(preds) + abs(target);
+  return 2 * abs(preds - target) / (size + (size == 0));
 }
 
 /// Near 0, from the series of cosh(x) - 1, which keeps its digits; elsewhere in a form that cannot overflow.

@@ -111,7 +111,7 @@ template <ClassName kName, class OptionsType>
 struct Kendall : PairMetric {
   using Options = OptionsType;
   explicit Kendall(const Options& options = {}) : PairMetric(define_kendall(kName, options)) {
-    convert_ = [](const Results& all) { return all.begin()->second; };  // tau
+    convert_by([](const Results& all) { return all.begin()->second; });  // tau
   }
 };
 

@@ -15,7 +15,8 @@ struct CosineSimilarityOptions {
 };
 
 struct DivergenceOptions {
-  /// Whether the inputs are logarithms of probabilities. Otherwise each row is divided by its sum.
+  /// Whether the inputs are log-probabilities or logits, of which the softmax is taken. Otherwise each row is divided
+  /// by its sum.
   bool log_prob = false;
   Reduction reduction = Reduction::mean;
   NanStrategy nan_strategy = NanStrategy::propagate;

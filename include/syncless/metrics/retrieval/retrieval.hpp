@@ -5,6 +5,8 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
+#include "syncless/metrics/retrieval/curves.hpp"
+#include "syncless/statistics/stable.hpp"
 
 #include <cstdint>
 #include <string_view>
@@ -50,22 +52,13 @@ QueryScore query_score(std::string_view name, const Options& options, QueryScore
 }
 
 /// A number for each column of the queries' values.
-inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& items, QueryScore score,
+inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& items, const QueryScore& score,
                                   EmptyTargetAction action, Aggregation aggregation) {
-  if (score.kind == QueryScore::curve && !score.top_k) {
-    const at::Tensor sizes = score_on_host(items.scores, items.gains, items.starts, {QueryScore::recall}).sizes;
-    score.top_k = sizes.numel() == 0 ? 0 : static_cast<int64_t>(*sizes.max().const_data_ptr<double>());
-  }
-  constexpr int64_t kMostPoints = int64_t{1} << 30;  // 16 GiB
+  if (score.kind == QueryScore::curve) return aggregate_curves(name, items, score, action, aggregation);
   const int64_t count = std::ssize(items.starts) - 1;
-  TORCH_CHECK_VALUE(score.kind != QueryScore::curve || count * score.top_k.value_or(0) <= kMostPoints, name,
-                    ": queries times max_k must be at most ", kMostPoints, ", got ", count, " times ",
-                    score.top_k.value_or(0));
   const ScoredQueries queries = score_on_host(items.scores, items.gains, items.starts, score);
   const at::Tensor counts = settle_empty(queries, action);
-  const int64_t empty = *(counts & queries.needed.eq(0)).sum().const_data_ptr<int64_t>();
-  TORCH_CHECK_VALUE(empty == 0 || action != EmptyTargetAction::error, name, ": ", expectation_of_queries(score),
-                    ", which failed for ", empty, ". Set empty_target_action.");
+  expect_no_empty_query(name, score, action, *(counts & queries.needed.eq(0)).sum().const_data_ptr<int64_t>());
   std::vector<int64_t> rows;
   for (int64_t i = 0; i < count; ++i) {
     if (counts.const_data_ptr<bool>()[i]) rows.push_back(i);
@@ -82,7 +75,7 @@ inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& ite
 /// The highest recall whose precision suffices, at the largest such k. Without any it is 0, at the last k.
 inline Parts recall_at_precision(const RetrievalCurve& curve, double min_precision) {
   if (curve.top_k.numel() == 0) return {{"recall", curve.recall.mean()}, {"top_k", curve.recall.mean()}};
-  const at::Tensor recalls = curve.recall.masked_fill(curve.precision.lt(min_precision), 0);
+  const at::Tensor recalls = curve.recall.masked_fill(curve.precision.lt(with_slack(min_precision)), 0);
   const at::Tensor best = recalls.amax(0);
   return {{"recall", best}, {"top_k", nan_unless(best.ge(0), (curve.top_k * recalls.eq(best)).amax(0))}};
 }

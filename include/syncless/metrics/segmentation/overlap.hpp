@@ -63,11 +63,11 @@ inline at::Tensor overlap_result(const OverlapSums& sums, const DiceScoreOptions
          sums.by_image[OverlapSums::kHasClasses];
 }
 
-/// Over all images: one without the class scores 0.
+/// Over the images in which the class, or any class that is scored, occurs.
 inline at::Tensor overlap_result(const OverlapSums& sums, const GeneralizedDiceScoreOptions& options) {
   const size_t score = OverlapSums::kGeneralized + static_cast<size_t>(options.weight_type);
-  return (options.per_class ? sums.by_class[OverlapSums::kDice] : sums.by_image[score]) /
-         sums.by_image[OverlapSums::kHasPixels];
+  return options.per_class ? sums.by_class[OverlapSums::kDice] / sums.by_class[OverlapSums::kOccurs]
+                           : sums.by_image[score] / sums.by_image[OverlapSums::kHasClasses];
 }
 
 template <ClassName kName, class OptionsType>

@@ -179,10 +179,30 @@ class HostQuery {
   std::vector<double> best_;
 };
 
-/// Query i has the elements from `starts[i]` to `starts[i + 1]` of two contiguous host tensors.
+/// Calls `visit(i, query)` on several threads. Query i has the elements from `starts[i]` to `starts[i + 1]` of two
+/// contiguous host tensors.
+template <class Visit>
+void for_each_query(const at::Tensor& scores, const at::Tensor& gains, std::span<const int64_t> starts, Visit visit) {
+  constexpr int64_t kItemsForThread = 16384;
+  const int64_t count = std::ssize(starts) - 1;
+  const int64_t at_once = std::max<int64_t>(1, count * kItemsForThread / std::max<int64_t>(1, scores.numel()));
+  const int64_t threads =
+      std::clamp<int64_t>(count / at_once, 1, std::min<int64_t>(at::get_num_threads(), cpu::kMaxThreads));
+  std::atomic<int64_t> next = 0;
+  cpu::on_threads(threads, [&] {
+    HostQuery query;
+    for (int64_t first = 0; (first = next.fetch_add(at_once)) < count;) {
+      for (int64_t i = first; i < std::min(first + at_once, count); ++i) {
+        query.load(scores, gains, starts[i], starts[i + 1] - starts[i]);
+        visit(i, query);
+      }
+    }
+  });
+}
+
+/// The arguments before `score` are those of `for_each_query`.
 inline ScoredQueries score_on_host(const at::Tensor& scores, const at::Tensor& gains, std::span<const int64_t> starts,
                                    const QueryScore& score) {
-  constexpr int64_t kItemsForThread = 16384;
   const int64_t count = std::ssize(starts) - 1;
   const int64_t length = score.kind == QueryScore::curve ? score.top_k.value_or(0) : 0;
   const int64_t columns = score.kind == QueryScore::curve ? 2 * length : 1;
@@ -191,26 +211,16 @@ inline ScoredQueries score_on_host(const at::Tensor& scores, const at::Tensor& g
   double* const values = found.values.mutable_data_ptr<double>();
   double* const sizes = found.sizes.mutable_data_ptr<double>();
   double* const needed = found.needed.mutable_data_ptr<double>();
-  const int64_t at_once = std::max<int64_t>(1, count * kItemsForThread / std::max<int64_t>(1, scores.numel()));
-  std::atomic<int64_t> next = 0;
-  cpu::on_threads(std::clamp<int64_t>(count / at_once, 1, std::min<int64_t>(at::get_num_threads(), cpu::kMaxThreads)),
-                  [&] {
-                    HostQuery query;
-                    for (int64_t first = 0; (first = next.fetch_add(at_once)) < count;) {
-                      for (int64_t i = first; i < std::min(first + at_once, count); ++i) {
-                        query.load(scores, gains, starts[i], starts[i + 1] - starts[i]);
-                        sizes[i] = query.size;
-                        needed[i] = needed_items(query, score);
-                        double* const row = values + i * columns;
-                        if (needed[i] == 0) continue;
-                        if (score.kind != QueryScore::curve) row[0] = score_of(query, score);
-                        // The deepest comes first, so that the query is ranked once.
-                        for (int64_t k = length; k > 0; --k)
-                          std::tie(row[k - 1], row[length + k - 1]) =
-                              precision_and_recall(query, static_cast<double>(k), score.adaptive_k);
-                      }
-                    }
-                  });
+  for_each_query(scores, gains, starts, [&](int64_t i, HostQuery& query) {
+    sizes[i] = query.size;
+    needed[i] = needed_items(query, score);
+    if (needed[i] == 0) return;
+    double* const row = values + i * columns;
+    if (score.kind != QueryScore::curve) row[0] = score_of(query, score);
+    // The deepest comes first, so that the query is ranked once.
+    for (int64_t k = length; k > 0; --k)
+      std::tie(row[k - 1], row[length + k - 1]) = precision_and_recall(query, static_cast<double>(k), score.adaptive_k);
+  });
   return found;
 }
 

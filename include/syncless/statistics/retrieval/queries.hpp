@@ -31,6 +31,12 @@ inline const char* expectation_of_queries(const QueryScore& score) {
                                             : "each query must have a relevant item";
 }
 
+inline void expect_no_empty_query(std::string_view metric, const QueryScore& score, EmptyTargetAction action,
+                                  int64_t empty) {
+  TORCH_CHECK_VALUE(empty == 0 || action != EmptyTargetAction::error, metric, ": ", expectation_of_queries(score),
+                    ", which failed for ", empty, ". Set empty_target_action.");
+}
+
 /// Gives empty queries their score, and returns which queries count.
 inline at::Tensor settle_empty(const ScoredQueries& queries, EmptyTargetAction action) {
   queries.values.masked_fill_(queries.needed.eq(0).unsqueeze(1), action == EmptyTargetAction::pos ? 1 : 0);

@@ -58,7 +58,8 @@ std::pair<N, N> precision_and_recall(Query& query, const N& k, bool adaptive_k) 
   return {hits / (adaptive_k ? shown : k), hits / query.positives};
 }
 
-/// Each negative adds a strip of the ROC curve, which rises evenly through a tie. It is 0 without both kinds of item.
+/// Each negative adds a strip of the ROC curve, which rises evenly through a tie. The area is 0 without a positive
+/// among the first `k`, and 1 if all of them are.
 template <class Query, class N>
 N roc_area_of_top(Query& query, const N& k, double max_fpr) {
   const N positives = query.hits(k);
@@ -73,7 +74,7 @@ N roc_area_of_top(Query& query, const N& k, double max_fpr) {
     return N(width * (tie.gain_before + ratio_or_zero<N>(tied_positives * into_tie, tied_negatives)));
   });
   const double chance = max_fpr * max_fpr / 2;
-  return pick(positives * negatives == 0, 0.0,
+  return pick(positives * negatives == 0, at_most(positives, 1.0),
               0.5 + (strips / (positives * negatives) - chance) / (2 * (max_fpr - chance)));
 }
 
