@@ -47,7 +47,7 @@ add_dependencies(test_programs syncless_tests long_run data_parallel plots segme
 
 # The others are too large for a sanitizer, or start one of their own.
 set(in_process suite hard_cases engine api syncs logging wrappers checkpoints ranks timing evaluate reports fields
-               property limits)
+               property limits precision degenerate input_forms history)
 set(gpu_only gpu_widths gpu_state gpu_kernels gpu timed_gpu nccl)
 foreach(suite ${gpu_only} ${in_process} large)
   add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})

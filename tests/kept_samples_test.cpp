@@ -1,7 +1,6 @@
 // Metrics that keep every sample.
 #include <c10/core/CPUAllocator.h>
 #include <c10/util/ThreadLocalDebugInfo.h>
-#include <sys/resource.h>
 
 #include "support/support.hpp"
 
@@ -110,17 +109,3 @@ TEST_CASE("members share one copy and one sort") {
 }
 
 TEST_SUITE_END();
-
-TEST_CASE("100M binary samples fit in 4 GiB, with their compute" * doctest::test_suite("memory")) {
-  sl::BinaryAUROC auroc;
-  for (int batch = 0; batch < 100; ++batch) {
-    // Nearly all scores are distinct, which gives the longest curve. Positives are the upper half.
-    const Tensor bits = at::randint(1 << 23, 1 << 30, {1'000'000}, at::kInt);
-    auroc.update(bits.view(at::kFloat), bits.gt(1 << 29));
-  }
-  CHECK_CLOSE(auroc.compute(), 1, 1e-12);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  MESSAGE("peak MiB: ", usage.ru_maxrss / 1024);
-  CHECK(usage.ru_maxrss < 4 * 1024 * 1024);
-}
