@@ -16,6 +16,8 @@ std::optional<double> perfect_score(const Case& c) {
   for (const auto& [option, value] : {std::pair{"reduction", "sum"}, {"variant", "c"}, {"bias_correction", "True"}}) {
     if (c.options.contains(option) && c.options.at(option) == value) return std::nullopt;
   }
+  if ((c.metric == "CramersV" || c.metric == "TschuprowsT") && !c.options.contains("bias_correction"))
+    return std::nullopt;
   return std::regex_search(c.metric, zero) ? 0 : 1;
 }
 

@@ -125,6 +125,10 @@ TEST_CASE(
   CHECK(description("AUROC", {{"task", "multiclass"}, {"num_classes", "3"}}) ==
         description("MulticlassAUROC", {{"num_classes", "3"}}));
   CHECK_NOTHROW(make("BinaryConfusionMatrix", {{"normalize", "target"}}));
+  CHECK(description("TheilsU", {{"num_classes", "3"}, {"nan_strategy", "drop"}}).contains("nan_strategy=ignore"));
+  CHECK_NOTHROW(make("StructuralSimilarityIndexMeasure", {{"data_range", "1"}, {"return_full_image", "False"}}));
+  CHECK_ERROR(make("StructuralSimilarityIndexMeasure", {{"data_range", "1"}, {"return_full_image", "True"}}),
+              "an option must be");
   CHECK_ERROR(make("Accuracy"), "Accuracy: task must be one of binary, multiclass, multilabel, got none");
   CHECK_ERROR(make("CohenKappa", {{"task", "multilabel"}}),
               "task must be one of binary, multiclass, got \"multilabel\"");

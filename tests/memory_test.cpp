@@ -54,11 +54,13 @@ void check_option(const char* name, const char* option, int64_t limit, int64_t m
   });
 }
 
+/// Of all the state but its extremes.
 double stored_sum(const sl::AnyMetric& metric) {
-  double sum = 0;
+  const sl::detail::StateLayout& layout = *metric.blueprint().tracks()[0].layout;
   const Tensor values = metric.stored_tensors()[0];
-  for (const double x : std::span(values.const_data_ptr<double>(), values.numel())) sum += std::isfinite(x) ? x : 0;
-  return sum;
+  return (values.slice(0, 0, layout.begin(sl::detail::Merge::min)).sum() +
+          values.slice(0, layout.end(sl::detail::Merge::max)).sum())
+      .item<double>();
 }
 
 }  // namespace

@@ -207,7 +207,7 @@ inline const std::map<std::string_view, std::map<std::string_view, std::string_v
     std::map<std::string_view, std::map<std::string_view, std::string_view>> forms;
     for (const auto& entry : factories()) {
       for (const std::string_view task : {"binary", "multiclass", "multilabel"}) {
-        if (edit_distance(entry.first.substr(0, task.size()), task) == 0)
+        if (is_same_in_any_case(entry.first.substr(0, task.size()), task))
           forms[entry.first.substr(task.size())][task] = entry.first;
       }
     }

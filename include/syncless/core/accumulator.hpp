@@ -69,14 +69,12 @@ class Accumulator {
 
   /// Runs the update into a row of its own, if that `is_wanted` or the state could not take it in place.
   /// The state is allocated.
-  void isolate(Staged& staged, bool is_wanted) {
+  [[gnu::always_inline]] void isolate(Staged& staged, bool is_wanted) {
     if (staged.isolated) return;
     const StateLayout& layout = *track_->layout;
     if (layout.recency.decay != 1) state_.prevent_underflow();
     const bool run_allocates = !staged.plan->backend().is_fused && layout.has(Merge::moments);
-    if (!is_wanted && layout.recency.window == 0 && !run_allocates) return;
-    staged.isolated =
-        std::make_unique<State::Isolated>(state_.isolate([&](const at::Tensor& row) { run(staged, row); }));
+    if (is_wanted || layout.recency.window > 0 || run_allocates) staged.isolated = run_isolated(staged);
   }
 
   /// Allocates no tensor.
@@ -118,7 +116,11 @@ class Accumulator {
     return extended;
   }
 
-  void run(const Staged& staged, const at::Tensor& row) const {
+  std::unique_ptr<State::Isolated> run_isolated(const Staged& staged) const {
+    return std::make_unique<State::Isolated>(state_.isolate([&](const at::Tensor& row) { run(staged, row); }));
+  }
+
+  [[gnu::always_inline]] void run(const Staged& staged, const at::Tensor& row) const {
     // Binding a fused kernel again takes no memory, and it has already been compiled.
     if (staged.binding != staged.plan->bindings()) staged.plan->bind(staged.inputs(), row.device());
     staged.plan->run(staged.inputs(), {row, staged.original->state_.scratch(), *track_->layout});

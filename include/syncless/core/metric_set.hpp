@@ -130,13 +130,19 @@ class MetricSet {
     merges_ = has_count ? static_cast<uint64_t>(tensors[0].const_data_ptr<double>()[kUpdatesSlot]) << 20U : 0;
   }
 
+  /// What it is made of, without its data or its device. Several threads may call this at once.
+  Recipe recipe() const {
+    Recipe copy = draft_ ? *draft_ : states_.blueprint()->recipe();
+    copy.device.reset();
+    return copy;
+  }
+
   /// For `outer` to build on. It gets a state of its own, so this one must have no data to lose.
   Recipe recipe_for(std::string_view outer) const {
     TORCH_CHECK_VALUE(!holds_data_, outer, ": metric must be new or reset, got a ", class_name(), " with data");
-    if (draft_) return *draft_;
-    Recipe recipe = states_.blueprint()->recipe();
-    recipe.device = states_.named_device();
-    return recipe;
+    Recipe placed = recipe();
+    placed.device = draft_ ? draft_->device : states_.named_device();
+    return placed;
   }
 
  protected:

@@ -53,7 +53,7 @@ namespace detail {
 class EvaluationRun {
  public:
   EvaluationRun(const MetricSet& metrics, const EvaluateOptions& options, std::optional<at::Device> device)
-      : options_(options), metrics_(metrics.blueprint().recipe()), progress_(options.progress, options.num_batches) {
+      : options_(options), metrics_(metrics.recipe()), progress_(options.progress, options.num_batches) {
     expect_count("evaluate", "warmup", options.warmup, 0, std::numeric_limits<int64_t>::max());
     expect_count("evaluate", "max_in_flight", options.max_in_flight, 1, 1 << 16);
     if (device) start(with_index(*device));

@@ -30,6 +30,10 @@ inline size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+inline bool is_same_in_any_case(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && edit_distance(a, b) == 0;
+}
+
 /// The end of an error about a name that is not among the valid ones. It has those nearest to it, up to three.
 inline std::string got_and_nearest(std::string_view given, const std::vector<std::string>& valid) {
   constexpr size_t kMostCompared = 200;

@@ -38,7 +38,7 @@ class OptionReader {
   /// An option that is `passed_over` need not be one of the metric's.
   void refuse_unknown(std::span<const std::string_view> passed_over) const {
     for (const auto& [name, value] : given_) {
-      if (is_among(name, kOptionsWithoutEffect) || is_among(name, passed_over)) continue;
+      if (has_no_effect(name, trimmed(value)) || is_among(name, passed_over)) continue;
       TORCH_CHECK_VALUE(std::find(known_.begin(), known_.end(), name) != known_.end(), metric_,
                         ": an option must be one of ", c10::Join(", ", known_), ", ", got_and_nearest(name, known_));
     }

@@ -75,6 +75,7 @@ struct Spelling<T> {
   static std::optional<T> parse(std::string_view text) {
     const auto names = choices(T());
     if (std::is_same_v<T, Reduction> && text == "elementwise_mean") text = "mean";
+    if (std::is_same_v<T, NanStrategy::Mode> && text == "drop") text = "ignore";
     if (std::is_same_v<T, Normalize> && text == "target") text = "true";
     // Python has hyphens where the names in C++ have underscores.
     const auto is_same = [](char a, char b) { return (a == '-' ? '_' : a) == (b == '-' ? '_' : b); };

@@ -68,6 +68,7 @@ class EnsembleScores : public SumStatistic {
   EnsembleScores(std::string_view metric, NanStrategy nan_strategy)
       : SumStatistic(metric, nan_strategy, "ensemble scores") {
     use_extras();
+    use_scores(1);
   }
 
   void check(const Call& call) const override {

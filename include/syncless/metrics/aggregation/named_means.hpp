@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,7 +58,9 @@ class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
   using Options = NamedMeansOptions;
   static constexpr size_t kMaxNames = 4096;
 
-  explicit NamedMeans(const Options& options) : Giving(recipe_of(options)) {}
+  explicit NamedMeans(const Options& options) : Giving(recipe_of(options)) {
+    for (const std::string& name : options.names) indices_.emplace(name, indices_.size());
+  }
 
   /// Takes any of the names, in any order: `update({{"loss", loss}, {"grad_norm", norm}})`.
   void update(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt) {
@@ -95,8 +98,10 @@ class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
     inputs_.assign(names.size(), &absent);
     size_t index = 0;
     for (const NamedValue& given : values) {
-      if (index == names.size() || names[index] != given.name)
-        index = std::find(names.begin(), names.end(), given.name) - names.begin();
+      if (index == names.size() || names[index] != given.name) {
+        const auto found = indices_.find(given.name);
+        index = found == indices_.end() ? names.size() : found->second;
+      }
       TORCH_CHECK_VALUE(index < names.size(), "NamedMeans: name must be one of ", names, ", got \"", given.name, "\"");
       TORCH_CHECK_VALUE(inputs_[index] == &absent, "NamedMeans: each name must be given once, got \"", given.name,
                         "\" twice");
@@ -106,6 +111,7 @@ class NamedMeans : public detail::Giving<Results, detail::MetricSet> {
     return inputs_;
   }
 
+  detail::CopiedOnMove<std::map<std::string, size_t, std::less<>>> indices_;
   std::vector<const Input*> inputs_;  // kept so that updates allocate nothing
 };
 
