@@ -64,7 +64,8 @@ TEST_CASE("a perfect prediction scores perfectly or is undefined, however few cl
       data.inputs[0] = perfect_preds(c, data);
       INFO(c.describe(), ", ", samples, " samples");
       const Tensor score = c.results(data).begin()->second;
-      CHECK_CLOSE(score.nan_to_num(*best), at::full_like(score, *best), 1e-9, 1);
+      const Tensor perfect = at::full_like(score, *best);
+      CHECK_CLOSE(at::where(score.isnan(), perfect, score), perfect, 1e-9, 1);
     }
   }
 }
@@ -126,7 +127,7 @@ TEST_CASE("each strategy on an undefined term") {
 TEST_CASE("a score that needs what the data lacks is NaN") {
   const Tensor scores = floats({0.1, 0.2, 0.3, 0.4});
   const Tensor zeros = longs({0, 0, 0, 0});
-  const auto first_result = [](sl::Metric metric, auto... inputs) {
+  const auto first_result = [](sl::Metric metric, const auto&... inputs) {
     metric.update(inputs...);
     return metric.results().begin()->second;
   };

@@ -150,7 +150,7 @@ TEST_CASE("the longest windows and the most copies, names and members work") {
       },
       check_area);
   check_limit(
-      "resamples", 1 << 16, 512,
+      "resamples", 1 << 16, 1024,
       [](int64_t count) { return sl::BootStrapper(sl::MulticlassAccuracy(), {.num_bootstraps = count}); },
       [&](sl::BootStrapper& spread) {
         spread.update(at::eye(100), at::arange(100));

@@ -5,6 +5,7 @@ import contextlib
 import torch
 from cases import Case, grid, torchmetrics_result, with_ignored
 from torchmetrics.retrieval import auroc
+
 TOP = {"top_k": [None, 1, 4, 30]}
 CHOICES = {
     "Precision": grid(**TOP, adaptive_k=[False, True]),
