@@ -73,7 +73,7 @@ TEST_CASE("a deviance keeps its digits at any ratio, and near the powers 1 and 2
   on_each_target([](at::Device device) {
     for (const double power : {-3.0, 1.0, 1.001, 1.5, 1.999, 2.0, 6.0}) {
       if (!device.is_cpu() && power != 1.5) continue;
-      for (const double ratio : {1e-6, 0.3, 0.77, 0.79, 0.99, 1.01, 1.05, 1.27, 1.3, 40.0, 1e6}) {
+      for (const double ratio : {1e-6, 0.3, 0.77, 0.79, 0.99, 1.01, 1.05, 1.27, 1.3, 40.0, 1e6, 1e12}) {
         INFO("power ", power, ", ratio ", ratio);
         const auto y = static_cast<float>(3 * ratio);
         for (const auto& [dtype, tolerance] : {std::pair{at::kFloat, 2e-5}, {at::kDouble, 1e-10}}) {

@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include "syncless/core/label_shapes.hpp"
 
+#include "syncless/core/label_shapes.hpp"
 #include "syncless/core/plan.hpp"
 #include "syncless/core/track.hpp"
 #include "syncless/engine/backends.hpp"

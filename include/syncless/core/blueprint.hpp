@@ -4,13 +4,13 @@
 
 #include <ATen/ops/full.h>
 #include <ATen/ops/where.h>
-#include <memory>
-#include <numeric>
-#include <random>
 
 #include <algorithm>
 #include <any>
 #include <map>
+#include <memory>
+#include <numeric>
+#include <random>
 #include <span>
 #include <string>
 #include <tuple>

@@ -3,9 +3,9 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include "syncless/core/result_names.hpp"
 
 #include "syncless/core/metric.hpp"
+#include "syncless/core/result_names.hpp"
 
 namespace syncless {
 

@@ -3,11 +3,11 @@
 
 #include <ATen/ops/scalar_tensor.h>
 #include <c10/util/Exception.h>
-#include <optional>
 
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,7 +29,8 @@ struct Problems {
       if (count(all, problem) > 0)
         return c10::str(problem.expectation, ", which failed at ", where(all, problem), ". ", problem.remedy);
     }
-    if (mode() == NanStrategy::error && has_undefined_sum()) return kUndefinedSum;
+    if (mode() == NanStrategy::error && has_undefined_sum())
+      return "terms must have a sum, got infinities of both signs. Mask them";
     return statistic.fault(recent);
   }
 
@@ -41,7 +42,7 @@ struct Problems {
       TORCH_WARN(metric, ": the result is NaN, because inputs were NaN or made the formula undefined at ",
                  where(recent, nan()), ". ", nan().remedy, ".");
     } else if (mode() != NanStrategy::disable && has_undefined_sum()) {
-      TORCH_WARN(metric, ": the result is NaN, because ", kUndefinedSum, ".");
+      TORCH_WARN(metric, ": the result is NaN, because a sum holds infinities of both signs. Mask them.");
     }
   }
 
@@ -61,8 +62,6 @@ struct Problems {
   }
 
  private:
-  static constexpr const char* kUndefinedSum = "terms must have a sum, got infinities of both signs. Mask them";
-
   /// Such a NaN belongs to no one position, so it is not counted and cannot be left out.
   bool has_undefined_sum() const {
     for (size_t i = 0; i < recent.declared.size(); ++i) {

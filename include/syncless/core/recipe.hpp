@@ -3,6 +3,7 @@
 #pragma once
 
 #include <c10/util/FunctionRef.h>
+
 #include <functional>
 #include <optional>
 #include <span>

@@ -2,13 +2,13 @@
 
 #include <ATen/core/Tensor.h>
 #include <c10/util/StringUtil.h>
-#include <map>
-#include <memory>
-#include <span>
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <ostream>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>

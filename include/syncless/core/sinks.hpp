@@ -7,10 +7,10 @@
 #include <optional>
 #include <span>
 #include <vector>
-#include "syncless/formula/analysis.hpp"
 
 #include "syncless/core/fields.hpp"
 #include "syncless/engine/program_builder.hpp"
+#include "syncless/formula/analysis.hpp"
 
 namespace syncless::detail {
 

@@ -4,7 +4,6 @@
 #include <ATen/TracerMode.h>
 #include <c10/util/FunctionRef.h>
 #include <c10/util/ScopeExit.h>
-#include "syncless/core/copied_on_move.hpp"
 
 #include <any>
 #include <memory>
@@ -16,6 +15,7 @@
 
 #include "syncless/core/accumulator.hpp"
 #include "syncless/core/blueprint.hpp"
+#include "syncless/core/copied_on_move.hpp"
 #include "syncless/core/stored_state.hpp"
 #include "syncless/engine/host_reads.hpp"
 

@@ -9,8 +9,8 @@
 #include <ostream>
 #include <string>
 #include <vector>
-#include "syncless/core/characters.hpp"
 
+#include "syncless/core/characters.hpp"
 #include "syncless/engine/input.hpp"
 
 namespace syncless::detail {

@@ -7,7 +7,6 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
-#include "syncless/engine/underflow.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -20,6 +19,7 @@
 #include "syncless/engine/plain_mode.hpp"
 #include "syncless/engine/state_rows.hpp"
 #include "syncless/engine/stream.hpp"
+#include "syncless/engine/underflow.hpp"
 
 namespace syncless::detail {
 

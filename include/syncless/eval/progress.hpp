@@ -2,16 +2,16 @@
 #pragma once
 
 #include <c10/util/Exception.h>
-#include <exception>
-#include <utility>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <ostream>
 #include <string>
+#include <utility>
 
 #include "syncless/core/characters.hpp"
 #include "syncless/core/metric_set.hpp"

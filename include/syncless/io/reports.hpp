@@ -2,12 +2,12 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
-#include <span>
 
 #include <cstdint>
 #include <optional>
 #include <ostream>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>

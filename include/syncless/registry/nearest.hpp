@@ -2,12 +2,12 @@
 #pragma once
 
 #include <c10/util/StringUtil.h>
-#include <tuple>
 
 #include <algorithm>
 #include <numeric>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-#include "syncless/registry/nearest.hpp"
-#include "syncless/registry/torchmetrics.hpp"
 
+#include "syncless/registry/nearest.hpp"
 #include "syncless/registry/parse.hpp"
+#include "syncless/registry/torchmetrics.hpp"
 
 namespace syncless {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <string>
 #include <string_view>
-#include "syncless/statistics/stable.hpp"
 
+#include "syncless/statistics/stable.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {
@@ -95,6 +95,7 @@ class Deviances : public SumStatistic {
     if (power_ == 0) return add_term(batch, square(y - mean));
     batch.flag(bad_value_, mean <= 0 || (power_ < 0 ? Mask(false) : power_ < 2 ? y < 0 : y <= 0));
     const double b = 2 - power_;
+    if (std::abs(b) > 1) batch.widen();  // the powers of ordinary ratios would leave the range of float32
     const Number scaled = select(y <= 0, without_target(y / mean, b), with_target(y, mean, b, batch.is_wide()));
     add_term(batch, 2 * (b == 0 ? 1 : power_of(mean, b)) * scaled);
   }
@@ -110,11 +111,13 @@ class Deviances : public SumStatistic {
   static Number with_target(const Number& y, const Number& mean, double b, bool is_wide) {
     const Number u = log_ratio(y, mean);
     const double reach = std::max(1.0, std::abs(b));
-    const Number close = square(u) * series(u * reach, is_wide, [&](int k) {
-                           double powers = 0;
-                           for (int i = 0; i <= k; ++i) powers += std::pow(b / reach, i) * std::pow(reach, i - k);
-                           return powers / factorial(k + 2);
-                         });
+    // The coefficient of u^(k + 2) is (1 + b + ... + b^k) / (k + 2)!. This is that over reach^k.
+    const auto coefficient = [&](int k) {
+      double powers = 0;
+      for (int i = 0; i <= k; ++i) powers += std::pow(b / reach, i) * std::pow(reach, i - k);
+      return powers / factorial(k + 2);
+    };
+    const Number close = square(u) * series(u * reach, is_wide, coefficient);
     const auto grown = [&](double rate) { return rate == 0 ? u : u * relative_growth(rate * u, is_wide); };
     const Number excess = (y - mean) / mean;
     const Number apart = b > 0.5 ? (y / mean * grown(b - 1) - excess) / b : (grown(b) - excess) / (b - 1);

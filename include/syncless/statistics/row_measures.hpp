@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <string_view>
-#include "syncless/statistics/divergences.hpp"
 
+#include "syncless/statistics/divergences.hpp"
 #include "syncless/statistics/reduced.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
-#include "syncless/timing/owned.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -16,6 +15,7 @@
 
 #include "syncless/core/results.hpp"
 #include "syncless/formula/number.hpp"
+#include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"
 
 namespace syncless {

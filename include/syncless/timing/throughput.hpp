@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
-#include "syncless/timing/owned.hpp"
 
 #include <memory>
 #include <optional>
@@ -9,6 +8,7 @@
 
 #include "syncless/core/metric.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
+#include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"
 
 namespace syncless {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ATen/ops/tensor.h>
-#include "syncless/timing/owned.hpp"
 
 #include <memory>
 #include <string>
@@ -11,6 +10,7 @@
 #include "syncless/core/metric_collection.hpp"
 #include "syncless/metrics/aggregation/custom.hpp"
 #include "syncless/metrics/aggregation/distributions.hpp"
+#include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"
 #include "syncless/wrappers/arithmetic.hpp"
 

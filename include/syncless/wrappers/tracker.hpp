@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/ops/full_like.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <map>

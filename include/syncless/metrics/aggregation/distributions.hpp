@@ -3,7 +3,6 @@
 
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
-#include "syncless/statistics/stable.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -14,6 +13,7 @@
 #include "syncless/statistics/distributions.hpp"
 #include "syncless/statistics/kept_values.hpp"
 #include "syncless/statistics/portable_ops.hpp"
+#include "syncless/statistics/stable.hpp"
 
 namespace syncless {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "syncless/core/result_names.hpp"
 
 #include "syncless/core/metric.hpp"
+#include "syncless/core/result_names.hpp"
 #include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless {

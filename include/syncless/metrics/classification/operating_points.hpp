@@ -3,7 +3,6 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/where.h>
-#include "syncless/statistics/stable.hpp"
 
 #include <initializer_list>
 #include <string_view>
@@ -11,6 +10,7 @@
 
 #include "syncless/metrics/classification/curve_base.hpp"
 #include "syncless/metrics/classification/operating_point_options.hpp"
+#include "syncless/statistics/stable.hpp"
 
 namespace syncless {
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <ATen/ops/stack.h>
-#include <memory>
-#include <set>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 

@@ -5,8 +5,6 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
-#include "syncless/metrics/retrieval/curves.hpp"
-#include "syncless/statistics/stable.hpp"
 
 #include <cstdint>
 #include <string_view>
@@ -14,7 +12,9 @@
 #include <vector>
 
 #include "syncless/core/metric.hpp"
+#include "syncless/metrics/retrieval/curves.hpp"
 #include "syncless/metrics/retrieval/options.hpp"
+#include "syncless/statistics/stable.hpp"
 
 namespace syncless {
 
