@@ -51,7 +51,7 @@ def check_numbers(arguments, logits, weight=None):
     loss = metrics.log_loss(target, logits.double().softmax(1), sample_weight=weight)
     assert math.isclose(got["f1"], f1, rel_tol=1e-6), (arguments, got, f1)
     assert math.isclose(got["CrossEntropy"], loss, rel_tol=1e-6), (arguments, got, loss)
-    # The last of the three batches is short, so it is not timed.
+    # Of the five batches, two warm up and the short last one is not timed.
     assert got["timing.count"] == 2 and 0 < got["timing.min_ms"] <= got["timing.p50_ms"] <= got["timing.max_ms"], got
 
 
