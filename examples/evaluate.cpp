@@ -4,6 +4,7 @@
 #include <torch/csrc/jit/serialization/pickle.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -105,7 +106,9 @@ sl::Evaluation run(const Arguments& arguments) {
   if (arguments.output) options.output = *arguments.output;
   const std::vector<Batch> batches = explaining(c10::str("--data ", arguments.data, ": "),
                                                 [&] { return read_batches(arguments.data, arguments.batch_size); });
-  options.warmup = std::min<int64_t>(arguments.warmup, std::ssize(batches) - 1);
+  // The warm-up leaves one full batch to time, since a short last one is not timed.
+  const auto is_full = [&](const Batch& batch) { return std::get<1>(batch).size(0) == arguments.batch_size; };
+  options.warmup = std::min(arguments.warmup, std::max<int64_t>(0, std::ranges::count_if(batches, is_full) - 1));
 
   const std::string subject =
       c10::str("--model ", arguments.model, ": it must be a TorchScript file, or an AOTInductor package named *.pt2: ");

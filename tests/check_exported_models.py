@@ -53,6 +53,9 @@ def check_numbers(arguments, logits, weight=None):
     assert math.isclose(got["CrossEntropy"], loss, rel_tol=1e-6), (arguments, got, loss)
     # Of the five batches, two warm up and the short last one is not timed.
     assert got["timing.count"] == 2 and 0 < got["timing.min_ms"] <= got["timing.p50_ms"] <= got["timing.max_ms"], got
+    if weight is not None:  # a warm-up of more batches than there are still leaves a full one to time
+        result = run(f"{arguments} --data data.pt --batch-size 16 --warmup 9 --format json {METRICS}")
+        assert json.loads(result.stdout)["timing.count"] == 1, result.stdout
 
 
 def check_error(arguments, text):
