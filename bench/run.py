@@ -1,4 +1,4 @@
-"""Times syncless beside its peers. Prints a Markdown table for each suite, and writes the rows as JSON."""
+"""Times syncless beside its peers. Prints a Markdown table for each suite, and writes the rows as JSON and CSV."""
 
 import argparse
 import functools
@@ -19,7 +19,7 @@ import sweeps
 import torch
 from cases import collection_of
 from measure import Place, Row
-from tables import lines_of
+from tables import lines_of, write_csv
 
 Suite = Callable[[Place, Callable[[str], object]], Iterator[Row]]
 SUITES: dict[str, Suite] = {
@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], help="by default the CPU, and then a GPU if there is one")
     parser.add_argument("--threads", type=int, nargs="+", help="by default 1, and for the headline also all")
     parser.add_argument("--json", type=Path, default=Path("build/bench.json"))
+    parser.add_argument("--csv", type=Path, metavar="FOLDER", help="also replace FOLDER/SUITE.csv with this run's rows")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -69,6 +70,8 @@ def main() -> None:
             print(*lines_of(row, rows[-1] if rows else None), sep="\n", flush=True)
             rows.append(row)
             arguments.json.write_text(json.dumps(report, indent=1, ensure_ascii=False))
+            if arguments.csv:
+                write_csv(arguments.csv / f"{suite}.csv", rows)
 
 
 if __name__ == "__main__":
