@@ -42,10 +42,12 @@ if(NOT SYNCLESS_USE_CUDA)
 endif()
 
 # Built only if something links it, and optimised even in a debug build.
-add_library(syncless_compiled STATIC EXCLUDE_FROM_ALL ${syncless_INCLUDE_DIR}/syncless/compiled.cpp)
+file(GLOB_RECURSE syncless_definitions CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/syncless/*.ipp)
+add_library(syncless_compiled STATIC EXCLUDE_FROM_ALL ${syncless_definitions})
+set_source_files_properties(${syncless_definitions} PROPERTIES LANGUAGE CXX)
 add_library(syncless::compiled ALIAS syncless_compiled)
 set_target_properties(syncless_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON
-                                                   CXX_SCAN_FOR_MODULES OFF)
+                                                   CXX_SCAN_FOR_MODULES OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_link_libraries(syncless_compiled PUBLIC syncless::syncless)
-target_compile_definitions(syncless_compiled INTERFACE SYNCLESS_COMPILED)
+target_compile_definitions(syncless_compiled PUBLIC SYNCLESS_COMPILED)
 target_compile_options(syncless_compiled PRIVATE -O2)

@@ -84,7 +84,8 @@ TEST_CASE("a version 1 file of each kind of state opens") {
   std::set<std::string> kinds;
   for (const Case& c : reference_cases()) {
     sl::Metric expected = c.fresh();
-    std::string kind = expected.blueprint().tracks()[0].entries[0].statistic->settings()[0].substr(sizeof "state");
+    std::string kind =
+        expected.impl().metric_layout().sets()[0].entries[0].statistic->settings()[0].substr(sizeof "state");
     std::replace_if(kind.begin(), kind.end(), [](char letter) { return std::isalnum(letter) == 0; }, '_');
     if (!kinds.insert(kind).second) continue;
     INFO(c.describe());

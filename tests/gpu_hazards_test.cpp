@@ -1,5 +1,5 @@
 // Where CUDA, or libtorch's code for it, differs from the CPU in ways that could spoil a result or a capture.
-#include <syncless/engine/cuda/config.hpp>
+#include <syncless/config.hpp>
 
 #ifdef SYNCLESS_WITH_CUDA
 #include <sys/wait.h>
@@ -150,7 +150,7 @@ TEST_CASE("reset clears the counters by which blocks find the last of them") {
   sl::SumMetric sum;
   sum.update(ones);
   const Tensor state = sum.stored_tensors()[0];
-  const int64_t counters = sum.blueprint().tracks()[0].layout->scratch_counters();
+  const int64_t counters = sum.impl().metric_layout().sets()[0].layout->scratch_counters();
   const Tensor scratch = state.as_strided({counters}, {1}, state.numel()).view(at::kLong).fill_(3);
   sum.reset();
   CHECK(scratch.count_nonzero().item<int64_t>() == 0);

@@ -1,5 +1,5 @@
 // Every class stores the same state on a GPU as on the CPU. Results alone would hide an error that cancels in a ratio.
-#include <syncless/engine/cuda/config.hpp>
+#include <syncless/config.hpp>
 
 #ifdef SYNCLESS_WITH_CUDA
 #include <c10/core/StreamGuard.h>
@@ -21,9 +21,9 @@ std::vector<Case> distinct_cases(bool by_class) {
   for (const Case& c : reference_cases()) {
     const sl::Metric metric = c.fresh();
     std::string key = by_class ? c.metric : "";
-    for (const auto& member : metric.blueprint().recipe().members) {
-      const sl::detail::Statistic& statistic = *member.definition.statistic;
-      key += c10::str(statistic.settings()[0], statistic.groups() > 1, statistic.fields().size());
+    for (const auto& member : metric.impl().metric_layout().spec().members) {
+      const sl::Statistic& statistic = *member.definition.statistic;
+      key += c10::str(statistic.settings()[0], statistic.outputs() > 1, statistic.fields().size());
     }
     for (const char* option : {"aggregation_level", "class_metrics"})
       key += c.options.contains(option) ? c.options.at(option) : "";
@@ -69,7 +69,7 @@ Case widened(Case c, int64_t width) {
 bool is_usable(const Case& c) {
   try {
     sl::Metric metric = c.fresh();
-    if (metric.blueprint().tracks()[0].layout->size > 1 << 20) return false;
+    if (metric.impl().metric_layout().sets()[0].layout->size > 1 << 20) return false;
     c.data.feed(metric);
     return true;
   } catch (const c10::Error&) {

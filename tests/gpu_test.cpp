@@ -1,5 +1,5 @@
 // Waits, streams and graphs, on a real GPU or on the simulated device.
-#include <syncless/engine/cuda/config.hpp>
+#include <syncless/config.hpp>
 #ifdef SYNCLESS_WITH_CUDA
 
 #include <syncless/io/checkpoint.hpp>

@@ -8,7 +8,7 @@ TEST_CASE("segmentation scores share one pass, and a class that never occurs is 
     sl::MetricCollection scores;
     scores.add("iou", sl::MeanIoU({.num_classes = 4, .per_class = true, .input_format = sl::InputFormat::index}));
     scores.add("dice", sl::GeneralizedDiceScore({.num_classes = 4, .input_format = sl::InputFormat::index}));
-    CHECK(scores.blueprint().tracks()[0].entries.size() == 1);
+    CHECK(scores.impl().metric_layout().sets()[0].entries.size() == 1);
     scores.update(longs({0, 0, 1, 2}).view({1, 2, 2}).to(device), longs({0, 0, 0, 1}).view({1, 2, 2}).to(device));
     CHECK_CLOSE(scores.compute()["iou"], doubles({2.0 / 3, 0, 0, kNan}), 1e-15);
     // Class 2 is absent from the target, and weighs 1 like class 1.

@@ -6,15 +6,15 @@ TEST_SUITE_BEGIN("input_forms");
 TEST_CASE("labels, their weights and their predictions may each have a dimension of size 1 after the samples") {
   for_each_case([](const Case& c, const Data& data) {
     const sl::Metric fresh = c.fresh();
-    if (!fresh.blueprint().tracks()[0].takes_labels) return;
+    if (!fresh.impl().metric_layout().sets()[0].takes_labels) return;
     const sl::Results expected = c.results(data);
     const Tensor& preds = data.inputs[0];
     const bool is_segmentation = c.metric == "MeanIoU" || c.metric.ends_with("DiceScore");
     const bool are_masks = is_segmentation && preds.dim() == data.inputs[1].dim() && preds.size(1) == 4;
     for (size_t input = 0; !are_masks && input < data.inputs.size(); ++input) {
       if (input < 2 && data.inputs[input].dim() > data.inputs[1 - input].dim()) continue;  // scores
-      const bool has_classes_last =
-          preds.dim() > data.inputs[1].dim() && fresh.blueprint().tracks()[0].entries[0].statistic->class_dim() == -1;
+      const bool has_classes_last = preds.dim() > data.inputs[1].dim() &&
+                                    fresh.impl().metric_layout().sets()[0].entries[0].statistic->class_dim() == -1;
       Data changed = data;
       changed.inputs[input] = data.inputs[input].unsqueeze(has_classes_last ? -1 : 1);
       if (data.weight.defined() && data.weight.sizes() == data.inputs[1].sizes())

@@ -63,7 +63,7 @@ TEST_CASE("running out of memory in update or forward leaves the state as it was
     if (!device.is_cpu()) return;
     std::set<std::string> seen;
     for (const Case& c : reference_cases()) {
-      if (!seen.insert(c.fresh().blueprint().tracks()[0].entries[0].statistic->settings()[0]).second) continue;
+      if (!seen.insert(c.fresh().impl().metric_layout().sets()[0].entries[0].statistic->settings()[0]).second) continue;
       INFO(c.describe());
       const std::array<Tensor, 4> in = c.data.arguments();
       check_out_of_memory<sl::Metric>(c.fresh(), [&](sl::Metric& metric) { c.data.feed(metric); });

@@ -56,7 +56,7 @@ void check_option(const char* name, const char* option, int64_t limit, int64_t m
 
 /// Of all the state but its extremes.
 double stored_sum(const sl::AnyMetric& metric) {
-  const sl::detail::StateLayout& layout = *metric.blueprint().tracks()[0].layout;
+  const sl::detail::StateLayout& layout = *metric.impl().metric_layout().sets()[0].layout;
   const Tensor values = metric.stored_tensors()[0];
   return (values.slice(0, 0, layout.begin(sl::detail::Merge::min)).sum() +
           values.slice(0, layout.end(sl::detail::Merge::max)).sum())
@@ -130,7 +130,9 @@ TEST_CASE("the largest tables take an update within the size of their state") {
   const sl::MulticlassConfusionMatrix base({.num_classes = 1000});
   check_limit(
       "values of state", 2146, 16, [&](int64_t window) { return sl::Running(base, {.window = window}); },
-      [](const sl::Metric& running) { CHECK(running.blueprint().size().values > (int64_t{1} << 31) - 1'000'000); });
+      [](const sl::Metric& running) {
+        CHECK(running.impl().metric_layout().size().values > (int64_t{1} << 31) - 1'000'000);
+      });
 }
 
 TEST_CASE("the longest windows and the most copies, names and members work") {

@@ -1,5 +1,5 @@
 // Reduces over NCCL, with a thread for each GPU. The simulated device has no NCCL.
-#include <syncless/engine/cuda/config.hpp>
+#include <syncless/config.hpp>
 
 #if defined(SYNCLESS_WITH_CUDA) && defined(USE_C10D_NCCL)
 #include <future>

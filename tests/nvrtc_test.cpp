@@ -1,12 +1,12 @@
 // Compiles the generated kernels with the real NVRTC, which needs no GPU.
-#include <syncless/engine/cuda/config.hpp>
+#include <syncless/config.hpp>
 
 #ifdef SYNCLESS_WITH_CUDA
 #include <cuda.h>
 
 #include <regex>
-#include <syncless/engine/cuda/compile.hpp>
-#include <syncless/engine/cuda/disk_cache.hpp>
+#include <syncless/detail/engine/cuda/compile.hpp>
+#include <syncless/detail/engine/cuda/disk_cache.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"

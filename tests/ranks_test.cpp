@@ -109,7 +109,7 @@ TEST_CASE("a bootstrap has the right spread, though every rank has the same seed
 
 TEST_CASE("any wrapper reduces to the merge of all ranks, and can go on") {
   for_each_wrapper([](const char* /*name*/, const sl::AnyMetric& fresh, const auto& feed) {
-    if (!fresh.blueprint().recipe().resamples.empty()) return;  // the two pair resamples differently
+    if (!fresh.impl().metric_layout().spec().resamples.empty()) return;  // the two pair resamples differently
     std::vector<sl::AnyMetric> all(self().size, fresh);
     sl::AnyMetric merged = fresh;
     for (int rank = 0; rank < self().size; ++rank) {

@@ -248,7 +248,7 @@ TEST_CASE("arithmetic between metrics") {
   sl::MetricCollection metrics;
   metrics.add("f1", sl::BinaryF1Score()).add("harmonic", 2 * precision * recall / (precision + recall));
   metrics.add("gap", sl::abs(-(precision - recall))).add("rest", sl::pow(1 - precision / 2, 2));
-  CHECK(metrics.blueprint().tracks()[0].entries.size() == 1);
+  CHECK(metrics.impl().metric_layout().sets()[0].entries.size() == 1);
   metrics.update(longs({1, 1, 1, 1, 0}), longs({1, 0, 0, 0, 1}));
   CHECK(c10::str(metrics.compute()) ==
         "f1        0.333333\nharmonic  0.333333\ngap           0.25\nrest      0.765625\n");

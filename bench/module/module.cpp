@@ -1,13 +1,13 @@
 // The module, and what it measures besides metrics: waits, timers, and the time that NVRTC takes.
 #include "module.hpp"
 
+#include <syncless/detail/engine/cuda/kernel_source.hpp>
 #include <syncless/diagnostics/sync_counter.hpp>
-#include <syncless/engine/cuda/kernel_source.hpp>
 #include <syncless/timing/profiler.hpp>
 #include <syncless/timing/throughput.hpp>
 #include <syncless/timing/timer.hpp>
 #ifdef SYNCLESS_WITH_CUDA
-#include <syncless/engine/cuda/compile.hpp>
+#include <syncless/detail/engine/cuda/compile.hpp>
 #endif
 
 namespace sl = syncless;

@@ -100,7 +100,7 @@ void fuzz(std::string_view bytes) {
   }
   std::optional<sl::Metric> metric;
   if (!is_accepted(name, [&] { metric = make(name, options); })) return;
-  const sl::detail::StateLayout& layout = *metric->blueprint().tracks()[0].layout;
+  const sl::detail::StateLayout& layout = *metric->impl().metric_layout().sets()[0].layout;
   if (layout.rows() * layout.size + c10::sum_integers(layout.kept_widths) > kMostValues) return;
   if (options.contains("max_k") && options["max_k"].size() > 4) return;
   feed(name, *metric);

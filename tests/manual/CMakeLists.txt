@@ -1,4 +1,6 @@
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/*.hpp)
+list(APPEND pages ${headers})
 set(samples ${CMAKE_CURRENT_BINARY_DIR}/generated/samples.cpp)
 add_custom_command(OUTPUT ${samples} DEPENDS gather_samples.py ${pages}
                    COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gather_samples.py ${samples} ${pages})

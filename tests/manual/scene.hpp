@@ -8,12 +8,29 @@
 #include <iostream>
 #include <sstream>
 #include <syncless/io/checkpoint.hpp>
-#include <syncless/syncless.hpp>
+#include <syncless/registry.hpp>
 #include <torch/csrc/distributed/c10d/HashStore.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
 
 namespace sl = syncless;
 using at::Tensor;
+
+inline int failures = 0;
+
+/// Compares a tensor with the values that a sample shows, which are rounded to three significant digits.
+inline void expect_shown(const Tensor& got, const std::vector<double>& shown, const char* file, int line) {
+  const Tensor flat = got.cpu().to(at::kDouble).flatten();
+  const Tensor wanted = at::tensor(shown, at::kDouble);
+  if (flat.sizes() == wanted.sizes() && at::allclose(flat, wanted, 5e-3, 1e-9, /*equal_nan=*/true)) return;
+  std::cout << file << ':' << line << ": FAILED: the sample shows other values than\n" << flat << '\n';
+  ++failures;
+}
+
+template <class Sample>
+void run_sample(const char* place) {
+  std::cout << place << '\n';
+  Sample().run();
+}
 
 struct Scene {
   using Batch = std::pair<Tensor, Tensor>;
@@ -30,6 +47,11 @@ struct Scene {
     const auto options = c10d::ProcessGroupGloo::Options::create();
     options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface("lo"));
     return c10::make_intrusive<c10d::ProcessGroupGloo>(c10::make_intrusive<c10d::HashStore>(), 0, 1, options);
+  }
+
+  static c10::intrusive_ptr<c10d::ProcessGroupGloo> shared_group() {
+    static const auto only = group_of_one();
+    return only;
   }
 
   static torch::serialize::InputArchive archive_of(const sl::MetricCollection& metrics) {
@@ -65,7 +87,7 @@ struct Scene {
   sl::BinaryRecall recall;
   sl::IntersectionOverUnion iou;
   Graph graph;
-  c10::intrusive_ptr<c10d::ProcessGroupGloo> group = group_of_one();
+  c10::intrusive_ptr<c10d::ProcessGroupGloo> group = shared_group();
   torch::serialize::OutputArchive output_archive;
   torch::serialize::InputArchive input_archive = archive_of(scores);
 };

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <syncless/engine/aten/kernel.hpp>
-#include <syncless/engine/cuda/kernel_source.hpp>
+#include <syncless/detail/engine/aten/kernel.hpp>
+#include <syncless/detail/engine/cuda/kernel_source.hpp>
 
 namespace {
 

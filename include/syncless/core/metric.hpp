@@ -1,13 +1,25 @@
+// The base classes of metrics, and the macros with which a built-in metric is declared and defined.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <type_traits>
-#include <utility>
-#include <vector>
+#include "syncless/core/any_metric.hpp"
+#include "syncless/core/detail/copied_on_move.hpp"
+#include "syncless/core/nan_strategy.hpp"
 
-#include "syncless/core/metric_set.hpp"
+/// Declares the name, the options and the constructor of a built-in metric, inside its class.
+#define SYNCLESS_METRIC(Name, OptionsType)         \
+  static constexpr std::string_view kName = #Name; \
+  using Options = OptionsType;                     \
+  SYNCLESS_LAZY explicit Name(const Options& options = {})
+
+/// Defines that constructor, in the .ipp file. The expression after the name says what the metric accumulates and
+/// computes. It can use `kName`, `options`, and the names in `syncless::detail`.
+#define SYNCLESS_DEFINE(Name, ...)                 \
+  SYNCLESS_LAZY Name::Name(const Options& options) \
+      : Parent([&] {                               \
+          using namespace detail;                  \
+          return __VA_ARGS__;                      \
+        }()) {}                                    \
+  static_assert(true)
 
 namespace syncless {
 namespace detail {
@@ -18,9 +30,7 @@ Result result_as(Results all) {  // NOLINT(performance-unnecessary-value-param):
   if constexpr (std::is_same_v<Result, Results>) {
     return all;
   } else if constexpr (std::is_same_v<Result, at::Tensor>) {
-    TORCH_CHECK(all.size() == 1, "Metric: compute on a plain Metric gives one tensor, got ", all.size(), " (",
-                c10::Join(", ", all.names()), "): call results()");
-    return all.begin()->second;
+    return only_tensor(all);
   } else {
     std::vector<at::Tensor> parts;
     for (const Results::Entry& entry : all) parts.push_back(entry.second);
@@ -28,74 +38,92 @@ Result result_as(Results all) {  // NOLINT(performance-unnecessary-value-param):
   }
 }
 
-/// For wrappers that derive from what they wrap. It makes the first error a readable one.
+/// A base of the wrappers that derive from what they wrap. It makes the compiler's first error a readable one.
 template <class Base>
 struct ExpectWrappable {
-  static_assert(std::is_convertible_v<Base*, MetricSet*>,
+  static_assert(std::is_convertible_v<Base*, AnyMetric*>,
                 "syncless: a wrapper takes a metric or a collection; MinMaxMetric and MetricTracker must come last");
 };
 
-/// The calls that give a result, for each type of it.
+}  // namespace detail
+
+/// Adds `compute` and `forward`, which return `Result`, to the class `Base`.
 template <class Result, class Base>
-class Giving : public Base {
+class TypedMetric : public Base {
  public:
   using Base::Base;
 
-  /// New float64 host tensors. Waits once, or twice with kept samples, and reports bad values.
+  /// Returns the result of all data since the last reset, in new float64 tensors on the host.
+  ///
+  /// It waits for the device once, or twice if the metric keeps samples. It throws if an update had bad values.
   Result compute() const { return (*convert_)(this->results()); }
 
   /// Starts to copy the state to the host. Only `get()` of what this returns can wait.
   Pending<Result> compute_async() const { return this->results_async().then(*convert_); }
 
-  /// The same result on the state's device, without waiting. It is NaN where `compute()` would throw.
+  /// Returns the result on the state's device, without waiting. It is NaN where `compute()` would throw.
   Result compute_on_device() const { return (*convert_)(this->results_on_device()); }
 
-  /// Like `update`, and gives the result of this batch alone as `compute_on_device` would.
+  /// Adds a batch as `update` does, and returns the result of this batch alone as `compute_on_device` would.
   Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
-    return this->forward_results(this->used({&first, &second, &third, &fourth}), *convert_);
+    Result result;
+    this->forward_results({&first, &second, &third, &fourth},
+                          [&](Results all) { result = (*convert_)(std::move(all)); });
+    return result;
   }
 
  protected:
+  using Parent = TypedMetric;  ///< \private `SYNCLESS_DEFINE` calls the constructor of this.
+
+  /// \private Replaces the function that makes a `Result` of the named tensors.
   void convert_by(std::function<Result(Results)> convert) {
     convert_ = std::make_shared<const Convert>(std::move(convert));
   }
 
  private:
   using Convert = std::function<Result(Results)>;
-  CopiedOnMove<std::shared_ptr<const Convert>> convert_ = std::make_shared<const Convert>(result_as<Result>);
+  detail::CopiedOnMove<std::shared_ptr<const Convert>> convert_ =
+      std::make_shared<const Convert>(detail::result_as<Result>);
 };
 
-}  // namespace detail
-
-/// Holds any metric, collection or wrapper by value, except `MinMaxMetric` and `MetricTracker`. It gives `results()`.
-using AnyMetric = detail::MetricSet;
-
-/// Any metric. A `Metric` holds any of its subclasses by value. A copy is independent.
-class Metric : public detail::Giving<at::Tensor, detail::MetricSet> {
+/// Any single metric. A `Metric` holds any of its subclasses by value.
+///
+/// Its `compute` returns a tensor. If the metric that it holds has several results, call `results()` instead.
+class Metric : public TypedMetric<at::Tensor, AnyMetric> {
  public:
-  explicit Metric(detail::Recipe recipe) : Giving(std::move(recipe)) {}
+  using TypedMetric::TypedMetric;
 
-  /// `inputs` names the arguments of `update` before the weight.
-  Metric(const detail::Definition& definition, std::vector<std::string> inputs)
-      : Metric(detail::Recipe(definition, std::move(inputs))) {}
+ protected:
+  using Parent = Metric;  ///< \private
 };
 
 /// A metric of one input.
 class ValueMetric : public Metric {
  public:
-  explicit ValueMetric(const detail::Definition& definition) : Metric(definition, {"value"}) {}
+  using Metric::Metric;
+  /// \private
+  explicit ValueMetric(const detail::MetricDefinition& definition) : Metric(definition, {"value"}) {}
 
+  /// Adds a batch without waiting. See `AnyMetric::update`.
   void update(const Input& value, const Weight& weight = std::nullopt) { Metric::update(value, weight); }
+
+ protected:
+  using Parent = ValueMetric;  ///< \private
 };
 
 /// A metric of predictions and their targets.
 class PairMetric : public Metric {
  public:
-  explicit PairMetric(const detail::Definition& definition) : Metric(definition, {"preds", "target"}) {}
+  /// \private
+  explicit PairMetric(const detail::MetricDefinition& definition) : Metric(definition, {"preds", "target"}) {}
 
+  /// Adds a batch without waiting. See `AnyMetric::update`.
   void update(const Input& preds, const Input& target, const Weight& weight = std::nullopt) {
     Metric::update(preds, target, weight);
   }
+
+ protected:
+  using Parent = PairMetric;  ///< \private
 };
 
 }  // namespace syncless

@@ -1,73 +1,46 @@
+// Several metrics of the same inputs.
 #pragma once
 
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
-#include "syncless/core/result_names.hpp"
 
 namespace syncless {
 
+/// Options of `MetricCollection` and `MultitaskWrapper`.
 struct CollectionOptions {
-  /// Around the name of every result.
-  std::string prefix = {};
-  std::string postfix = {};
+  std::string prefix = {};   ///< Comes before the name of every result.
+  std::string postfix = {};  ///< Comes after the name of every result.
 };
 
-/// Metrics of the same inputs, updated in one pass and read in one copy.
-class MetricCollection : public detail::Giving<Results, detail::MetricSet> {
+/// Metrics of the same inputs, which are updated in one pass and read in one copy.
+///
+/// Members that accumulate the same thing share one state. A result has the name of its member, or "member.part" if
+/// that has several.
+///
+/// ```cpp
+/// sl::MetricCollection errors;
+/// errors.add("mse", sl::MeanSquaredError()).add("mae", sl::MeanAbsoluteError());
+/// errors.update(at::tensor({1.0, 2.0}), at::tensor({1.0, 4.0}));
+/// errors.compute()["mae"];  // => 1
+/// ```
+class MetricCollection : public TypedMetric<Results, AnyMetric> {
  public:
-  using Options = CollectionOptions;
+  using Options = CollectionOptions;  ///< The type of its options.
 
+  /// Makes an empty collection.
   MetricCollection() : MetricCollection(Options()) {}
-  explicit MetricCollection(const Options& options) : Giving(named({kName, {}}, options)) {}
+  /// Makes an empty collection whose results have a prefix or a postfix.
+  SYNCLESS_API explicit MetricCollection(const Options& options);
 
-  /// Adds a metric, wrapper or collection that holds no data, before the first update. The collection keeps its own
-  /// state for it.
-  MetricCollection& add(const std::string& name, const AnyMetric& metric) {
-    TORCH_CHECK_VALUE(!name.empty(), kName, ": name must have a character, got \"\"");
-    TORCH_CHECK(!is_sealed(), kName, ": add must come before the first update, merge or wrapper, got \"", name,
-                "\" after it");
-    const detail::Recipe inner = metric.recipe_for(kName);
-    TORCH_CHECK_VALUE(!inner.members.empty(), kName, ": metric must have a member, got none in \"", name, "\"");
-    detail::StateSize size = size_ + metric.blueprint().size();
+  /// Adds a copy of a metric, wrapper or collection that holds no data. Call it before the first update.
+  SYNCLESS_API MetricCollection& add(const std::string& name, const AnyMetric& metric);
 
-    detail::Recipe& recipe = draft();
-    if (!recipe.members.empty()) recipe.expect_same_arguments(inner);
-    names_.expect_new(recipe, name, inner);
-    if (!size.fits()) {  // members that share their state may fit all the same
-      detail::Recipe trial = recipe;
-      trial.include(name, inner);
-      size = detail::Blueprint(std::move(trial)).size();
-    }
-    recipe.include(name, inner);
-    recipe.feeds[0] = inner.arguments();
-    recipe.describe(detail::in_quotes(name) + ' ', inner);
-    size_ = size;
-    return *this;
-  }
-
-  /// A copy, data included, whose results have another prefix and postfix.
-  MetricCollection clone(const Options& options) const {
-    MetricCollection copy;
-    copy.rebuild(named(is_sealed() ? blueprint().recipe() : recipe_for(kName), options));
-    copy.size_ = size_;
-    if (is_sealed()) copy.merge(*this);
-    return copy;
-  }
+  /// Returns a copy, with the data, whose results have another prefix and postfix.
+  SYNCLESS_API MetricCollection clone(const Options& options) const;
 
  private:
   static constexpr const char* kName = "MetricCollection";
-
-  static detail::Recipe named(detail::Recipe recipe, const Options& options) {
-    recipe.prefix = options.prefix;
-    recipe.postfix = options.postfix;
-    return recipe;
-  }
-
-  detail::ResultNames names_;
-  detail::StateSize size_;  // at most
 };
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/core/metric_collection.ipp")

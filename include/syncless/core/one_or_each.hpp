@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "syncless/config.hpp"
+
 namespace syncless {
 
 /// An option that is one value, or a list in braces.

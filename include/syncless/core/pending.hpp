@@ -1,38 +1,38 @@
+// A result that is on its way to the host.
 #pragma once
 
 #include <functional>
 #include <type_traits>
 #include <utility>
 
-#include "syncless/engine/host_reads.hpp"
+#include "syncless/config.hpp"
 
 namespace syncless {
 
-/// A result whose state is on its way to the host. Nothing that happens to the metric afterwards changes it.
+/// A result whose state is on its way to the host, as `compute_async()` returns it.
+///
+/// It is a snapshot: nothing that happens to the metric afterwards changes it.
 template <class Result>
 class Pending {
  public:
-  Pending(detail::Download download, std::function<Result()> finish)
-      : download_(std::move(download)), finish_(std::move(finish)) {}
+  /// Takes the functions that `ready` and `get` call.
+  Pending(std::function<bool()> ready, std::function<Result()> get) : ready_(std::move(ready)), get_(std::move(get)) {}
 
-  /// Whether `get` would return without waiting.
-  bool ready() const { return download_.is_done(); }
+  /// Returns whether `get` would return without waiting.
+  bool ready() const { return ready_(); }
 
-  /// What `compute()` would have given, warned of or thrown. Waits unless `ready()`.
-  Result get() const {
-    download_.wait();
-    return finish_();
-  }
+  /// Returns what `compute()` would have, with the same warnings and errors. It waits unless `ready()` is true.
+  Result get() const { return get_(); }
 
-  /// The same snapshot, with `function` applied to its result in `get`.
+  /// Returns the same snapshot, whose `get` applies `function` to the result.
   template <class Function>
   Pending<std::invoke_result_t<Function, Result>> then(Function function) const {
-    return {download_, [finish = finish_, function = std::move(function)] { return function(finish()); }};
+    return {ready_, [get = get_, function = std::move(function)] { return function(get()); }};
   }
 
  private:
-  detail::Download download_;
-  std::function<Result()> finish_;
+  std::function<bool()> ready_;
+  std::function<Result()> get_;
 };
 
 }  // namespace syncless

@@ -1,7 +1,7 @@
+// The named results of a collection, or of a metric that has several.
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <c10/util/StringUtil.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -14,35 +14,42 @@
 #include <utility>
 #include <vector>
 
-#include "syncless/core/table.hpp"
+#include "syncless/config.hpp"
 
 namespace syncless {
 
 /// Named float64 tensors, in the order in which their metrics were added.
+///
+/// Read one with `results["name"]`, or all with `for (const auto& [name, tensor] : results)`.
 class Results {
  public:
+  /// A name and its tensor.
   using Entry = std::pair<std::string, at::Tensor>;
 
   /// The names of the classes along the last dimension of some results, by the name of the result.
   using ClassNames = std::map<std::string, std::shared_ptr<const std::vector<std::string>>, std::less<>>;
 
+  /// Makes empty results.
   Results() = default;
+  /// Makes results from a list in braces, such as `{{"mean", mean}, {"max", highest}}`.
+  Results(std::initializer_list<Entry> entries) : entries_(entries) {}
+  /// Makes results from their entries, and the names of the classes of those that have some.
   explicit Results(std::vector<Entry> entries, std::shared_ptr<const ClassNames> class_names = nullptr)
       : entries_(std::move(entries)), class_names_(std::move(class_names)) {}
 
-  /// By value, so that `collection.compute()["name"]` cannot dangle.
-  at::Tensor operator[](std::string_view name) const {
-    const auto found = find(name);
-    TORCH_CHECK_INDEX(found != end(), "Results: name must be one of ", c10::Join(", ", names()), ", got \"", name,
-                      "\"");
-    return found->second;
-  }
+  /// Returns the tensor with this name, or throws an error that lists the names.
+  SYNCLESS_API at::Tensor operator[](std::string_view name) const;
 
+  /// Returns whether there is a result with this name.
   bool contains(std::string_view name) const { return find(name) != end(); }
+  /// Returns the number of results.
   size_t size() const { return entries_.size(); }
+  /// Returns an iterator to the first entry.
   std::vector<Entry>::const_iterator begin() const { return entries_.begin(); }
+  /// Returns an iterator past the last entry.
   std::vector<Entry>::const_iterator end() const { return entries_.end(); }
 
+  /// Returns the names in order.
   std::vector<std::string> names() const {
     std::vector<std::string> all;
     all.reserve(size());
@@ -50,7 +57,8 @@ class Results {
     return all;
   }
 
-  /// The names of the classes along the last dimension of this result, or none. They last as long as the results.
+  /// Returns the names of the classes along the last dimension of this result, if it has any. They last as long as the
+  /// results.
   std::span<const std::string> class_names(std::string_view name) const {
     if (!class_names_) return {};
     const auto found = class_names_->find(name);
@@ -66,31 +74,10 @@ class Results {
   std::shared_ptr<const ClassNames> class_names_;
 };
 
-/// Prints a line for each number or vector, and for each row of a matrix, under the names of its classes if it
-/// has any.
-/// Printing results that are on a device waits for it.
-inline std::ostream& operator<<(std::ostream& out, const Results& results) {
-  std::vector<detail::TextRow> rows;
-  const std::string* heading = nullptr;
-  for (const auto& [name, tensor] : results) {
-    const std::span<const std::string> classes = results.class_names(name);
-    if (std::exchange(heading, classes.data()) != classes.data() && !classes.empty()) {
-      detail::TextRow& row = rows.emplace_back(1, "");
-      row.insert(row.end(), classes.begin(), classes.end());
-    }
-    if (tensor.numel() == 0) {
-      rows.push_back({name, "(empty)"});
-      continue;
-    }
-    const at::Tensor matrix = tensor.cpu().reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
-    const auto cells = matrix.accessor<double, 2>();
-    for (int64_t i = 0; i < cells.size(0); ++i) {
-      detail::TextRow& row = rows.emplace_back(1, i == 0 ? name : "");
-      for (int64_t j = 0; j < cells.size(1); ++j) row.push_back(detail::format_number(cells[i][j]));
-    }
-  }
-  detail::print_table(out, std::move(rows));
-  return out;
-}
+/// Prints a table with a line for each number or vector, and for each row of a matrix. Classes that have names get
+/// them as headings. Printing results that are on a device waits for it.
+SYNCLESS_API std::ostream& operator<<(std::ostream& out, const Results& results);
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/core/results.ipp")

@@ -1,212 +1,101 @@
-// A statistic is what metrics accumulate. It declares fields and says what a batch adds to them; it holds
-// no data and never changes, so metrics and their copies share it.
+// The base classes of what metrics accumulate.
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include "syncless/core/detail/statistic_base.hpp"
 
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+namespace syncless {
 
-#include "syncless/core/call.hpp"
-#include "syncless/core/extras.hpp"
-#include "syncless/core/fields.hpp"
-#include "syncless/core/nan_strategy.hpp"
-#include "syncless/core/settings.hpp"
+class Pass;
 
-namespace syncless::detail {
-
-class Batch;
-
-/// A kind of bad value. The device counts them, and `compute()` reports them.
-struct Problem {
-  FieldId count;
-  FieldId first_update;
-  std::string expectation;
-  std::string remedy;
-};
-
-struct ProblemId {
-  size_t index;
-};
-
-inline constexpr ProblemId kNanInput{0};
-inline constexpr ProblemId kBadWeight{1};
-
-/// For a problem's text, which is written before `count` has been checked.
-inline std::string indices_below(int64_t count) {
-  return "from 0 to " + std::to_string(std::max<int64_t>(count, 1) - 1);
-}
-
-class Statistic {
+/// What a metric accumulates: it declares fields, and says in a formula what each update adds to them.
+///
+/// Resetting, merging, checkpoints and the reduction over ranks follow from the fields. A statistic holds no data and
+/// never changes, so copies of a metric share it. Derive your own from `StatisticOf`, and declare its fields as data
+/// members, as in `sl::Field loss = sum("loss");`.
+class Statistic : public detail::StatisticBase {
  public:
-  virtual ~Statistic() = default;
-
-  /// Throws if the arguments cannot be used. Runs on every update.
-  virtual void check(const Call& call) const {
-    if (groups_ == 1) return call.expect_elements();
-    call.expect_columns(groups_, groups_option_);
-  }
-
-  /// The shape of a weight for such a call, with the samples in dimension 0.
-  virtual std::vector<int64_t> weight_shape(const Call& call) const {
-    return call[static_cast<int>(call.inputs.size()) - 2].sizes().vec();
-  }
-
-  /// For a statistic that `takes_labels`: a dimension of size 1 that the input should do without, as in labels of the
-  /// shape [N, 1]. The inputs before it have already lost theirs.
-  virtual std::optional<int64_t> spare_dimension(const Call& call, int input) const {
-    const at::IntArrayRef shape = call[input].sizes();
-    if (input == kTarget && class_dim_) {
-      const int64_t dim = *class_dim_ + (*class_dim_ < 0 ? call[kPreds].dim() : 0);
-      if (has_unit_for_classes(shape, call[kPreds].sizes(), dim)) return dim;
-    }
-    if (input <= kTarget && needs_scores_) return std::nullopt;
-    return unit_dimension(shape, call[input == kTarget || call[kTarget].is_absent() ? kPreds : kTarget].sizes());
-  }
-
-  /// What is wrong with data that shows no fault at any one position, as the text of an error. The fields are on the
-  /// host. The result functions give NaN for such data.
-  virtual std::optional<std::string> fault(const Fields& /*fields*/) const { return std::nullopt; }
-
-  /// Adds tensors to the update, for a statistic that `has_extras`. Runs after every check.
-  virtual void extend(const Call& /*call*/, const Extras& /*extras*/) const {}
-
-  /// Says what a batch adds. Runs once for each combination of dtypes and ranks.
-  virtual void accumulate(Batch& batch) const = 0;
-
-  /// Adds what no sink can, with ATen calls that neither wait nor allocate. Runs after the passes, and gets its own
-  /// extras.
-  virtual void add_directly(const Call& /*call*/, std::span<const Input> /*extras*/, const Fields& /*fields*/) const {}
-
-  /// Whether its `extend` reads complex tensors.
-  virtual bool takes_complex() const { return false; }
-
-  /// Whether each input may be a number, a tensor of one element or absent. `accumulate` then sees only numbers.
-  virtual bool takes_any_scalars() const { return false; }
-
-  /// Equal for two statistics exactly when they accumulate the same.
-  const std::string& key() const { return key_; }
-  /// The lines of the key, such as "top_k=5".
-  const std::vector<std::string>& settings() const { return settings_; }
-  NanStrategy nan_strategy() const { return nan_strategy_; }
-  /// If above 1, inputs have this size in dimension 1, and totals are kept for each index of it.
-  int64_t groups() const { return groups_; }
-  bool takes_labels() const { return takes_labels_; }
-
-  /// The dimension in which `preds` has a score for each class, if it may have scores.
-  std::optional<int64_t> class_dim() const { return class_dim_; }
-
-  bool has_extras() const { return has_extras_; }
-  bool keeps_samples() const { return keeps_samples_; }
-  const std::vector<Field>& fields() const { return fields_; }
-  const std::vector<Problem>& problems() const { return problems_; }
+  /// Says what an update adds to the fields. It does not see the data: it runs once for each combination of dtypes and
+  /// ranks of the inputs, and the back ends then run the formulas that it gave to `pass`.
+  virtual void accumulate(Pass& pass) const = 0;
 
  protected:
-  /// `kind` says what is accumulated. Checkpoints store it.
-  Statistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind) : nan_strategy_(nan_strategy) {
-    const std::optional<double> replacement = nan_strategy.replacement();
-    TORCH_CHECK_VALUE(!is_nan(replacement.value_or(0)), metric,
-                      ": nan_strategy must be a mode or a number to replace NaN with, got NaN");
-    identify("state", kind);
-    identify("nan_strategy", replacement ? spelled(*replacement) : choices(nan_strategy.mode())[nan_strategy.mode()]);
-    problem("inputs must not be NaN, nor make the formula undefined",
-            "Set nan_strategy to leave them out or replace them");
-    problem("weight must be finite and at least 0", "Give weight 0 to what should be left out");
-  }
+  /// \private `kind` says what is accumulated, and checkpoints store it.
+  SYNCLESS_API Statistic(std::string_view metric, NanStrategy nan_strategy, std::string_view kind,
+                         bool is_custom = false);
 
-  /// Adds an option to the key.
-  template <class T>
-  void identify(std::string_view option, const T& value) {
-    (key_ += settings_.emplace_back(setting(option, value))) += '\n';
-  }
+  /// Declares a weighted sum, which starts at 0.
+  Field sum(std::string_view name) { return total(name, detail::Merge::sum); }
+  /// Declares a minimum. It is infinite until there is data.
+  Field min(std::string_view name) { return total(name, detail::Merge::min); }
+  /// Declares a maximum. It is minus infinity until there is data.
+  Field max(std::string_view name) { return total(name, detail::Merge::max); }
+  /// Declares a weighted mean and covariance, which stay accurate for data far from 0. See `Moments`.
+  Field moments(std::string_view name) { return total(name, detail::Merge::moments); }
 
-  void use_extras() { has_extras_ = true; }
+  /// Declares a matrix of weighted sums, such as bins or a sum for each class. Each side has from 1 to 2^24 entries,
+  /// and there are at most 2^30 cells.
+  SYNCLESS_API Field table(std::string_view name, int64_t rows, int64_t columns = 1);
 
-  /// Says that `target` holds labels, and that `preds` has its shape or else scores along `class_dim`.
-  void use_labels(std::optional<int64_t> class_dim = std::nullopt) {
-    takes_labels_ = true;
-    class_dim_ = class_dim;
-  }
+  /// Declares a kind of invalid input. If `Pass::flag` has met any, `compute()` throws an error with the `expectation`,
+  /// such as "preds must be at least 0", and the `remedy`.
+  SYNCLESS_API BadValue bad_value(std::string expectation, std::string remedy);
 
-  /// Like `use_labels`, where `preds` always holds scores.
-  void use_scores(int64_t class_dim) {
-    use_labels(class_dim);
-    needs_scores_ = true;
-  }
+  /// Declares that `preds` has a row of `num_classes` scores for each label in `target`, or of any length if that is
+  /// `std::nullopt`. A weight has the shape of `target`. Read the rows with `Pass::read` or `Pass::summarize`.
+  SYNCLESS_API ClassRows class_rows(std::optional<int64_t> num_classes, const ClassRowsOptions& options = {});
 
-  /// Also changes the totals that are already declared.
-  void use_groups(std::string_view metric, int64_t num_outputs, const char* option = "num_outputs") {
-    expect_count(metric, option, num_outputs, 1, kMaxOutputs);
-    identify(option, num_outputs);
-    groups_option_ = option;
-    groups_ = num_outputs;
-    for (Field& declared : fields_) {
-      if (declared.kind == Field::Kind::total) declared.shape = total(declared.merge).shape;
-    }
-  }
+  /// Declares that all inputs have one shape, with rows of this length along dimension 1, over which formulas can use
+  /// `row_sum` and its like. A weight has one element for each row. Returns `length`.
+  SYNCLESS_API int64_t use_rows(int64_t length);
 
-  FieldId field(Merge merge) { return declare(total(merge)); }
+  /// Keeps each sum, minimum, maximum and set of moments apart for each index of dimension 1, which has the size
+  /// `count`. A count of 1 changes nothing. Errors call it by the name `option`. Returns `count`.
+  SYNCLESS_API int64_t use_outputs(int64_t count, const char* option = "num_outputs");
 
-  FieldId table(int64_t rows, int64_t columns) { return declare({Field::Kind::table, Merge::sum, {rows, columns}}); }
-
-  /// Of a covariance whose scatter is the table declared last.
-  FieldId centre(int64_t size) { return declare({Field::Kind::centre, Merge::sum, {1 + size}}); }
-
-  /// `shape` is that of one sample. Its `read` takes any dtype from `narrowest` on.
-  FieldId kept(std::vector<int64_t> shape, at::ScalarType narrowest = at::kFloat) {
-    use_extras();
-    keeps_samples_ = true;
-    return declare({Field::Kind::kept, Merge::sum, std::move(shape), /*counts_problems=*/false, narrowest});
-  }
-
-  /// Like `kept`, for a field that `read` gets on the host. It travels with the fixed-size state, in the same copy.
-  FieldId kept_for_host(at::ScalarType narrowest) {
-    const FieldId id = kept({}, narrowest);
-    fields_[id.index].is_read_on_host = true;
-    return id;
-  }
-
-  ProblemId problem(std::string expectation, std::string remedy) {
-    problems_.push_back({field(Merge::sum), field(Merge::min), std::move(expectation), std::move(remedy)});
-    fields_[problems_.back().count.index].counts_problems = true;
-    return {problems_.size() - 1};
-  }
-
-  ProblemId target_without_score() {
-    return problem("target must be the index of a score in preds", "Set ignore_index to leave out padding");
+  /// \private
+  BadValue target_without_score() {
+    return bad_value("target must be the index of a score in preds", "Set ignore_index to leave out padding");
   }
 
  private:
-  Field total(Merge merge) const {
-    Field declared{Field::Kind::total, merge, {}};
-    if (groups_ > 1) declared.shape.push_back(groups_);
-    if (merge == Merge::moments) declared.shape.push_back(kMomentSlots);
-    return declared;
-  }
-
-  FieldId declare(Field field) {
-    fields_.push_back(std::move(field));
-    return {fields_.size() - 1};
-  }
-
-  std::string key_;
-  std::vector<std::string> settings_;
-  NanStrategy nan_strategy_;
-  int64_t groups_ = 1;
-  const char* groups_option_ = "";
-  std::optional<int64_t> class_dim_;
-  bool takes_labels_ = false;
-  bool needs_scores_ = false;
-  bool has_extras_ = false;
-  bool keeps_samples_ = false;
-  std::vector<Field> fields_;
-  std::vector<Problem> problems_;
+  SYNCLESS_API Field total(std::string_view name, detail::Merge merge);
+  SYNCLESS_API void set_rows(int64_t dim, std::optional<int64_t> length, const char* argument);
 };
 
-}  // namespace syncless::detail
+/// The options of a statistic that has none.
+struct NoOptions {};
+
+/// The base of a custom statistic, which `CustomMetric` turns into a metric.
+///
+/// `OptionsType` is an aggregate whose last line is `SYNCLESS_OPTIONS`. Its members may be numbers, enums, strings, and
+/// optionals or vectors of them. Two statistics merge, or load each other's checkpoints, only if their options and
+/// fields are equal. A subclass inherits the constructor, declares its fields, overrides `accumulate`, and has a const
+/// method `result` that takes `FieldValues`. `CustomMetric` has an example.
+template <class OptionsType = NoOptions>
+class StatisticOf : public Statistic {
+ public:
+  /// The type of its options.
+  using Options = OptionsType;
+
+  /// The names of the arguments of `update` before the weight. A subclass may declare from one to three of its own.
+  static constexpr std::array inputs{"preds", "target"};
+
+  /// `CustomMetric` calls this. Write a constructor with these parameters to check the options.
+  StatisticOf(std::string_view metric, const Options& given, NanStrategy nan_strategy)
+      : Statistic(metric, nan_strategy, "custom", /*is_custom=*/true), options(given) {
+    if constexpr (!std::is_empty_v<Options>) {
+      static_assert(
+          requires { &Options::template for_each_option<int>; },
+          "syncless: options must end with SYNCLESS_OPTIONS(every, member)");
+      options.for_each_option([&]<class T>(std::string_view name, const T& value) {
+        if constexpr (!std::is_same_v<T, NanStrategy>) identify(name, value);
+      });
+    }
+  }
+
+  Options options;  ///< The options that the metric was made with.
+};
+
+}  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/core/statistic.ipp")

@@ -14,8 +14,8 @@
 #include <string>
 #include <utility>
 
+#include "syncless/detail/engine/gpu.hpp"
 #include "syncless/diagnostics/waiting_ops.hpp"
-#include "syncless/engine/gpu.hpp"
 
 namespace syncless {
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <string_view>
 
-#include "syncless/engine/host_reads.hpp"
+#include "syncless/detail/engine/host_reads.hpp"
 
 namespace syncless::detail {
 

@@ -13,7 +13,7 @@
 #include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
 #include <vector>
 
-#include "syncless/engine/host_reads.hpp"
+#include "syncless/detail/engine/host_reads.hpp"
 
 namespace syncless::detail {
 

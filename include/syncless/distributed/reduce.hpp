@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "syncless/core/metric_set.hpp"
+#include "syncless/core/any_metric.hpp"
+#include "syncless/detail/runtime/metric_impl.hpp"
 #include "syncless/distributed/ranks.hpp"
 
 namespace syncless {
@@ -37,10 +38,10 @@ inline void expect_same_on_all_ranks(const Ranks& ranks, std::string description
 
 /// One sum over ranks serves every kind of field. Sums lie on top of each other. For the rest each rank has a place
 /// of its own, and all merge those in the same order.
-inline void reduce_rows(const Ranks& ranks, const Blueprint& blueprint, const std::vector<at::Tensor*>& states) {
+inline void reduce_rows(const Ranks& ranks, const MetricLayout& metric_layout, const std::vector<at::Tensor*>& states) {
   std::vector<at::Tensor> pieces;
   for (size_t i = 0; i < states.size(); ++i) {
-    const StateLayout& layout = *blueprint.tracks()[i].layout;
+    const StateLayout& layout = *metric_layout.sets()[i].layout;
     const at::Tensor rows = moved(*states[i], ranks.device()).view({layout.rows(), layout.size});
     const at::Tensor rest = rows.slice(1, layout.end(Merge::sum));
     at::Tensor by_rank = at::zeros({ranks.size(), rest.size(0), rest.size(1)}, rows.options());
@@ -56,7 +57,7 @@ inline void reduce_rows(const Ranks& ranks, const Blueprint& blueprint, const st
   pieces = all.split_with_sizes(sizes);
 
   for (size_t i = 0; i < states.size(); ++i) {
-    const StateLayout& layout = *blueprint.tracks()[i].layout;
+    const StateLayout& layout = *metric_layout.sets()[i].layout;
     const at::Tensor sums = pieces[2 * i].view({layout.rows(), -1});
     const at::Tensor rest = pieces[2 * i + 1].view({ranks.size(), layout.rows(), -1});
     for (int64_t left = ranks.size(); left > 1; left -= left / 2) {
@@ -113,7 +114,7 @@ inline void gather_samples(const Ranks& ranks, const std::vector<at::Tensor*>& b
   }
 }
 
-inline std::vector<at::Tensor> reduced_tensors(const Ranks& ranks, const MetricSet& metric) {
+inline std::vector<at::Tensor> reduced_tensors(const Ranks& ranks, const AnyMetric& metric) {
   const PlainMode plain;
   // Ranks with one seed draw alike for a bootstrap, so each gives its resamples in an order of its own. The keys of
   // `merge` are low numbers, and these are high ones.
@@ -122,11 +123,11 @@ inline std::vector<at::Tensor> reduced_tensors(const Ranks& ranks, const MetricS
   std::vector<at::Tensor*> rows;
   std::vector<at::Tensor*> buffers;
   at::Tensor* next = tensors.data();
-  for (const Track& track : metric.blueprint().tracks()) {
+  for (const StatisticSet& set : metric.impl().metric_layout().sets()) {
     rows.push_back(next++);
-    for (size_t i = 0; i < track.layout->kept_buffers(); ++i) buffers.push_back(next++);
+    for (size_t i = 0; i < set.layout->kept_buffers(); ++i) buffers.push_back(next++);
   }
-  if (!rows.empty()) reduce_rows(ranks, metric.blueprint(), rows);
+  if (!rows.empty()) reduce_rows(ranks, metric.impl().metric_layout(), rows);
   if (!buffers.empty()) gather_samples(ranks, buffers);
   return tensors;
 }
@@ -138,7 +139,7 @@ concept RankGroup = std::derived_from<T, c10d::Backend> || std::derived_from<T, 
 
 /// A copy of the metric that holds the data of all ranks. Every rank must call this, and gets the same. It waits for
 /// the other ranks, and leaves `metric` as it is.
-template <std::derived_from<detail::MetricSet> T, detail::RankGroup Group>
+template <std::derived_from<AnyMetric> T, detail::RankGroup Group>
 [[nodiscard]] T reduce(const T& metric, Group& group) {
   const std::vector<at::Tensor> tensors = detail::reduced_tensors(detail::Ranks(group, metric.device()), metric);
   T all = metric;
@@ -146,7 +147,7 @@ template <std::derived_from<detail::MetricSet> T, detail::RankGroup Group>
   return all;
 }
 
-template <std::derived_from<detail::MetricSet> T, detail::RankGroup Group>
+template <std::derived_from<AnyMetric> T, detail::RankGroup Group>
 [[nodiscard]] T reduce(const T& metric, const c10::intrusive_ptr<Group>& group) {
   return reduce(metric, *group);
 }

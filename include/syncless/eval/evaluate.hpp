@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "syncless/detail/runtime/metric_impl.hpp"
 #include "syncless/eval/models.hpp"
 #include "syncless/eval/progress.hpp"
 #include "syncless/eval/uploader.hpp"
@@ -52,8 +53,8 @@ namespace detail {
 /// All of an evaluation that does not depend on the types of the model and the batches.
 class EvaluationRun {
  public:
-  EvaluationRun(const MetricSet& metrics, const EvaluateOptions& options, std::optional<at::Device> device)
-      : options_(options), metrics_(metrics.recipe()), progress_(options.progress, options.num_batches) {
+  EvaluationRun(const AnyMetric& metrics, const EvaluateOptions& options, std::optional<at::Device> device)
+      : options_(options), metrics_(metrics.impl().spec()), progress_(options.progress, options.num_batches) {
     expect_count("evaluate", "warmup", options.warmup, 0, std::numeric_limits<int64_t>::max());
     expect_count("evaluate", "max_in_flight", options.max_in_flight, 1, 1 << 16);
     if (device) start(with_index(*device));
@@ -81,7 +82,7 @@ class EvaluationRun {
   void score(const TensorGroup& outputs, const std::array<at::Tensor, 3>& rest) {
     const at::Tensor output = chosen_output(outputs, options_.output);
     // A metric of one input, such as the mean of a loss, does not take the target as a weight.
-    if (metrics_.blueprint().recipe().arguments().size() == 2) {
+    if (metrics_.impl().arguments().size() == 2) {
       metrics_.update(output, rest[1]);
     } else {
       metrics_.update(output, rest[0], rest[1], rest[2]);
@@ -130,7 +131,7 @@ class EvaluationRun {
   const EvaluateOptions& options_;
   std::optional<Uploader> uploader_;
   c10::OptionalDeviceGuard on_device_;
-  MetricSet metrics_;
+  AnyMetric metrics_;
   std::unique_ptr<Timers> timers_;
   ProgressBar progress_;
   std::optional<int64_t> fewest_samples_;  // in a batch

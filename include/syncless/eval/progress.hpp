@@ -13,8 +13,8 @@
 #include <string>
 #include <utility>
 
-#include "syncless/core/characters.hpp"
-#include "syncless/core/metric_set.hpp"
+#include "syncless/core/any_metric.hpp"
+#include "syncless/detail/text/characters.hpp"
 
 namespace syncless::detail {
 
@@ -55,7 +55,7 @@ class ProgressBar {
   }
 
   /// Comes after each batch.
-  void advance(const MetricSet& metrics) {
+  void advance(const AnyMetric& metrics) {
     ++done_;
     if (out_ == nullptr || seconds() < next_line_) return;
     next_line_ = seconds() + 0.1;
@@ -73,7 +73,7 @@ class ProgressBar {
   double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
   /// A result of many kept samples is slow, so the values get at most half a percent of the time.
-  void refresh_values(const MetricSet& metrics) {
+  void refresh_values(const AnyMetric& metrics) {
     const double before = seconds();
     try {
       if (!snapshot_ && before >= 200 * spent_) snapshot_ = metrics.results_async();

@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "syncless/engine/stream.hpp"
+#include "syncless/detail/engine/stream.hpp"
 
 namespace syncless::detail {
 

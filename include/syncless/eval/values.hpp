@@ -17,7 +17,7 @@
 #include <utility>
 #include <vector>
 
-#include "syncless/core/settings.hpp"
+#include "syncless/core/detail/settings.hpp"
 
 namespace syncless {
 

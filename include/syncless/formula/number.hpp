@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "syncless/formula/node.hpp"
+#include "syncless/formula/detail/node.hpp"
 
 namespace syncless {
 

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <utility>
 
-#include "syncless/engine/files.hpp"
-#include "syncless/engine/plain_mode.hpp"
+#include "syncless/detail/engine/files.hpp"
+#include "syncless/detail/engine/plain_mode.hpp"
 #include "syncless/io/checkpoint_format.hpp"
 
 // Only programs that have an archive pay for its header.

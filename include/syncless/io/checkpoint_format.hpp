@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
-#include "syncless/core/settings.hpp"
-#include "syncless/engine/host_reads.hpp"
+#include "syncless/core/detail/settings.hpp"
+#include "syncless/detail/engine/host_reads.hpp"
 
 namespace syncless::detail {
 

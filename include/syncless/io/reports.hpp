@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "syncless/core/detail/settings.hpp"
 #include "syncless/core/results.hpp"
-#include "syncless/core/settings.hpp"
 #include "syncless/io/text.hpp"
 
 namespace syncless {

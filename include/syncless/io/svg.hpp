@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "syncless/core/table.hpp"
-#include "syncless/engine/files.hpp"
+#include "syncless/detail/engine/files.hpp"
+#include "syncless/detail/text/table.hpp"
 #include "syncless/io/text.hpp"
 
 namespace syncless {

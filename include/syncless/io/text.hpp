@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "syncless/core/characters.hpp"
+#include "syncless/detail/text/characters.hpp"
 
 namespace syncless::detail {
 

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "syncless/engine/stream.hpp"
+#include "syncless/detail/engine/stream.hpp"
 
 namespace syncless {
 

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "syncless/config.hpp"
+
 namespace syncless::detail {
 
 /// The data of a timer, which its open scopes point to and which therefore goes with a move.

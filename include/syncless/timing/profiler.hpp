@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "syncless/core/results.hpp"
+#include "syncless/detail/text/table.hpp"
 #include "syncless/formula/number.hpp"
 #include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"

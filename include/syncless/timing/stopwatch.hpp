@@ -12,8 +12,8 @@
 #include <string_view>
 #include <utility>
 
-#include "syncless/core/call.hpp"
-#include "syncless/engine/host_reads.hpp"
+#include "syncless/detail/engine/host_reads.hpp"
+#include "syncless/detail/runtime/call.hpp"
 #include "syncless/timing/clock.hpp"
 
 namespace syncless {

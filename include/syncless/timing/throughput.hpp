@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/weighted_sum.hpp"
+#include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"
 
@@ -18,14 +18,14 @@ class ItemCounts : public SumStatistic {
  public:
   ItemCounts() : SumStatistic("Throughput", NanStrategy::error, "item counts") {}
 
-  void accumulate(Batch& batch) const override {
-    const Number count = batch.value(0);
-    batch.flag(bad_count_, count < 0 || !isfinite(count));
-    add_term(batch, count);
+  void accumulate(Pass& pass) const override {
+    const Number count = pass.value(0);
+    pass.flag(bad_count_, count < 0 || !isfinite(count));
+    add_term(pass, count);
   }
 
  private:
-  ProblemId bad_count_ = problem("count must be finite and at least 0", "Give a number of items, or a mask of them");
+  BadValue bad_count_ = bad_value("count must be finite and at least 0", "Give a number of items, or a mask of them");
 };
 
 }  // namespace detail

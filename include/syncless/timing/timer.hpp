@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "syncless/core/metric_collection.hpp"
-#include "syncless/metrics/aggregation/custom.hpp"
 #include "syncless/metrics/aggregation/distributions.hpp"
+#include "syncless/metrics/aggregation/formulas.hpp"
 #include "syncless/timing/owned.hpp"
 #include "syncless/timing/stopwatch.hpp"
 #include "syncless/wrappers/arithmetic.hpp"

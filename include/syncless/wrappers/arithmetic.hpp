@@ -1,51 +1,29 @@
-// Metrics that are functions of other metrics of the same inputs. Like a collection's members, the operands are
-// updated in one pass and share equal state.
+// Metrics that are functions of other metrics.
 #pragma once
 
-#include <ATen/TensorOperators.h>
-
-#include <concepts>
-#include <functional>
-#include <string>
-#include <type_traits>
-#include <utility>
-#include <vector>
-
-#include "syncless/wrappers/parts.hpp"
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
-/// Takes copies of its operands, which must hold no data. Update this metric, not them.
+/// A function of other metrics of the same inputs. Arithmetic on metrics makes one.
+///
+/// It takes copies of its operands, which must hold no data, so update this metric and not them. Like the members of a
+/// collection, they are updated in one pass and share equal state.
+///
+/// ```cpp
+/// auto range = sl::MaxMetric() - sl::MinMetric();
+/// range.update(at::tensor({1.0, 4.0, 2.0}));
+/// range.compute();  // => 3
+/// ```
 class CompositionalMetric : public Metric {
  public:
+  /// Gets the result of each operand, in float64 and on any device. It must not wait.
   using Function = std::function<at::Tensor(const std::vector<at::Tensor>&)>;
-
-  /// `function` gets the result of each operand, in float64 and on any device. It must not wait.
-  CompositionalMetric(Function function, const std::vector<Metric>& operands)
-      : Metric(recipe_of(std::move(function), operands)) {}
-
- private:
+  /// \private
   static constexpr const char* kName = "CompositionalMetric";
 
-  static detail::Recipe recipe_of(Function function, const std::vector<Metric>& operands) {
-    TORCH_CHECK_VALUE(!operands.empty(), kName, ": operands must have a metric, got none");
-    detail::Recipe recipe(kName, operands[0].blueprint().recipe().arguments());
-    for (const Metric& metric : operands) {
-      const detail::Recipe operand = metric.recipe_for(kName);
-      recipe.expect_same_arguments(operand);
-      recipe.include("", operand);
-      recipe.describe("", operand);
-    }
-    recipe.combine([function = std::move(function)](const std::vector<detail::Parts>& found) {
-      std::vector<at::Tensor> values;
-      values.reserve(found.size());
-      // Copies, which the function may change.
-      for (const detail::Parts& parts : found)
-        values.push_back(detail::only_part(kName, parts).to(at::kDouble, false, /*copy=*/true));
-      return detail::Parts{{"", function(values)}};
-    });
-    return recipe;
-  }
+  /// Makes the metric whose result is `function` of the results of the operands.
+  SYNCLESS_API CompositionalMetric(Function function, const std::vector<Metric>& operands);
 };
 
 namespace detail {
@@ -79,38 +57,47 @@ concept MetricOperands =
 
 }  // namespace detail
 
+/// Returns the metric whose result is the sum of two metrics, or of a metric and a number.
 template <class A, class B>
   requires detail::MetricOperands<A, B>
 CompositionalMetric operator+(const A& a, const B& b) {
   return detail::composed(std::plus(), a, b);
 }
 
+/// Returns the metric whose result is the difference of two metrics, or of a metric and a number.
 template <class A, class B>
   requires detail::MetricOperands<A, B>
 CompositionalMetric operator-(const A& a, const B& b) {
   return detail::composed(std::minus(), a, b);
 }
 
+/// Returns the metric whose result is the product of two metrics, or of a metric and a number.
 template <class A, class B>
   requires detail::MetricOperands<A, B>
 CompositionalMetric operator*(const A& a, const B& b) {
   return detail::composed(std::multiplies(), a, b);
 }
 
+/// Returns the metric whose result is the quotient of two metrics, or of a metric and a number.
 template <class A, class B>
   requires detail::MetricOperands<A, B>
 CompositionalMetric operator/(const A& a, const B& b) {
   return detail::composed(std::divides(), a, b);
 }
 
+/// Returns the metric whose result is the negative of that of `a`.
 inline CompositionalMetric operator-(const Metric& a) { return detail::composed(std::negate(), a); }
 
+/// Returns the metric whose result is the absolute value of that of `a`.
 inline CompositionalMetric abs(const Metric& a) {
   return detail::composed([](const at::Tensor& x) { return x.abs(); }, a);
 }
 
+/// Returns the metric whose result is that of `base` to this power.
 inline CompositionalMetric pow(const Metric& base, double exponent) {
   return detail::composed([=](const at::Tensor& x) { return x.pow(exponent); }, base);
 }
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/wrappers/arithmetic.ipp")

@@ -1,83 +1,94 @@
-// Results of recent updates: the last few, or all with fading weights.
+// Results of recent updates: of the last few, or of all with fading weights.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-
-#include "syncless/metrics/aggregation/aggregates.hpp"
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
+/// Options of `Running`.
 struct RunningOptions {
-  /// How many of the latest updates count.
-  int64_t window = 5;
+  int64_t window = 5;  ///< How many of the latest updates count, from 1 to 2^20.
 };
 
+/// Options of `RunningMean` and `RunningSum`.
 struct RunningAggregateOptions {
-  int64_t window = 5;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t window = 5;                                 ///< How many of the latest updates count, from 1 to 2^20.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What NaN inputs do.
+  SYNCLESS_OPTIONS(window, nan_strategy);
 };
 
+/// Options of `ExponentialMovingAverage`.
 struct ExponentialMovingAverageOptions {
-  /// Each update multiplies the weight of all earlier ones by this. Above 0, and at most 1.
-  double decay = 0.99;
+  double decay =
+      0.99;  ///< Each update multiplies the weight of all earlier ones by this. It is above 0, and at most 1.
 };
 
 namespace detail {
-
-inline Recipe with_recency(Recipe recipe, std::string_view wrapper, Recency recency, const std::string& option) {
-  for (Member& member : recipe.members) {
-    if (member.role == Member::Role::counter) continue;
-    TORCH_CHECK_VALUE(member.recency == Recency(), wrapper,
-                      ": base_metric must have no window or decay of its own, got ", member.label(), " with one");
-    member.recency = recency;
-  }
-  recipe.description.insert(recipe.description.begin(), std::string(wrapper) + ' ' + option);
-  return recipe;
-}
-
-inline Recipe with_window(Recipe recipe, std::string_view wrapper, int64_t window) {
-  constexpr int64_t kLongestWindow = int64_t{1} << 20;
-  expect_count(wrapper, "window", window, 1, kLongestWindow);
-  return with_recency(std::move(recipe), wrapper, {.window = window}, setting("window", window));
-}
-
-template <ClassName kName, class OptionsType, auto kResult>
-struct RunningAggregate : ValueMetric {
-  using Options = OptionsType;
-  explicit RunningAggregate(const Options& options = {})
-      : ValueMetric(define_sum(kName, {options.nan_strategy}, value_formula(), kResult)) {
-    rebuild(with_window(recipe_for(kName), kName, options.window));
-  }
-};
-
+SYNCLESS_API void wrap_in_window(AnyMetric& metric, int64_t window);
+SYNCLESS_API void wrap_in_decay(AnyMetric& metric, double decay);
 }  // namespace detail
 
-/// `Base` over the last `window` updates. It is a `Base`, with the same calls and results.
+/// The metric or collection `Base` over the last `window` updates. It is a `Base`, with the same calls and results.
+///
+/// ```cpp
+/// sl::Running highest(sl::MaxMetric(), {.window = 2});
+/// for (const double value : {9.0, 1.0, 2.0}) highest.update(value);
+/// highest.compute();  // => 2
+/// ```
 template <class Base>
 struct Running : private detail::ExpectWrappable<Base>, Base {
+  /// Takes a copy of a metric that holds no data, and has no window or decay of its own.
   explicit Running(const Base& base_metric, const RunningOptions& options = {}) : Base(base_metric) {
-    this->wrap(detail::with_window(base_metric.recipe_for("Running"), "Running", options.window));
+    detail::wrap_in_window(*this, options.window);
   }
 };
 
-using RunningMean = detail::RunningAggregate<"RunningMean", RunningAggregateOptions, detail::mean_result>;
-using RunningSum = detail::RunningAggregate<"RunningSum", RunningAggregateOptions, detail::sum_result>;
+/// The weighted mean of all elements of the last `window` updates, by default 5.
+///
+/// `update(value, weight)` takes any shape, and a weight that is one number or has that shape. The result is
+/// `sum(weight * value) / sum(weight)`, and NaN without data.
+///
+/// ```cpp
+/// sl::RunningMean metric({.window = 2});
+/// for (const double value : {9.0, 1.0, 2.0}) metric.update(value);
+/// metric.compute();  // => 1.5
+/// ```
+struct RunningMean : ValueMetric {
+  SYNCLESS_METRIC(RunningMean, RunningAggregateOptions);
+};
 
-/// `Base` as if the data of the update k steps ago had decay^k times its weight. It is a `Base`.
+/// The weighted sum of all elements of the last `window` updates, by default 5.
+///
+/// `update(value, weight)` takes any shape, and a weight that is one number or has that shape. The result is
+/// `sum(weight * value)`, and 0 without data.
+///
+/// ```cpp
+/// sl::RunningSum metric({.window = 2});
+/// for (const double value : {9.0, 1.0, 2.0}) metric.update(value);
+/// metric.compute();  // => 3
+/// ```
+struct RunningSum : ValueMetric {
+  SYNCLESS_METRIC(RunningSum, RunningAggregateOptions);
+};
+
+/// The metric or collection `Base`, as if the data of the update k steps ago had `decay^k` times its weight.
+///
+/// It is a `Base`, with the same calls and results. That must have state of a fixed size.
+///
+/// ```cpp
+/// sl::ExponentialMovingAverage loss(sl::MeanMetric(), {.decay = 0.5});
+/// for (const double value : {4.0, 1.0}) loss.update(value);
+/// loss.compute();  // => 2
+/// ```
 template <class Base>
 struct ExponentialMovingAverage : private detail::ExpectWrappable<Base>, Base {
+  /// Takes a copy of a metric that holds no data, and has no window or decay of its own.
   explicit ExponentialMovingAverage(const Base& base_metric, const ExponentialMovingAverageOptions& options = {})
       : Base(base_metric) {
-    const char* const name = "ExponentialMovingAverage";
-    detail::expect_positive_fraction(name, "decay", options.decay);
-    TORCH_CHECK_VALUE(!base_metric.keeps_samples(), name, ": base_metric must have state of a fixed size, got ",
-                      *base_metric.blueprint().sample_keeper(), ", which keeps samples");
-    this->wrap(detail::with_recency(base_metric.recipe_for(name), name, {.decay = options.decay},
-                                    detail::setting("decay", options.decay)));
+    detail::wrap_in_decay(*this, options.decay);
   }
 };
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/wrappers/running.ipp")

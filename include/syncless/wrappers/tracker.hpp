@@ -1,187 +1,134 @@
+// Results over the steps of a run.
 #pragma once
 
-#include <ATen/ops/full_like.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "syncless/core/one_or_each.hpp"
-#include "syncless/wrappers/parts.hpp"
+#include "syncless/wrappers/with_history.hpp"
 
 namespace syncless {
 
+/// Options of `MetricTracker`.
 struct MetricTrackerOptions {
-  /// Whether higher is better: for all results, or for each in order. Only `best_metric` needs it.
+  /// Whether higher is better: for all results, or for each in their order. Only `best_metric` needs it.
   OneOrEach<bool> maximize = {};
 };
 
+/// The best value of a result, as `MetricTracker::best_metric` returns it.
 struct BestMetric {
-  double value;
-  /// Counted from 0; the earliest of equals. It is -1, and the value NaN, if no step has a number.
-  int64_t step;
+  double value;  ///< The best value. It is NaN if no step has a number.
+  int64_t step;  ///< The earliest step with that value, counted from 0. It is -1 if no step has a number.
 };
 
-/// A metric or collection over several steps, such as epochs. Its calls are about the current step, and each earlier
-/// one keeps a copy of the state.
-template <class Base>
-class MetricTracker : detail::ExpectWrappable<Base>, private Base {
+namespace detail {
+
+/// The finished steps of a tracker. Each call takes the metric that holds the current step.
+class StepHistory {
  public:
-  explicit MetricTracker(const Base& metric, MetricTrackerOptions options = {})
-      : Base(metric), options_(std::move(options)) {
-    metric.recipe_for(class_name());  // refuses one with data
-  }
+  static constexpr const char* kName = "MetricTracker";
 
-  using Base::backend;
-  using Base::compute;
-  using Base::compute_async;
-  using Base::compute_on_device;
-  using Base::device;
-  using Base::forward;
-  using Base::prepare;
-  using Base::reserve;
-  using Base::reset;
-  using Base::results;
-  using Base::update;
+  SYNCLESS_API StepHistory(const AnyMetric& metric, OneOrEach<bool> maximize);
 
-  /// Starts a step without waiting. The first step also starts with its first update.
-  void increment() {
-    if (n_steps() > 0) earlier_.push_back(*this);
-    reset();
+  SYNCLESS_API int64_t n_steps(const AnyMetric& metric) const;
+  SYNCLESS_API Results compute_all(const AnyMetric& metric) const;
+  SYNCLESS_API BestMetric best(const AnyMetric& metric, std::string_view name) const;
+  SYNCLESS_API std::vector<at::Tensor> stored_tensors(const AnyMetric& metric) const;
+  SYNCLESS_API void load(AnyMetric& metric, std::span<const at::Tensor> tensors);
+
+  void increment(AnyMetric& metric) {
+    if (n_steps(metric) > 0) earlier_.push_back(metric);
+    metric.reset();
     has_started_ = true;
   }
 
-  int64_t n_steps() const {
-    return static_cast<int64_t>(earlier_.size()) + (has_started_ || Base::holds_data() ? 1 : 0);
-  }
-
-  void reset_all() {
-    reset();
-    earlier_.clear();
-    forget_results();
-    has_started_ = false;
+  void clear(AnyMetric& metric) {
+    metric.reset();
+    *this = StepHistory(metric, maximize_);
   }
 
   void to(at::Device device) {
-    for (detail::MetricSet& step : earlier_) step.to(device);
-    Base::to(device);
-  }
-
-  /// Adds the data of a base metric, such as one reduced over ranks, to the current step.
-  void merge(const Base& other) { Base::merge(other); }
-
-  /// Every result, with a first dimension of steps. It waits for the current step, and once for each earlier one.
-  /// Bad values throw if they are in the current step. An earlier step cannot be reset, so there they give NaN and one
-  /// warning.
-  Results compute_all() const {
-    const Results current = current_results();
-    std::vector<detail::Parts> steps;
-    steps.reserve(finished_.size() + 1);
-    for (const Results& step : finished_) steps.emplace_back(step.begin(), step.end());
-    steps.emplace_back(current.begin(), current.end());
-    const detail::PlainMode plain;
-    for (detail::Parts& step : steps) {
-      if (!step.empty()) continue;
-      for (const auto& [name, tensor] : current) step.emplace_back(name, at::full_like(tensor, detail::kNan));
-    }
-    return Results(detail::stacked(class_name(), steps), Base::blueprint().class_names());
-  }
-
-  /// Of the result with this name, which one that stands alone does not need. It looks at each earlier step only once.
-  BestMetric best_metric(std::string_view name = "") const {
-    const Results current = current_results();
-    const at::Tensor chosen = name.empty() && current.size() == 1 ? current.begin()->second : current[name];
-    const auto is_chosen = [&](const Results::Entry& entry) { return entry.second.is_same(chosen); };
-    const auto index = std::find_if(current.begin(), current.end(), is_chosen) - current.begin();
-    const std::vector<bool>& each = options_.maximize.values;
-    const auto improved = [&](const BestMetric& best, const Results& results, size_t step) {
-      if (results.size() == 0) return best;
-      const at::Tensor& result = results.begin()[index].second;
-      TORCH_CHECK_VALUE(result.numel() == 1, class_name(), ": best_metric needs a single number, got the shape ",
-                        result.sizes());
-      TORCH_CHECK_VALUE(each.size() == 1 || each.size() == results.size(), class_name(),
-                        ": maximize must be one bool, or one for each of the ", results.size(), " results, got ",
-                        each.size());
-      const double value = *result.const_data_ptr<double>();
-      const bool is_better = options_.maximize[index] ? value > best.value : value < best.value;
-      return !detail::is_nan(value) && (best.step < 0 || is_better) ? BestMetric{value, static_cast<int64_t>(step)}
-                                                                    : best;
-    };
-    auto& [best, steps] = leaders_[index];
-    for (; steps < finished_.size(); ++steps) best = improved(best, finished_[steps], steps);
-    return improved(best, current, steps);
-  }
-
-  // For checkpoints.
-
-  std::string class_name() const { return "MetricTracker"; }
-  std::string description() const { return class_name() + '\n' + Base::description(); }
-
-  std::vector<at::Tensor> stored_tensors() const {
-    std::vector<at::Tensor> tensors;
-    const auto add = [&](const std::vector<at::Tensor>& step) {
-      tensors.insert(tensors.end(), step.begin(), step.end());
-    };
-    for (const detail::MetricSet& step : earlier_) add(step.stored_tensors());
-    if (n_steps() > 0) add(Base::stored_tensors());
-    return tensors;
-  }
-
-  void load_stored_tensors(std::span<const at::Tensor> tensors) {
-    if (tensors.empty()) return reset_all();
-    const size_t for_each = detail::stored_tensor_count(Base::blueprint());
-    std::vector<detail::MetricSet> earlier;
-    for (; for_each > 0 && tensors.size() > for_each; tensors = tensors.subspan(for_each))
-      earlier.emplace_back(Base::blueprint().recipe()).load_stored_tensors(tensors.first(for_each));
-    Base::load_stored_tensors(tensors);
-    earlier_ = std::move(earlier);
-    forget_results();
-    has_started_ = true;
+    for (AnyMetric& step : earlier_) step.to(device);
   }
 
  private:
-  /// The best of the first so many steps.
+  /// The best of the first `steps` steps.
   struct Leader {
-    BestMetric best{detail::kNan, -1};
+    BestMetric best{std::numeric_limits<double>::quiet_NaN(), -1};
     size_t steps = 0;
   };
 
-  /// Also computes the earlier steps that have not been.
-  Results current_results() const {
-    TORCH_CHECK(n_steps() > 0, class_name(), ": compute_all needs a step, got none: call increment or update first");
-    Results current = results();
-    while (finished_.size() < earlier_.size()) finished_.push_back(results_of_step(finished_.size()));
-    return current;
-  }
+  /// It also computes the earlier steps that have not been computed yet.
+  SYNCLESS_API Results current_results(const AnyMetric& metric) const;
+  /// Returns empty results if the step's data gives none at all.
+  SYNCLESS_API Results results_of_step(size_t step) const;
 
-  /// Empty if its data gives no result at all.
-  Results results_of_step(size_t step) const {
-    const auto warn = [&](const std::string& metric, const std::string& error) {
-      TORCH_WARN(class_name(), ": step ", step, " has the result NaN, because of ", metric, ": ", error);
-    };
-    try {
-      return earlier_[step].results_despite_errors(warn);
-    } catch (const c10::ValueError& error) {
-      warn("an error", error.msg());
-      return {};
-    }
-  }
-
-  void forget_results() {
-    finished_.clear();
-    leaders_.clear();
-  }
-
-  detail::CopiedOnMove<MetricTrackerOptions> options_;
-  std::vector<detail::MetricSet> earlier_;
-  mutable std::vector<Results> finished_;      // of the first steps of `earlier_`
-  mutable std::map<int64_t, Leader> leaders_;  // by the index of the result
+  CopiedOnMove<OneOrEach<bool>> maximize_;
+  std::vector<AnyMetric> earlier_;
+  mutable std::vector<Results> finished_;      ///< The results of the first steps of `earlier_`.
+  mutable std::map<int64_t, Leader> leaders_;  ///< The key is the index of a result.
   bool has_started_ = false;
 };
 
+}  // namespace detail
+
+/// A metric or collection over several steps, such as epochs.
+///
+/// `update`, `compute` and `reset` are about the current step. Each earlier step keeps a copy of the state.
+///
+/// ```cpp
+/// sl::MetricTracker losses(sl::MeanMetric(), {.maximize = false});
+/// for (const double loss : {3.0, 1.0, 2.0}) {
+///   losses.increment();
+///   losses.update(loss);
+/// }
+/// losses.compute_all()["MeanMetric"];  // => [3, 1, 2]
+/// ```
+template <class Base>
+class MetricTracker : public WithHistory<Base> {
+ public:
+  /// Takes a copy of a metric that holds no data.
+  explicit MetricTracker(const Base& metric, MetricTrackerOptions options = {})
+      : WithHistory<Base>(metric), history_(metric, std::move(options.maximize)) {}
+
+  using Base::compute;
+  using Base::compute_async;
+  using Base::compute_on_device;
+  using Base::results;
+
+  /// Starts a step without waiting. The first step also starts with its first update.
+  void increment() { history_.increment(*this); }
+  /// Returns the number of steps, with the current one.
+  int64_t n_steps() const { return history_.n_steps(*this); }
+  /// Forgets all steps.
+  void reset_all() { history_.clear(*this); }
+
+  /// Moves the state of every step to a device.
+  void to(at::Device device) {
+    history_.to(device);
+    Base::to(device);
+  }
+
+  /// Returns every result, with a first dimension of steps. It waits for the current step, and once for each earlier
+  /// one.
+  ///
+  /// Bad values throw if they are in the current step. An earlier step cannot be reset, so there they give NaN and one
+  /// warning.
+  Results compute_all() const { return history_.compute_all(*this); }
+
+  /// Returns the best value of the result with this name, and its step. A lone result needs no name.
+  BestMetric best_metric(std::string_view name = "") const { return history_.best(*this, name); }
+
+  /// Returns the name of the class, as errors show it.
+  std::string class_name() const { return detail::StepHistory::kName; }
+  /// \private
+  std::string description() const { return class_name() + '\n' + Base::description(); }
+  /// \private
+  std::vector<at::Tensor> stored_tensors() const { return history_.stored_tensors(*this); }
+  /// \private
+  void load_stored_tensors(std::span<const at::Tensor> tensors) { history_.load(*this, tensors); }
+
+ private:
+  detail::StepHistory history_;
+};
+
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/wrappers/tracker.ipp")

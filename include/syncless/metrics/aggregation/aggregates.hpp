@@ -1,84 +1,113 @@
-// Summaries of all elements of a stream of values.
+// These metrics summarise all elements of a stream of values, such as the losses of a training run.
 #pragma once
 
 #include <functional>
 #include <string_view>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/extreme.hpp"
-#include "syncless/statistics/moments.hpp"
-#include "syncless/statistics/weighted_sum.hpp"
 
 namespace syncless {
 
+/// Options of MeanMetric, SumMetric, MinMetric, MaxMetric and CatMetric.
 struct AggregateOptions {
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(nan_strategy);
 };
 
+/// Options of Variance and StandardDeviation.
 struct VarianceOptions {
-  /// Subtracted from the total weight: 1 gives the sample variance, 0 that of the population.
+  /// The amount that is subtracted from the total weight in the denominator, at least 0. A correction of 1 gives the
+  /// sample variance, and 0 gives the population variance.
   double correction = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(correction, nan_strategy);
 };
 
-namespace detail {
-
-inline Formula value_formula() { return Formula(std::identity(), "value"); }
-
-inline Definition define_sum(std::string_view name, AggregateOptions options, const Formula& formula,
-                             at::Tensor (*result)(const Sums&)) {
-  return define(name, WeightedSum(name, options.nan_strategy, formula), result);
-}
-
-inline Definition define_extreme(std::string_view name, AggregateOptions options, Merge merge) {
-  return define(name, Extreme(name, options.nan_strategy, merge), std::identity());
-}
-
-inline Definition define_variance(std::string_view name, VarianceOptions options, double power) {
-  TORCH_CHECK_VALUE(is_finite(options.correction) && options.correction >= 0, name,
-                    ": correction must be finite and at least 0, got ", options.correction);
-  return define(name, ValueMoments(name, options.nan_strategy), [=](const Moments& moments) {
-    const at::Tensor freedom = moments.weight - options.correction;
-    return nan_unless(freedom.gt(0), moments.comoment.clamp_min(0) / freedom).pow(power);
-  });
-}
-
-}  // namespace detail
-
+/// The weighted mean of all values: `sum(weight * value) / sum(weight)`.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. The result is a scalar, and is NaN without data. To average the mean losses of batches of unequal size,
+/// pass each batch's size as the weight.
+/// ```cpp
+/// sl::MeanMetric metric;
+/// metric.update(at::tensor({1.0, 2.0}));
+/// metric.update(4.5, 2);  // This value counts twice.
+/// metric.compute();  // => 3
+/// ```
 struct MeanMetric : ValueMetric {
-  using Options = AggregateOptions;
-  explicit MeanMetric(const Options& options = {})
-      : ValueMetric(detail::define_sum("MeanMetric", options, detail::value_formula(), detail::mean_result)) {}
+  SYNCLESS_METRIC(MeanMetric, AggregateOptions);
 };
 
+/// The weighted sum of all values: `sum(weight * value)`.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. The result is a scalar, and is 0 without data.
+/// ```cpp
+/// sl::SumMetric metric;
+/// metric.update(at::tensor({1.0, 2.0}));
+/// metric.update(4.0);
+/// metric.compute();  // => 7
+/// ```
 struct SumMetric : ValueMetric {
-  using Options = AggregateOptions;
-  explicit SumMetric(const Options& options = {})
-      : ValueMetric(detail::define_sum("SumMetric", options, detail::value_formula(), detail::sum_result)) {}
+  SYNCLESS_METRIC(SumMetric, AggregateOptions);
 };
 
+/// The smallest of all values.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. A value with weight 0 is left out, and the size of any other weight does not matter. The result is a
+/// scalar, and is NaN without data.
+/// ```cpp
+/// sl::MinMetric metric;
+/// metric.update(at::tensor({3.0, 1.0, 2.0}));
+/// metric.compute();  // => 1
+/// ```
 struct MinMetric : ValueMetric {
-  using Options = AggregateOptions;
-  explicit MinMetric(const Options& options = {})
-      : ValueMetric(detail::define_extreme("MinMetric", options, detail::Merge::min)) {}
+  SYNCLESS_METRIC(MinMetric, AggregateOptions);
 };
 
+/// The largest of all values.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. A value with weight 0 is left out, and the size of any other weight does not matter. The result is a
+/// scalar, and is NaN without data.
+/// ```cpp
+/// sl::MaxMetric metric;
+/// metric.update(at::tensor({3.0, 1.0, 2.0}));
+/// metric.compute();  // => 3
+/// ```
 struct MaxMetric : ValueMetric {
-  using Options = AggregateOptions;
-  explicit MaxMetric(const Options& options = {})
-      : ValueMetric(detail::define_extreme("MaxMetric", options, detail::Merge::max)) {}
+  SYNCLESS_METRIC(MaxMetric, AggregateOptions);
 };
 
-/// Weights count as repeats. NaN while their total is at most the correction.
+/// The variance of all values: `sum(weight * (value - mean)^2) / (sum(weight) - correction)`.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. A weight counts as that many repeats of its value. The default `correction` of 1 gives the sample
+/// variance. The result is a scalar, and is NaN while the total weight is at most the correction.
+/// ```cpp
+/// sl::Variance metric;
+/// metric.update(at::tensor({1.0, 3.0, 5.0}));
+/// metric.compute();  // => 4
+/// ```
 struct Variance : ValueMetric {
-  using Options = VarianceOptions;
-  explicit Variance(const Options& options = {}) : ValueMetric(detail::define_variance("Variance", options, 1)) {}
+  SYNCLESS_METRIC(Variance, VarianceOptions);
 };
 
+/// The standard deviation of all values: `sqrt(sum(weight * (value - mean)^2) / (sum(weight) - correction))`.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. A weight counts as that many repeats of its value. The default `correction` of 1 gives the sample
+/// standard deviation. The result is a scalar, and is NaN while the total weight is at most the correction.
+/// ```cpp
+/// sl::StandardDeviation metric;
+/// metric.update(at::tensor({1.0, 3.0, 5.0}));
+/// metric.compute();  // => 2
+/// ```
 struct StandardDeviation : ValueMetric {
-  using Options = VarianceOptions;
-  explicit StandardDeviation(const Options& options = {})
-      : ValueMetric(detail::define_variance("StandardDeviation", options, 0.5)) {}
+  SYNCLESS_METRIC(StandardDeviation, VarianceOptions);
 };
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/aggregation/aggregates.ipp")

@@ -1,8 +1,5 @@
-// The values themselves, their histogram and their quantiles.
+// These metrics describe how a stream of values is distributed: they give the values, a histogram or quantiles.
 #pragma once
-
-#include <ATen/ops/searchsorted.h>
-#include <ATen/ops/tensor.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,113 +7,90 @@
 #include <vector>
 
 #include "syncless/metrics/aggregation/aggregates.hpp"
-#include "syncless/statistics/distributions.hpp"
-#include "syncless/statistics/kept_values.hpp"
-#include "syncless/statistics/portable_ops.hpp"
-#include "syncless/statistics/stable.hpp"
+
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
+/// Options of Histogram.
 struct HistogramOptions {
-  int64_t bins = 100;
-  double min = 0;
-  double max = 1;
-  /// If given, the edges of the bins, in place of even ones from `min` to `max`.
+  int64_t bins = 100;  ///< The number of bins of equal width, from 1 to 100,000.
+  double min = 0;      ///< The lower edge of the first bin.
+  double max = 1;      ///< The upper edge of the last bin, which must be above `min`.
+  /// The edges of the bins in rising order, from 2 to 100,001 of them. If they are given, `bins`, `min` and `max` are
+  /// not used.
   std::vector<double> edges = {};
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(bins, min, max, edges, nan_strategy);
 };
 
+/// Options of Quantile.
 struct QuantileOptions {
-  std::vector<double> q = {0.5};
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  std::vector<double> q = {0.5};  ///< The quantiles to give, each from 0 to 1. The default is the median.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(q, nan_strategy);
 };
 
-/// A bin includes its lower edge; the last also includes its upper one.
+/// The result of Histogram. A bin includes its lower edge, and the last bin also includes its upper edge.
 struct HistogramCounts {
-  at::Tensor counts;
-  at::Tensor edges;
-  at::Tensor below;
-  at::Tensor above;
+  at::Tensor counts;  ///< The total weight of the values in each bin, of shape `[bins]`.
+  at::Tensor edges;   ///< The edges of the bins, of shape `[bins + 1]`.
+  at::Tensor below;   ///< The total weight of the values below the first edge, as a scalar.
+  at::Tensor above;   ///< The total weight of the values above the last edge, as a scalar.
 
+  /// Builds the result from its tensors, in the order of the members.
   static HistogramCounts from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1], parts[2], parts[3]}; }
 };
 
-namespace detail {
-
-inline Ladder edges_of(std::string_view name, const HistogramOptions& options) {
-  const std::vector<double>& edges = options.edges;
-  if (edges.empty()) {
-    expect_count(name, "bins", options.bins, 1, kMaxThresholds);
-    TORCH_CHECK_VALUE(is_finite((options.max - options.min) * kMaxThresholds) && options.min < options.max, name,
-                      ": min and max must be finite, with min below max, got ", options.min, " and ", options.max);
-    return Ladder::even(options.min, options.max, options.bins + 1);
-  }
-  expect_count(name, "the number of edges", static_cast<int64_t>(edges.size()), 2, kMaxThresholds + 1);
-  const auto fault = std::adjacent_find(edges.begin(), edges.end(),
-                                        [](double a, double b) { return is_nan(a) || is_nan(b) || a >= b; });
-  TORCH_CHECK_VALUE(fault == edges.end(), name, ": edges must rise, got ", fault[0], " before ", fault[1]);
-  return Ladder(edges);
-}
-
-template <class Options>
-Definition define_histogram(std::string_view name, const Options& options) {
-  const Ladder edges = edges_of(name, options);
-  return define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> Parts {
-    return {{"counts", counts.slice(0, 1, -1)},
-            {"edges", at::tensor(edges.rungs(), at::kDouble)},
-            {"below", counts[0]},
-            {"above", counts[-1]}};
-  });
-}
-
-/// The middle of the first bucket at which the running weight reaches q of the total.
-inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vector<double>& fractions) {
-  const at::Tensor running = running_sum(buckets.counts);
-  const at::Tensor q = moved(at::tensor(fractions, at::kDouble), running.device());
-  const at::Tensor place =
-      at::searchsorted(running, q * (running[-1] * with_slack(1)), /*out_int32=*/true) - BucketCounts::kBuckets;
-  const at::Tensor bucket = at::where(place.lt(0), -1 - place, place);
-  const at::Tensor middle = (bucket * (1 << kBucketShift) + (1 << (kBucketShift - 1))).view(at::kFloat).to(at::kDouble);
-  // The first bucket is zero's. The middle of infinity's has the bits of a NaN.
-  const at::Tensor size = middle.nan_to_num(kInfinity).masked_fill_(bucket.eq(0), 0);
-  const at::Tensor inside = at::where(place.lt(0), -size, size).clamp(buckets.least, buckets.greatest);
-  return nan_unless(running[-1].gt(0), at::where(q.eq(0), buckets.least, at::where(q.eq(1), buckets.greatest, inside)));
-}
-
-template <class Options>
-Definition define_quantile(std::string_view name, const Options& options) {
-  expect_count(name, "the length of q", static_cast<int64_t>(options.q.size()), 1, kMaxThresholds);
-  for (const double fraction : options.q) expect_fraction(name, "q", fraction);
-  return define(name, BucketCounts(name, options.nan_strategy),
-                [=](const BucketCounts::Summary& buckets) { return quantiles(buckets, options.q); });
-}
-
-template <ClassName kName, class OptionsType>
-struct Cat : ValueMetric {
-  using Options = OptionsType;
-  explicit Cat(const Options& options = {})
-      : ValueMetric(define_values(kName, KeptValues(kName, options.nan_strategy))) {}
+/// All values in the order in which they were given, as one vector.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape, which is flattened. The optional weight must be
+/// a bool mask of that shape, and leaves out the values where it is false. By default a NaN stays in its place and does
+/// not affect the other values. Without data the result is empty. Memory grows with the number of values, and
+/// `compute_on_device()` and `forward()` are not available.
+/// ```cpp
+/// sl::CatMetric metric;
+/// metric.update(at::tensor({1.0, 2.0}));
+/// metric.update(3.0);
+/// metric.compute();  // => [1, 2, 3]
+/// ```
+struct CatMetric : ValueMetric {
+  SYNCLESS_METRIC(CatMetric, AggregateOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct HistogramMetric : Giving<HistogramCounts, ValueMetric> {
-  using Options = OptionsType;
-  explicit HistogramMetric(const Options& options = {})
-      : Giving<HistogramCounts, ValueMetric>(define_histogram(kName, options)) {}
+/// Counts how many values fall into each of a fixed set of bins.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. Each value adds its weight to its bin. By default there are 100 bins of equal width from 0 to 1. The
+/// result is a HistogramCounts, which also counts the values below and above all bins. Without data every count is 0.
+/// ```cpp
+/// sl::Histogram metric({.bins = 2, .min = 0, .max = 10});
+/// metric.update(at::tensor({1.0, 5.0, 10.0, 12.0}));
+/// metric.compute().counts;  // => [1, 2]
+/// metric.compute().above;  // => 1
+/// ```
+struct Histogram : TypedMetric<HistogramCounts, ValueMetric> {
+  SYNCLESS_METRIC(Histogram, HistogramOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct QuantileMetric : ValueMetric {
-  using Options = OptionsType;
-  explicit QuantileMetric(const Options& options = {}) : ValueMetric(define_quantile(kName, options)) {}
+/// Approximate quantiles of all values, from a state of fixed size (256 KiB).
+///
+/// For each `q`, the result is within 0.8% of the smallest value that has at least that share of the total weight at or
+/// below it. It does not interpolate between values. Quantiles 0 and 1 are the exact minimum and maximum. For values
+/// smaller than 1e-38 in size the error is up to 2e-40, and a finite value larger than 3.4e38 in size makes `compute()`
+/// throw.
+///
+/// Call `update(value, weight)` with a number or a tensor of any shape. The optional weight is a number, or a tensor of
+/// that shape. The result is a vector with an entry for each `q`, and is NaN without data.
+/// ```cpp
+/// sl::Quantile metric({.q = {0.0, 0.5, 1.0}});
+/// metric.update(at::tensor({10.0, 20.0, 30.0, 40.0, 50.0}));
+/// metric.compute();  // => [10, 30.12, 50]
+/// ```
+struct Quantile : ValueMetric {
+  SYNCLESS_METRIC(Quantile, QuantileOptions);
 };
-
-}  // namespace detail
-
-/// All values in order, as one vector. It keeps every sample.
-using CatMetric = detail::Cat<"CatMetric", AggregateOptions>;
-using Histogram = detail::HistogramMetric<"Histogram", HistogramOptions>;
-/// For each q, within 0.8% of the least value with at least that share of the weight at or below it.
-using Quantile = detail::QuantileMetric<"Quantile", QuantileOptions>;
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/aggregation/distributions.ipp")

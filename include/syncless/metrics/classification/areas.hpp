@@ -1,4 +1,4 @@
-// Areas under curves.
+// These metrics measure the area under a ROC curve or a precision-recall curve.
 #pragma once
 
 #include <algorithm>
@@ -7,112 +7,178 @@
 #include <optional>
 #include <string_view>
 
-#include "syncless/metrics/classification/curve_base.hpp"
+#include "syncless/core/metric.hpp"
+#include "syncless/metrics/classification/curve_options.hpp"
 
 namespace syncless {
 
-namespace detail {
-
-/// Sums `term(starts, ends)` over the segments between points, in pieces that need little memory.
-template <class Term>
-at::Tensor sum_over_segments(const Curve& curve, Term term) {
-  const int64_t segments = curve.tp.size(1) - 1;
-  const int64_t at_once = curve.tp.is_cpu() ? 1 << 15 : 1 << 24;
-  at::Tensor sum;
-  for (int64_t first = 0; first == 0 || first < segments; first += at_once) {
-    const int64_t count = std::min(at_once, segments - first);
-    const auto points = [&](int64_t from) {
-      return std::array{curve.fp.narrow(1, from, count), curve.tp.narrow(1, from, count)};
-    };
-    const at::Tensor piece = term(points(first), points(first + 1)).nansum(1);
-    sum = first == 0 ? piece : sum + piece;
-  }
-  return sum;
-}
-
-using Point = std::array<at::Tensor, 2>;  // false and true positives
-
-inline at::Tensor roc_area(const Curve& curve) {
-  const at::Tensor twice =
-      sum_over_segments(curve, [](const Point& a, const Point& b) { return (b[0] - a[0]).mul_(a[1] + b[1]); });
-  return twice / (2 * curve.positives * curve.negatives).squeeze(1);
-}
-
-/// The area between two false positive rates, by the trapezoid rule over the rate or its logarithm.
-inline at::Tensor roc_area_between(const Curve& curve, double low, double high, bool is_logarithmic) {
-  const at::Tensor from = curve.negatives * low;
-  const at::Tensor to = curve.negatives * high;
-  const at::Tensor twice = sum_over_segments(curve, [&](const Point& a, const Point& b) {
-    const at::Tensor left = a[0].clamp(from, to);
-    const at::Tensor right = b[0].clamp(from, to);
-    // A vertical segment gives NaN, which the sum skips.
-    const at::Tensor heights = (left + right).sub_(a[0], 2).mul_(b[1] - a[1]).div_(b[0] - a[0]).add_(a[1], 2);
-    return heights.mul_(is_logarithmic ? right.div_(left).log_() : right.sub_(left).div_(curve.negatives));
-  });
-  return nan_unless(has_both(curve), twice / (2 * curve.positives.squeeze(1)));
-}
-
-inline at::Tensor average_precision(const Curve& curve) {
-  const auto gain = [](const Point& a, const Point& b) { return (b[1] - a[1]).mul_(b[1]).div_(b[0] + b[1]); };
-  const at::Tensor first_tp = curve.tp.slice(1, 0, 1);
-  const at::Tensor from_origin = gain({first_tp * 0, first_tp * 0}, {curve.fp.slice(1, 0, 1), first_tp}).nansum(1);
-  return (from_origin + sum_over_segments(curve, gain)) / curve.positives.squeeze(1);
-}
-
-template <class Options>
-Definition define_auroc(std::string_view name, const Options& options) {
-  double limit = 1;
-  if constexpr (requires { options.max_fpr; }) limit = options.max_fpr.value_or(1);
-  expect_positive_fraction(name, "max_fpr", limit);
-  if (limit == 1) return define_curve_score(name, options, roc_area);
-  const double chance = limit * limit / 2;
-  return define_curve_score(name, options, [=](const Curve& curve) {
-    return 0.5 + (roc_area_between(curve, 0, limit, false) - chance) / (2 * (limit - chance));
-  });
-}
-
-template <class Options>
-Definition define_log_auc(std::string_view name, const Options& options) {
-  const double low = options.fpr_range[0];
-  const double high = options.fpr_range[1];
-  TORCH_CHECK_VALUE(is_finite(low + high) && low > 0 && low < high && high <= 1, name,
-                    ": fpr_range must rise from above 0 to at most 1, got ", low, " and ", high);
-  return define_curve_score(name, options, [=](const Curve& curve) {
-    return roc_area_between(curve, low, high, true) / std::log(high / low);
-  });
-}
-
-template <ClassName kName, class OptionsType>
-struct Auroc : PairMetric {
-  using Options = OptionsType;
-  explicit Auroc(const Options& options = {}) : PairMetric(define_auroc(kName, options)) {}
+/// Measures the area under the ROC curve.
+///
+/// The area is the chance that a random positive scores higher than a random negative, where a tie counts as half.
+/// `max_fpr` limits the area to low false positive rates.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a scalar. It is NaN unless there are both positive and negative targets.
+/// ```cpp
+/// sl::BinaryAUROC metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute();  // => 0.75
+/// ```
+struct BinaryAUROC : PairMetric {
+  SYNCLESS_METRIC(BinaryAUROC, BinaryAUROCOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct AveragePrecision : PairMetric {
-  using Options = OptionsType;
-  explicit AveragePrecision(const Options& options = {})
-      : PairMetric(define_curve_score(kName, options, average_precision)) {}
+/// Measures the area under the ROC curve of each class against the rest.
+///
+/// The area is the chance that a random positive scores higher than a random negative, where a tie counts as half.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is a
+/// scalar: the mean over the classes. `Average::none` gives `[C]`. A class without positive or without negative targets
+/// is NaN and is left out of a mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassAUROC metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute();  // => 0.694
+/// ```
+struct MulticlassAUROC : PairMetric {
+  SYNCLESS_METRIC(MulticlassAUROC, MulticlassAreaOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct LogAuc : PairMetric {
-  using Options = OptionsType;
-  explicit LogAuc(const Options& options = {}) : PairMetric(define_log_auc(kName, options)) {}
+/// Measures the area under the ROC curve of each label.
+///
+/// The area is the chance that a random positive scores higher than a random negative, where a tie counts as half.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. By default the result is a scalar: the mean over the labels. `Average::none` gives
+/// `[L]`. A label without positive or without negative targets is NaN and is left out of a mean. Without data the
+/// result is NaN.
+/// ```cpp
+/// sl::MultilabelAUROC metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute();  // => 0.75
+/// ```
+struct MultilabelAUROC : PairMetric {
+  SYNCLESS_METRIC(MultilabelAUROC, MultilabelAreaOptions);
 };
 
-}  // namespace detail
+/// Measures the average precision, which is the area under the precision-recall curve.
+///
+/// The area is `sum((recall[i] - recall[i - 1]) * precision[i])` over falling thresholds, without interpolation.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a scalar. It is NaN without positive targets.
+/// ```cpp
+/// sl::BinaryAveragePrecision metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute();  // => 0.833
+/// ```
+struct BinaryAveragePrecision : PairMetric {
+  SYNCLESS_METRIC(BinaryAveragePrecision, BinaryCurveOptions);
+};
 
-using BinaryAUROC = detail::Auroc<"BinaryAUROC", BinaryAUROCOptions>;
-using MulticlassAUROC = detail::Auroc<"MulticlassAUROC", MulticlassAreaOptions>;
-using MultilabelAUROC = detail::Auroc<"MultilabelAUROC", MultilabelAreaOptions>;
+/// Measures the area under the precision-recall curve of each class against the rest.
+///
+/// The area is `sum((recall[i] - recall[i - 1]) * precision[i])` over falling thresholds, without interpolation.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is a
+/// scalar: the mean over the classes. `Average::none` gives `[C]`. A class that is never a target is NaN and is left
+/// out of a mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassAveragePrecision metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute();  // => 0.611
+/// ```
+struct MulticlassAveragePrecision : PairMetric {
+  SYNCLESS_METRIC(MulticlassAveragePrecision, MulticlassAreaOptions);
+};
 
-using BinaryAveragePrecision = detail::AveragePrecision<"BinaryAveragePrecision", BinaryCurveOptions>;
-using MulticlassAveragePrecision = detail::AveragePrecision<"MulticlassAveragePrecision", MulticlassAreaOptions>;
-using MultilabelAveragePrecision = detail::AveragePrecision<"MultilabelAveragePrecision", MultilabelAreaOptions>;
+/// Measures the area under the precision-recall curve of each label. Its mean over the labels is known as mAP.
+///
+/// The area is `sum((recall[i] - recall[i - 1]) * precision[i])` over falling thresholds, without interpolation.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. By default the result is a scalar: the mean over the labels. `Average::none` gives
+/// `[L]`. A label without positive targets is NaN and is left out of a mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelAveragePrecision metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute();  // => 0.917
+/// ```
+struct MultilabelAveragePrecision : PairMetric {
+  SYNCLESS_METRIC(MultilabelAveragePrecision, MultilabelAreaOptions);
+};
 
-using BinaryLogAUC = detail::LogAuc<"BinaryLogAUC", BinaryLogAUCOptions>;
-using MulticlassLogAUC = detail::LogAuc<"MulticlassLogAUC", MulticlassLogAUCOptions>;
-using MultilabelLogAUC = detail::LogAuc<"MultilabelLogAUC", MultilabelLogAUCOptions>;
+/// Measures the area under the ROC curve on a logarithmic axis, which stresses low false positive rates.
+///
+/// It is the area under `tpr` as a function of `log(fpr)` within `fpr_range`, by the trapezoid rule, divided by
+/// `log(high / low)` so that the best value is 1. By default the range is from 0.001 to 0.1.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a scalar. It is NaN unless there are both positive and negative targets.
+/// ```cpp
+/// sl::BinaryLogAUC metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct BinaryLogAUC : PairMetric {
+  SYNCLESS_METRIC(BinaryLogAUC, BinaryLogAUCOptions);
+};
+
+/// Measures the area under the ROC curve of each class against the rest, with false positive rates on a log axis.
+///
+/// It is the area under `tpr` as a function of `log(fpr)` within `fpr_range`, by the trapezoid rule, divided by
+/// `log(high / low)` so that the best value is 1. By default the range is from 0.001 to 0.1.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is
+/// `[C]`, and the other choices of `average` give a scalar. A class without positive or without negative targets is NaN
+/// and is left out of a mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassLogAUC metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute();  // => [0.5, 0, 0]
+/// ```
+struct MulticlassLogAUC : PairMetric {
+  SYNCLESS_METRIC(MulticlassLogAUC, MulticlassLogAUCOptions);
+};
+
+/// Measures the area under the ROC curve of each label, with false positive rates on a logarithmic axis.
+///
+/// It is the area under `tpr` as a function of `log(fpr)` within `fpr_range`, by the trapezoid rule, divided by
+/// `log(high / low)` so that the best value is 1. By default the range is from 0.001 to 0.1.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. By default the result is `[L]`, and the other choices of `average` give a scalar. A
+/// label without positive or without negative targets is NaN and is left out of a mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelLogAUC metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute();  // => [0.5, 1]
+/// ```
+struct MultilabelLogAUC : PairMetric {
+  SYNCLESS_METRIC(MultilabelLogAUC, MultilabelLogAUCOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/areas.ipp")

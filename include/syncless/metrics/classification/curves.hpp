@@ -1,4 +1,5 @@
-// ROC and precision-recall curves, and the equal error rate.
+// These metrics give ROC curves, precision-recall curves and the equal error rate. In the formulas, tp, fp, tn and fn
+// count the true and false positives and negatives.
 #pragma once
 
 #include <array>
@@ -7,31 +8,45 @@
 #include <type_traits>
 #include <vector>
 
-#include "syncless/metrics/classification/curve_points.hpp"
+#include "syncless/core/metric.hpp"
+#include "syncless/metrics/classification/curve_options.hpp"
 
 namespace syncless {
 
-/// Thresholds descend.
+/// The points of a ROC curve, as three vectors of one length, in order of falling threshold.
+///
+/// An exact curve starts at (0, 0) and then has a point for each distinct score. The threshold of that first point is
+/// 1, or infinity if there is no data or a score is above 1. With `from_logits`, thresholds are given as probabilities.
+/// The thresholds of a macro curve are those of all classes, sorted, and do not belong to single points.
 struct RocCurve {
-  at::Tensor fpr;
-  at::Tensor tpr;
-  at::Tensor thresholds;
+  at::Tensor fpr;         ///< The false positive rate at each point.
+  at::Tensor tpr;         ///< The true positive rate at each point.
+  at::Tensor thresholds;  ///< The threshold of each point. A score at or above it is a positive prediction.
 
+  /// Makes the result from its tensors, in the order of the members. `compute()` calls this.
   static RocCurve from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1], parts[2]}; }
 };
 
-/// Thresholds ascend. The last point, of precision 1 and recall 0, has none.
+/// The points of a precision-recall curve, in order of rising threshold.
+///
+/// An exact curve has a point for each distinct score. Every curve then ends with a point of precision 1 and recall 0
+/// that has no threshold, so `thresholds` is one shorter than the other vectors. With `from_logits`, thresholds are
+/// given as probabilities. A macro curve differs: its points are in order of rising precision, and its thresholds are
+/// those of all classes, sorted, and do not belong to single points.
 struct PrecisionRecallCurve {
-  at::Tensor precision;
-  at::Tensor recall;
+  at::Tensor precision;  ///< The precision at each point.
+  at::Tensor recall;     ///< The recall at each point.
+  /// The threshold of each point but the last. A score at or above it is a positive prediction.
   at::Tensor thresholds;
 
+  /// Makes the result from its tensors, in the order of the members. `compute()` calls this.
   static PrecisionRecallCurve from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1], parts[2]}; }
 };
 
-/// A curve for each class or label, or one if they are averaged.
+/// A vector with a curve for each class or label, or with one curve if they are averaged.
 template <class Curve>
 struct CurveList : std::vector<Curve> {
+  /// Makes the curves from their tensors, of which each curve has three in a row. `compute()` calls this.
   static CurveList from(const std::vector<at::Tensor>& parts) {
     CurveList curves;
     for (size_t i = 0; i < parts.size(); i += 3) curves.push_back({parts[i], parts[i + 1], parts[i + 2]});
@@ -39,92 +54,186 @@ struct CurveList : std::vector<Curve> {
   }
 };
 
-namespace detail {
-
-/// `finish` gets the points of each class, or of their average.
-template <class Options>
-Definition define_from_points(std::string_view name, const Options& options, bool is_roc,
-                              const std::function<Parts(const std::vector<Points>&)>& finish) {
-  const Average average = average_of(options);
-  TORCH_CHECK_VALUE(average != Average::weighted, name, ": average must be none, micro or macro, got weighted");
-  Definition definition = define_from_curves(name, options, options.thresholds, [=](const Curves& curves) {
-    return pack(curves.get(average == Average::micro));
-  });
-  definition.finish = [=](const Parts& parts) {
-    const bool is_exact = !options.thresholds.count && !options.thresholds.values;
-    const Curve curve = unpack(parts, is_exact, options.from_logits);
-    const std::vector<Points> classes = points_by_class(curve, is_roc ? roc_points : precision_recall_points);
-    if (average != Average::macro) return finish(classes);
-    return finish({mean_curve(classes, is_roc ? has_both(curve) : curve.positives.gt(0).squeeze(1), is_roc)});
-  };
-  return definition;
-}
-
-template <class Options>
-Definition define_curves(std::string_view name, const Options& options, bool is_roc) {
-  const bool is_single = kTaskOf<Options> == Task::binary || average_of(options) != Average::none;
-  return define_from_points(name, options, is_roc, [=](const std::vector<Points>& classes) {
-    const std::array names{is_roc ? "fpr" : "precision", is_roc ? "tpr" : "recall", "thresholds"};
-    Parts parts;
-    for (size_t c = 0; c < classes.size(); ++c) {
-      for (size_t i = 0; i < names.size(); ++i)
-        parts.emplace_back((is_single ? "" : std::to_string(c) + '.') + names[i], classes[c][i]);
-    }
-    return parts;
-  });
-}
-
-/// The mean of the two error rates at the first point where they are closest.
-inline at::Tensor equal_error_rate(const at::Tensor& fpr, const at::Tensor& tpr) {
-  const at::Tensor fnr = 1 - tpr;
-  const at::Tensor closest = (fpr - fnr).abs_().nan_to_num_(kInfinity).argmin(-1, true);
-  return (fpr.gather(-1, closest) + fnr.gather(-1, closest)).squeeze(-1) / 2;
-}
-
-template <class Options>
-Definition define_equal_error_rate(std::string_view name, const Options& options) {
-  if (average_of(options) == Average::macro) {
-    return define_from_points(name, options, true, [](const std::vector<Points>& mean) {
-      return Parts{{"", equal_error_rate(mean[0][0], mean[0][1])}};
-    });
-  }
-  return define_curve_score(name, options, [](const Curve& curve) {
-    return nan_unless(has_both(curve), equal_error_rate(curve.fp / curve.negatives, curve.tp / curve.positives));
-  });
-}
-
-template <class Options, class Result>
-using CurveMetricBase =
-    Giving<std::conditional_t<kTaskOf<Options> == Task::binary, Result, CurveList<Result>>, PairMetric>;
-
-template <ClassName kName, class OptionsType, class Result>
-struct CurveMetric : CurveMetricBase<OptionsType, Result> {
-  using Options = OptionsType;
-  explicit CurveMetric(const Options& options = {})
-      : CurveMetricBase<OptionsType, Result>(define_curves(kName, options, std::is_same_v<Result, RocCurve>)) {}
+/// Gives the ROC curve: the false and the true positive rate at each threshold.
+///
+/// The points are `fpr = fp / (fp + tn)` and `tpr = tp / (tp + fn)`. A score at or above a threshold is a positive
+/// prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a `RocCurve`. `tpr` is NaN without positive targets, and `fpr` is NaN without negative ones.
+/// ```cpp
+/// sl::BinaryROC metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute().fpr;  // => [0, 0, 0.5, 0.5, 1]
+/// metric.compute().tpr;  // => [0, 0.5, 0.5, 1, 1]
+/// ```
+struct BinaryROC : TypedMetric<RocCurve, PairMetric> {
+  SYNCLESS_METRIC(BinaryROC, BinaryCurveOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct EqualErrorRate : PairMetric {
-  using Options = OptionsType;
-  explicit EqualErrorRate(const Options& options = {}) : PairMetric(define_equal_error_rate(kName, options)) {}
+/// Gives the ROC curve of each class against the rest: the false and the true positive rate at each threshold.
+///
+/// The points are `fpr = fp / (fp + tn)` and `tpr = tp / (tp + fn)`. A score at or above a threshold is a positive
+/// prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is a
+/// `CurveList` of C curves. With `Average::micro` it holds one curve of all classes pooled, and with `Average::macro`
+/// one curve of the mean `tpr` at each `fpr`. `Average::weighted` is an error. For a class, `tpr` is NaN without
+/// positive targets, and `fpr` is NaN without negative ones. The macro curve leaves such a class out.
+/// ```cpp
+/// sl::MulticlassROC metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute()[0].fpr;  // => [0, 0, 0.5, 0.5, 1]
+/// metric.compute()[0].tpr;  // => [0, 0.5, 0.5, 1, 1]
+/// ```
+struct MulticlassROC : TypedMetric<CurveList<RocCurve>, PairMetric> {
+  SYNCLESS_METRIC(MulticlassROC, MulticlassCurveOptions);
 };
 
-}  // namespace detail
+/// Gives the ROC curve of each label: the false and the true positive rate at each threshold.
+///
+/// The points are `fpr = fp / (fp + tn)` and `tpr = tp / (tp + fn)`. A score at or above a threshold is a positive
+/// prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. The result is a `CurveList` of L curves. For a label, `tpr` is NaN without positive
+/// targets, and `fpr` is NaN without negative ones.
+/// ```cpp
+/// sl::MultilabelROC metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute()[0].fpr;  // => [0, 0, 1, 1]
+/// metric.compute()[0].tpr;  // => [0, 0.5, 0.5, 1]
+/// ```
+struct MultilabelROC : TypedMetric<CurveList<RocCurve>, PairMetric> {
+  SYNCLESS_METRIC(MultilabelROC, MultilabelCurveOptions);
+};
 
-using BinaryROC = detail::CurveMetric<"BinaryROC", BinaryCurveOptions, RocCurve>;
-using MulticlassROC = detail::CurveMetric<"MulticlassROC", MulticlassCurveOptions, RocCurve>;
-using MultilabelROC = detail::CurveMetric<"MultilabelROC", MultilabelCurveOptions, RocCurve>;
+/// Gives the precision and the recall at each threshold.
+///
+/// The points are `precision = tp / (tp + fp)` and `recall = tp / (tp + fn)`. A score at or above a threshold is a
+/// positive prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a `PrecisionRecallCurve`. Precision is NaN at a threshold that no score reaches. Without positive targets, recall is
+/// 1 on an exact curve and NaN with `thresholds`. Without data every point is NaN.
+/// ```cpp
+/// sl::BinaryPrecisionRecallCurve metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute().precision;  // => [0.5, 0.667, 0.5, 1, 1]
+/// metric.compute().recall;  // => [1, 1, 0.5, 0.5, 0]
+/// ```
+struct BinaryPrecisionRecallCurve : TypedMetric<PrecisionRecallCurve, PairMetric> {
+  SYNCLESS_METRIC(BinaryPrecisionRecallCurve, BinaryCurveOptions);
+};
 
-using BinaryPrecisionRecallCurve =
-    detail::CurveMetric<"BinaryPrecisionRecallCurve", BinaryCurveOptions, PrecisionRecallCurve>;
-using MulticlassPrecisionRecallCurve =
-    detail::CurveMetric<"MulticlassPrecisionRecallCurve", MulticlassCurveOptions, PrecisionRecallCurve>;
-using MultilabelPrecisionRecallCurve =
-    detail::CurveMetric<"MultilabelPrecisionRecallCurve", MultilabelCurveOptions, PrecisionRecallCurve>;
+/// Gives the precision and the recall of each class against the rest, at each threshold.
+///
+/// The points are `precision = tp / (tp + fp)` and `recall = tp / (tp + fn)`. A score at or above a threshold is a
+/// positive prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is a
+/// `CurveList` of C curves. With `Average::micro` it holds one curve of all classes pooled, and with `Average::macro`
+/// one curve of the mean recall at each precision, over the classes that were a target. `Average::weighted` is an
+/// error. Precision is NaN at a threshold that no score reaches. Without positive targets, recall is 1 on an exact
+/// curve and NaN with `thresholds`. Without data every point is NaN.
+/// ```cpp
+/// sl::MulticlassPrecisionRecallCurve metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute()[0].precision;  // => [0.5, 0.667, 0.5, 1, 1]
+/// metric.compute()[0].recall;  // => [1, 1, 0.5, 0.5, 0]
+/// ```
+struct MulticlassPrecisionRecallCurve : TypedMetric<CurveList<PrecisionRecallCurve>, PairMetric> {
+  SYNCLESS_METRIC(MulticlassPrecisionRecallCurve, MulticlassCurveOptions);
+};
 
-using BinaryEER = detail::EqualErrorRate<"BinaryEER", BinaryCurveOptions>;
-using MulticlassEER = detail::EqualErrorRate<"MulticlassEER", MulticlassCurveOptions>;
-using MultilabelEER = detail::EqualErrorRate<"MultilabelEER", MultilabelCurveOptions>;
+/// Gives the precision and the recall of each label at each threshold.
+///
+/// The points are `precision = tp / (tp + fp)` and `recall = tp / (tp + fn)`. A score at or above a threshold is a
+/// positive prediction.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. The result is a `CurveList` of L curves. Precision is NaN at a threshold that no score
+/// reaches. Without positive targets, recall is 1 on an exact curve and NaN with `thresholds`. For a label without data
+/// every point is NaN.
+/// ```cpp
+/// sl::MultilabelPrecisionRecallCurve metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute()[0].precision;  // => [0.667, 0.5, 1, 1]
+/// metric.compute()[0].recall;  // => [1, 0.5, 0.5, 0]
+/// ```
+struct MultilabelPrecisionRecallCurve : TypedMetric<CurveList<PrecisionRecallCurve>, PairMetric> {
+  SYNCLESS_METRIC(MultilabelPrecisionRecallCurve, MultilabelCurveOptions);
+};
+
+/// Measures the equal error rate, at which the false positive rate and the false negative rate meet.
+///
+/// It is `(fpr + fnr) / 2` at the first point of the ROC curve where the two rates are closest. Lower is better.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores and `target` holds 0 or 1. They and the optional weight all
+/// have the same shape. By default the curve is exact, so every score is kept in memory and may be any real number.
+/// With `thresholds`, memory is fixed and the scores must be probabilities, or logits with `from_logits`. The result is
+/// a scalar. It is NaN unless there are both positive and negative targets.
+/// ```cpp
+/// sl::BinaryEER metric;
+/// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct BinaryEER : PairMetric {
+  SYNCLESS_METRIC(BinaryEER, BinaryCurveOptions);
+};
+
+/// Measures the equal error rate of each class against the rest, where its false positive and false negative rates
+/// meet.
+///
+/// It is `(fpr + fnr) / 2` at the first point of the ROC curve where the two rates are closest. Lower is better.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities `[N, C, ...]`, or logits with `from_logits`, and
+/// `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of `target`. By default the
+/// curves are exact, so every score is kept in memory. With `thresholds`, memory is fixed. By default the result is
+/// `[C]`, and the other choices of `average` give a scalar. `Average::macro` gives the equal error rate of the mean ROC
+/// curve, not the mean of the rates. A class without positive or without negative targets is NaN and is left out of a
+/// mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassEER metric({.num_classes = 3});
+/// const at::Tensor preds = at::tensor({0.7, 0.2, 0.1, 0.5, 0.3, 0.2, 0.1, 0.4, 0.5, 0.3, 0.1, 0.6}).view({4, 3});
+/// metric.update(preds, at::tensor({0, 1, 2, 0}));
+/// metric.compute();  // => [0.5, 0.167, 0.167]
+/// ```
+struct MulticlassEER : PairMetric {
+  SYNCLESS_METRIC(MulticlassEER, MulticlassCurveOptions);
+};
+
+/// Measures the equal error rate of each label, at which its false positive and false negative rates meet.
+///
+/// It is `(fpr + fnr) / 2` at the first point of the ROC curve where the two rates are closest. Lower is better.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, L, ...]`, and `target` holds 0 or 1 in the same shape.
+/// The optional weight has that shape too, or lacks dimension 1. By default the curves are exact, so every score is
+/// kept in memory and may be any real number. With `thresholds`, memory is fixed and the scores must be probabilities,
+/// or logits with `from_logits`. The result is `[L]`. A label is NaN unless it has both positive and negative targets.
+/// ```cpp
+/// sl::MultilabelEER metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.6, 0.8, 0.4, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 1, 1}).view({3, 2}));
+/// metric.compute();  // => [0.25, 0]
+/// ```
+struct MultilabelEER : PairMetric {
+  SYNCLESS_METRIC(MultilabelEER, MultilabelCurveOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/curves.ipp")

@@ -1,7 +1,5 @@
-// Binary outcomes by group.
+// These metrics compare the outcomes of a binary classifier between groups.
 #pragma once
-
-#include <ATen/ops/stack.h>
 
 #include <cstdint>
 #include <optional>
@@ -10,90 +8,91 @@
 #include <vector>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/decisions.hpp"
 
 namespace syncless {
 
-enum class FairnessTask : uint8_t { all, demographic_parity, equal_opportunity };
+/// Which ratios `BinaryFairness` gives.
+enum class FairnessTask : uint8_t {
+  all,                 ///< Both ratios are given.
+  demographic_parity,  ///< Only the shares of positive predictions are compared, which needs no targets.
+  equal_opportunity,   ///< Only the recalls are compared.
+};
+SYNCLESS_SPELLINGS(FairnessTask, "all", "demographic_parity", "equal_opportunity");
 
+/// The options of `BinaryGroupStatRates`.
 struct BinaryGroupStatRatesOptions {
-  int64_t num_groups = 0;
-  double threshold = 0.5;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  bool from_logits = false;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t num_groups = 0;  ///< The number of groups. Required, from 1 to 2^24.
+  double threshold = 0.5;  ///< A probability above this is positive. It is from 0 to 1, also with `from_logits`.
+  std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
+  bool from_logits = false;                            ///< Whether `preds` holds logits rather than probabilities.
+  NanStrategy nan_strategy = NanStrategy::propagate;   ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_groups, threshold, ignore_index, from_logits, nan_strategy);
 };
 
+/// The options of `BinaryFairness`.
 struct BinaryFairnessOptions {
-  int64_t num_groups = 0;
-  FairnessTask task = FairnessTask::all;
-  double threshold = 0.5;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  bool from_logits = false;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t num_groups = 0;                 ///< The number of groups. Required, from 1 to 2^24.
+  FairnessTask task = FairnessTask::all;  ///< Which ratios to give.
+  double threshold = 0.5;  ///< A probability above this is positive. It is from 0 to 1, also with `from_logits`.
+  std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
+  bool from_logits = false;                            ///< Whether `preds` holds logits rather than probabilities.
+  NanStrategy nan_strategy = NanStrategy::propagate;   ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_groups, task, threshold, ignore_index, from_logits, nan_strategy);
 };
 
-/// A metric of predictions, targets, and the group of each.
+/// The base of metrics that take predictions, targets, and the group that each prediction belongs to.
 class GroupMetric : public Metric {
  public:
-  explicit GroupMetric(const detail::Definition& definition) : Metric(definition, {"preds", "target", "groups"}) {}
+  /// Makes a metric from its definition. The constructors of the metric classes call this.
+  explicit GroupMetric(const detail::MetricDefinition& definition)
+      : Metric(definition, {"preds", "target", "groups"}) {}
 
+  /// Adds a batch, without waiting for the device. `groups` holds the index of the group of each prediction. All
+  /// tensors have the same shape, and the optional weight may also be one number.
   void update(const Input& preds, const Input& target, const Input& groups, const Weight& weight = std::nullopt) {
     Metric::update(preds, target, groups, weight);
   }
+
+ protected:
+  using Parent = GroupMetric;  ///< \private
 };
 
-namespace detail {
-
-template <class Options>
-Definition define_group_rates(std::string_view name, const Options& options) {
-  return define(name, GroupCounts(name, options, options.threshold, options.num_groups, true),
-                [](const Outcomes& o) { return at::stack({o.tp, o.fp, o.tn, o.fn}, 1) / o.total().unsqueeze(1); });
-}
-
-/// Groups whose rate is undefined are left out. The ratio needs two groups, and a rate above 0.
-inline void add_disparity(Parts& parts, const std::string& name, const at::Tensor& rates) {
-  const auto [lowest, lowest_group] = rates.nan_to_num(2).min(0);
-  const auto [highest, highest_group] = rates.nan_to_num(-1).max(0);
-  const at::Tensor is_defined = rates.ge(0).sum().ge(2) & highest.gt(0);
-  parts.emplace_back(name, nan_unless(is_defined, lowest / highest));
-  parts.emplace_back(name + "_groups",
-                     nan_unless(is_defined, at::stack({lowest_group, highest_group}).to(at::kDouble)));
-}
-
-template <class Options>
-Definition define_fairness(std::string_view name, const Options& options) {
-  const FairnessTask task = options.task;
-  const bool needs_target = task != FairnessTask::demographic_parity;
-  return define(name, GroupCounts(name, options, options.threshold, options.num_groups, needs_target),
-                [=](const Outcomes& o) {
-                  Parts parts;
-                  if (task != FairnessTask::equal_opportunity)
-                    add_disparity(parts, "demographic_parity", (o.tp + o.fp) / o.total());
-                  if (needs_target) add_disparity(parts, "equal_opportunity", o.tp / o.support());
-                  return parts;
-                });
-}
-
-template <ClassName kName, class OptionsType>
-struct GroupStatRates : GroupMetric {
-  using Options = OptionsType;
-  explicit GroupStatRates(const Options& options = {}) : GroupMetric(define_group_rates(kName, options)) {}
+/// Measures the shares of true and false positives and negatives within each group.
+///
+/// In `update(preds, target, groups, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer
+/// labels, `target` holds 0 or 1, and `groups` holds indices from 0 to `num_groups - 1`. They and the optional weight
+/// all have the same shape. A probability above `threshold`, 0.5 by default, is a positive prediction. The result is
+/// `[num_groups, 4]`. Each row is `[tp, fp, tn, fn]` divided by the size of the group, so it sums to 1. The row of a
+/// group without data is NaN.
+/// ```cpp
+/// sl::BinaryGroupStatRates metric({.num_groups = 2});
+/// metric.update(at::tensor({0.9, 0.8, 0.7, 0.2}), at::tensor({1, 0, 1, 1}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => [[0.5, 0.5, 0, 0], [0.5, 0, 0, 0.5]]
+/// ```
+struct BinaryGroupStatRates : GroupMetric {
+  SYNCLESS_METRIC(BinaryGroupStatRates, BinaryGroupStatRatesOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct Fairness : Giving<Results, GroupMetric> {
-  using Options = OptionsType;
-  explicit Fairness(const Options& options = {}) : Giving<Results, GroupMetric>(define_fairness(kName, options)) {}
+/// Measures how evenly a classifier treats groups, as the lowest rate of any group divided by the highest.
+///
+/// In `update(preds, target, groups, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer
+/// labels, `target` holds 0 or 1, and `groups` holds indices from 0 to `num_groups - 1`. They and the optional weight
+/// all have the same shape. With `FairnessTask::demographic_parity`, `target` may be `std::nullopt`.
+///
+/// By default the `Results` hold two scalars: `demographic_parity` compares the shares of positive predictions, and
+/// `equal_opportunity` compares the recalls. `demographic_parity_groups` and `equal_opportunity_groups` hold the
+/// indices of the lowest and the highest group. A group without a rate is left out. A ratio and its indices are NaN
+/// unless two groups have a rate and one rate is above 0.
+/// ```cpp
+/// sl::BinaryFairness metric({.num_groups = 2});
+/// metric.update(at::tensor({0.9, 0.8, 0.7, 0.2}), at::tensor({1, 0, 1, 1}), at::tensor({0, 0, 1, 1}));
+/// metric.compute()["demographic_parity"];  // => 0.5
+/// metric.compute()["demographic_parity_groups"];  // => [1, 0]
+/// ```
+struct BinaryFairness : TypedMetric<Results, GroupMetric> {
+  SYNCLESS_METRIC(BinaryFairness, BinaryFairnessOptions);
 };
-
-}  // namespace detail
-
-/// For each group, the shares of tp, fp, tn and fn.
-using BinaryGroupStatRates = detail::GroupStatRates<"BinaryGroupStatRates", BinaryGroupStatRatesOptions>;
-
-/// `demographic_parity` is the lowest rate of positive predictions over the highest, and `equal_opportunity` the
-/// same for recall. `..._groups` names those two groups. For demographic parity alone, `target` may be `std::nullopt`.
-using BinaryFairness = detail::Fairness<"BinaryFairness", BinaryFairnessOptions>;
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/fairness.ipp")

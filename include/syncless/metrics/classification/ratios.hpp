@@ -1,158 +1,463 @@
-// Scores that are a ratio of outcomes. Binary, multiclass and multilabel metrics share each.
+// These metrics are ratios of counts, such as accuracy, precision and recall. In the formulas, tp, fp, tn and fn count
+// the true and false positives and negatives.
 #pragma once
 
 #include <string_view>
 
-#include "syncless/metrics/classification/counts.hpp"
 #include "syncless/metrics/classification/score_options.hpp"
+
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
-namespace detail {
-
-struct Ratio {
-  at::Tensor numerator;
-  at::Tensor denominator;
+/// Measures the share of predictions that are right: `(tp + tn) / (tp + fp + tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. Without data
+/// the result is NaN.
+/// ```cpp
+/// sl::BinaryAccuracy metric;
+/// metric.update(at::tensor({0.9, 0.2, 0.7}), at::tensor({1, 0, 0}));
+/// metric.compute();  // => 0.667
+/// ```
+struct BinaryAccuracy : PairMetric {
+  SYNCLESS_METRIC(BinaryAccuracy, BinaryAccuracyOptions);
 };
 
-struct RatioRule {
-  /// The second argument is the square of an F-score's beta.
-  Ratio (*of)(const Outcomes&, double);
-  /// Whether a macro mean with `top_k` above 1 is only over classes that were a target, as in TorchMetrics.
-  bool needs_support_for_top_k = false;
-  double default_zero_division = 0;
+/// Measures the share of predictions that are wrong: `(fp + fn) / (tp + fp + tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. Without data
+/// the result is NaN.
+/// ```cpp
+/// sl::BinaryHammingDistance metric;
+/// metric.update(at::tensor({0.9, 0.2, 0.7}), at::tensor({1, 0, 0}));
+/// metric.compute();  // => 0.333
+/// ```
+struct BinaryHammingDistance : PairMetric {
+  SYNCLESS_METRIC(BinaryHammingDistance, BinaryAccuracyOptions);
 };
 
-inline constexpr RatioRule kAccuracy{[](const Outcomes& o, double) { return Ratio{o.tp + o.tn, o.total()}; }};
-inline constexpr RatioRule kErrorRate{[](const Outcomes& o, double) { return Ratio{o.fp + o.fn, o.total()}; }};
-inline constexpr RatioRule kMissRate{[](const Outcomes& o, double) { return Ratio{o.fn, o.support()}; }, false, 1};
-inline constexpr RatioRule kPrecision{[](const Outcomes& o, double) { return Ratio{o.tp, o.tp + o.fp}; }, true};
-inline constexpr RatioRule kRecall{[](const Outcomes& o, double) { return Ratio{o.tp, o.support()}; }, true};
-inline constexpr RatioRule kSpecificity{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fp}; }};
-inline constexpr RatioRule kNegativePredictiveValue{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fn}; },
-                                                    true};
-inline constexpr RatioRule kJaccard{[](const Outcomes& o, double) { return Ratio{o.tp, o.support() + o.fp}; }};
-inline constexpr RatioRule kFScore{[](const Outcomes& o, double beta_squared) {
-  const at::Tensor hits = o.tp * (1 + beta_squared);
-  return Ratio{hits, hits.add(o.fn, beta_squared) + o.fp};
-}};
-
-/// A rule with the options that it needs.
-class Scorer {
- public:
-  template <class Options>
-  Scorer(std::string_view metric, const Options& options, const RatioRule& rule)
-      : rule_(&rule), zero_division_(rule.default_zero_division) {
-    if constexpr (requires { options.zero_division; }) zero_division_ = options.zero_division;
-    if constexpr (requires { options.beta; }) beta_ = options.beta;
-    TORCH_CHECK_VALUE(is_nan(zero_division_) || zero_division_ == 0 || zero_division_ == 1, metric,
-                      ": zero_division must be 0, 1 or NaN, got ", zero_division_);
-    TORCH_CHECK_VALUE(is_finite(beta_ * beta_) && beta_ > 0, metric, ": beta must be finite and above 0, got ", beta_);
-  }
-
-  /// NaN without data; `zero_division` where there is data but the denominator is 0.
-  at::Tensor scores(const Outcomes& outcomes) const { return nan_unless(outcomes.total().gt(0), ratios(outcomes)); }
-
-  /// The last dimension is of classes or labels.
-  template <class Options>
-  at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
-    // All classes have the same data, but one label may be ignored everywhere and the others not.
-    const bool is_by_label = kTaskOf<Options> == Task::multilabel;
-    at::Tensor each = is_by_label || average == Average::none ? scores(outcomes) : ratios(outcomes);
-    if (average == Average::none) return each;
-    const at::Tensor support = outcomes.support();
-    if (average == Average::weighted) {
-      return nan_unless(outcomes.total().sum(-1).gt(0),
-                        at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
-    }
-    if constexpr (kTaskOf<Options> == Task::multiclass) {
-      const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
-      return mean_of_defined(each, without_ignored((needs_support ? support : support + outcomes.fp).sign(), options));
-    }
-    return each.nanmean(-1);
-  }
-
- private:
-  at::Tensor ratios(const Outcomes& outcomes) const {
-    const Ratio ratio = rule_->of(outcomes, beta_ * beta_);
-    return divide_or(ratio.numerator, ratio.denominator, zero_division_);
-  }
-
-  const RatioRule* rule_;
-  double zero_division_;
-  double beta_ = 1;
+/// Measures the share of positive predictions that are right: `tp / (tp + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no
+/// prediction is positive, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryPrecision metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.333
+/// ```
+struct BinaryPrecision : PairMetric {
+  SYNCLESS_METRIC(BinaryPrecision, BinaryScoreOptions);
 };
 
-template <class Options>
-Definition define_ratio(std::string_view name, const Options& options, const RatioRule& rule) {
-  const Scorer scorer(name, options, rule);
-  const Average average = average_of(options);
-  if constexpr (kTaskOf<Options> == Task::multiclass) {
-    // As in TorchMetrics, a micro average can do without num_classes, unless its value depends on it.
-    const bool needs_classes = &rule == &kSpecificity || &rule == &kNegativePredictiveValue || &rule == &kJaccard;
-    if (options.num_classes == 0 && average == Average::micro && !is_samplewise(options) && !needs_classes) {
-      ClassInputs inputs = options;
-      inputs.classes = kMaxClasses;
-      inputs.takes_any_classes = true;
-      return define(name, Hits(name, inputs), [=](const Outcomes& outcomes) { return scorer.scores(outcomes); });
-    }
-    // The union of an ignored class, which holds only its false positives, is left out.
-    if (&rule == &kJaccard && average == Average::micro && ClassInputs(options).ignores_a_class()) {
-      return define_counts(name, options, false, [=](const Outcomes& o) {
-        return scorer.scores(Outcomes{o.tp, without_ignored(o.fp, options), o.tn, o.fn}.summed());
-      });
-    }
-  }
-  return define_counts(name, options, average == Average::micro, [=](const Outcomes& outcomes) {
-    const bool is_pooled = kTaskOf<Options> == Task::binary || average == Average::micro;
-    return is_pooled ? scorer.scores(outcomes) : scorer.averaged(outcomes, options, average);
-  });
-}
-
-template <ClassName kName, class OptionsType, const RatioRule& kRule>
-struct RatioMetric : PairMetric {
-  using Options = OptionsType;
-  explicit RatioMetric(const Options& options = {}) : PairMetric(define_ratio(kName, options, kRule)) {}
+/// Measures the share of positive targets that are predicted as positive: `tp / (tp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no target
+/// is positive, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryRecall metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct BinaryRecall : PairMetric {
+  SYNCLESS_METRIC(BinaryRecall, BinaryScoreOptions);
 };
 
-}  // namespace detail
+/// Measures the share of negative targets that are predicted as negative: `tn / (tn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no target
+/// is negative, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinarySpecificity metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.333
+/// ```
+struct BinarySpecificity : PairMetric {
+  SYNCLESS_METRIC(BinarySpecificity, BinaryScoreOptions);
+};
 
-using BinaryAccuracy = detail::RatioMetric<"BinaryAccuracy", BinaryAccuracyOptions, detail::kAccuracy>;
-using BinaryHammingDistance = detail::RatioMetric<"BinaryHammingDistance", BinaryAccuracyOptions, detail::kErrorRate>;
-using BinaryPrecision = detail::RatioMetric<"BinaryPrecision", BinaryScoreOptions, detail::kPrecision>;
-using BinaryRecall = detail::RatioMetric<"BinaryRecall", BinaryScoreOptions, detail::kRecall>;
-using BinarySpecificity = detail::RatioMetric<"BinarySpecificity", BinaryScoreOptions, detail::kSpecificity>;
-using BinaryNegativePredictiveValue =
-    detail::RatioMetric<"BinaryNegativePredictiveValue", BinaryScoreOptions, detail::kNegativePredictiveValue>;
-using BinaryF1Score = detail::RatioMetric<"BinaryF1Score", BinaryScoreOptions, detail::kFScore>;
-using BinaryJaccardIndex = detail::RatioMetric<"BinaryJaccardIndex", BinaryScoreOptions, detail::kJaccard>;
-using BinaryFBetaScore = detail::RatioMetric<"BinaryFBetaScore", BinaryFBetaOptions, detail::kFScore>;
+/// Measures the share of negative predictions that are right: `tn / (tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no
+/// prediction is negative, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryNegativePredictiveValue metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct BinaryNegativePredictiveValue : PairMetric {
+  SYNCLESS_METRIC(BinaryNegativePredictiveValue, BinaryScoreOptions);
+};
 
-/// By default the share of right answers. For one class, accuracy is its recall.
-using MulticlassAccuracy = detail::RatioMetric<"MulticlassAccuracy", MulticlassAccuracyOptions, detail::kRecall>;
-using MulticlassHammingDistance =
-    detail::RatioMetric<"MulticlassHammingDistance", MulticlassCountOptions, detail::kMissRate>;
-using MulticlassPrecision = detail::RatioMetric<"MulticlassPrecision", MulticlassScoreOptions, detail::kPrecision>;
-using MulticlassRecall = detail::RatioMetric<"MulticlassRecall", MulticlassScoreOptions, detail::kRecall>;
-using MulticlassSpecificity =
-    detail::RatioMetric<"MulticlassSpecificity", MulticlassScoreOptions, detail::kSpecificity>;
-using MulticlassNegativePredictiveValue =
-    detail::RatioMetric<"MulticlassNegativePredictiveValue", MulticlassScoreOptions, detail::kNegativePredictiveValue>;
-using MulticlassF1Score = detail::RatioMetric<"MulticlassF1Score", MulticlassScoreOptions, detail::kFScore>;
-using MulticlassJaccardIndex = detail::RatioMetric<"MulticlassJaccardIndex", MulticlassScoreOptions, detail::kJaccard>;
-using MulticlassFBetaScore = detail::RatioMetric<"MulticlassFBetaScore", MulticlassFBetaOptions, detail::kFScore>;
+/// Measures the harmonic mean of precision and recall: `2 * tp / (2 * tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no
+/// prediction or target is positive, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryF1Score metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.4
+/// ```
+struct BinaryF1Score : PairMetric {
+  SYNCLESS_METRIC(BinaryF1Score, BinaryScoreOptions);
+};
 
-using MultilabelAccuracy = detail::RatioMetric<"MultilabelAccuracy", MultilabelAccuracyOptions, detail::kAccuracy>;
-using MultilabelHammingDistance =
-    detail::RatioMetric<"MultilabelHammingDistance", MultilabelAccuracyOptions, detail::kErrorRate>;
-using MultilabelPrecision = detail::RatioMetric<"MultilabelPrecision", MultilabelScoreOptions, detail::kPrecision>;
-using MultilabelRecall = detail::RatioMetric<"MultilabelRecall", MultilabelScoreOptions, detail::kRecall>;
-using MultilabelSpecificity =
-    detail::RatioMetric<"MultilabelSpecificity", MultilabelScoreOptions, detail::kSpecificity>;
-using MultilabelNegativePredictiveValue =
-    detail::RatioMetric<"MultilabelNegativePredictiveValue", MultilabelScoreOptions, detail::kNegativePredictiveValue>;
-using MultilabelF1Score = detail::RatioMetric<"MultilabelF1Score", MultilabelScoreOptions, detail::kFScore>;
-using MultilabelJaccardIndex = detail::RatioMetric<"MultilabelJaccardIndex", MultilabelScoreOptions, detail::kJaccard>;
-using MultilabelFBetaScore = detail::RatioMetric<"MultilabelFBetaScore", MultilabelFBetaOptions, detail::kFScore>;
+/// Measures the intersection over union (IoU) of the positive predictions and the positive targets:
+/// `tp / (tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no
+/// prediction or target is positive, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryJaccardIndex metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.25
+/// ```
+struct BinaryJaccardIndex : PairMetric {
+  SYNCLESS_METRIC(BinaryJaccardIndex, BinaryScoreOptions);
+};
+
+/// Measures a harmonic mean of precision and recall in which recall matters `beta` times as much:
+/// `(1 + beta^2) * tp / ((1 + beta^2) * tp + beta^2 * fn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is a scalar, or `[N]` with `MultidimAverage::samplewise`. If no
+/// prediction or target is positive, it is `zero_division`, which is 0 by default. Without data the result is NaN.
+/// ```cpp
+/// sl::BinaryFBetaScore metric({.beta = 2});
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => 0.455
+/// ```
+struct BinaryFBetaScore : PairMetric {
+  SYNCLESS_METRIC(BinaryFBetaScore, BinaryFBetaOptions);
+};
+
+/// Measures the share of predictions that are right.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default (`Average::micro`) the result is a scalar: the right predictions divided by all predictions.
+/// `MultidimAverage::samplewise` adds a first dimension of size N. Without data the result is NaN.
+///
+/// The other averages start from the recall of each class, `tp / (tp + fn)`, which is 0 for a class that is never a
+/// target. `Average::none` gives these as `[C]`. `Average::macro` gives their mean over the classes that appeared as a
+/// target or, if `top_k` is 1, as a prediction, other than `ignore_index`.
+/// ```cpp
+/// sl::MulticlassAccuracy metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.8
+/// ```
+struct MulticlassAccuracy : PairMetric {
+  SYNCLESS_METRIC(MulticlassAccuracy, MulticlassAccuracyOptions);
+};
+
+/// Measures the share of the samples of a class that are predicted wrongly: `fn / (tp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. `Average::micro` gives the share of all predictions that are wrong. A class that is never a target scores 1.
+/// Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassHammingDistance metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.167
+/// ```
+struct MulticlassHammingDistance : PairMetric {
+  SYNCLESS_METRIC(MulticlassHammingDistance, MulticlassCountOptions);
+};
+
+/// Measures the share of the predictions of a class that are right: `tp / (tp + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is never predicted scores `zero_division`, which is 0 by default. With `top_k` above 1, the
+/// macro mean is only over the classes that were a target. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassPrecision metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.833
+/// ```
+struct MulticlassPrecision : PairMetric {
+  SYNCLESS_METRIC(MulticlassPrecision, MulticlassScoreOptions);
+};
+
+/// Measures the share of the samples of a class that are predicted as that class: `tp / (tp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is never a target scores `zero_division`, which is 0 by default. With `top_k` above 1, the
+/// macro mean is only over the classes that were a target. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassRecall metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.833
+/// ```
+struct MulticlassRecall : PairMetric {
+  SYNCLESS_METRIC(MulticlassRecall, MulticlassScoreOptions);
+};
+
+/// Measures the share of the samples outside a class that are not predicted as that class: `tn / (tn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is the target of every sample scores `zero_division`, which is 0 by default. Without data the
+/// result is NaN.
+/// ```cpp
+/// sl::MulticlassSpecificity metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.917
+/// ```
+struct MulticlassSpecificity : PairMetric {
+  SYNCLESS_METRIC(MulticlassSpecificity, MulticlassScoreOptions);
+};
+
+/// Measures the share of the samples not predicted as a class that are indeed outside it: `tn / (tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is predicted for every sample scores `zero_division`, which is 0 by default. With `top_k` above
+/// 1, the macro mean is only over the classes that were a target. Without data the result is NaN.
+/// ```cpp
+/// sl::MulticlassNegativePredictiveValue metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.917
+/// ```
+struct MulticlassNegativePredictiveValue : PairMetric {
+  SYNCLESS_METRIC(MulticlassNegativePredictiveValue, MulticlassScoreOptions);
+};
+
+/// Measures the harmonic mean of the precision and recall of a class: `2 * tp / (2 * tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is neither predicted nor a target scores `zero_division`, which is 0 by default. Without data
+/// the result is NaN.
+/// ```cpp
+/// sl::MulticlassF1Score metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.778
+/// ```
+struct MulticlassF1Score : PairMetric {
+  SYNCLESS_METRIC(MulticlassF1Score, MulticlassScoreOptions);
+};
+
+/// Measures the intersection over union (IoU) of the predictions and the targets of a class: `tp / (tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is neither predicted nor a target scores `zero_division`, which is 0 by default. Without data
+/// the result is NaN.
+/// ```cpp
+/// sl::MulticlassJaccardIndex metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.667
+/// ```
+struct MulticlassJaccardIndex : PairMetric {
+  SYNCLESS_METRIC(MulticlassJaccardIndex, MulticlassScoreOptions);
+};
+
+/// Measures a harmonic mean of the precision and recall of a class, in which recall matters `beta` times as much:
+/// `(1 + beta^2) * tp / ((1 + beta^2) * tp + beta^2 * fn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. By default the result is a scalar: the mean over the classes that appeared as a target or a prediction,
+/// other than `ignore_index`. `Average::none` gives `[C]`, and `MultidimAverage::samplewise` adds a first dimension of
+/// size N. A class that is neither predicted nor a target scores `zero_division`, which is 0 by default. Without data
+/// the result is NaN.
+/// ```cpp
+/// sl::MulticlassFBetaScore metric({.beta = 2, .num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => 0.796
+/// ```
+struct MulticlassFBetaScore : PairMetric {
+  SYNCLESS_METRIC(MulticlassFBetaScore, MulticlassFBetaOptions);
+};
+
+/// Measures the share of the predictions of a label that are right: `(tp + tn) / (tp + fp + tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. `Average::weighted` gives 0 if no target is positive. A label without data is NaN and is left
+/// out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelAccuracy metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.667
+/// ```
+struct MultilabelAccuracy : PairMetric {
+  SYNCLESS_METRIC(MultilabelAccuracy, MultilabelAccuracyOptions);
+};
+
+/// Measures the share of the predictions of a label that are wrong: `(fp + fn) / (tp + fp + tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. `Average::weighted` gives 0 if no target is positive. A label without data is NaN and is left
+/// out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelHammingDistance metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.333
+/// ```
+struct MultilabelHammingDistance : PairMetric {
+  SYNCLESS_METRIC(MultilabelHammingDistance, MultilabelAccuracyOptions);
+};
+
+/// Measures the share of the positive predictions of a label that are right: `tp / (tp + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that is never predicted scores `zero_division`, which is 0 by default. A label without
+/// data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelPrecision metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.75
+/// ```
+struct MultilabelPrecision : PairMetric {
+  SYNCLESS_METRIC(MultilabelPrecision, MultilabelScoreOptions);
+};
+
+/// Measures the share of the positive targets of a label that are predicted as positive: `tp / (tp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that has no positive target scores `zero_division`, which is 0 by default. A label
+/// without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelRecall metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.75
+/// ```
+struct MultilabelRecall : PairMetric {
+  SYNCLESS_METRIC(MultilabelRecall, MultilabelScoreOptions);
+};
+
+/// Measures the share of the negative targets of a label that are predicted as negative: `tn / (tn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that has no negative target scores `zero_division`, which is 0 by default. A label
+/// without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelSpecificity metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.75
+/// ```
+struct MultilabelSpecificity : PairMetric {
+  SYNCLESS_METRIC(MultilabelSpecificity, MultilabelScoreOptions);
+};
+
+/// Measures the share of the negative predictions of a label that are right: `tn / (tn + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that is predicted for every sample scores `zero_division`, which is 0 by default. A
+/// label without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelNegativePredictiveValue metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.75
+/// ```
+struct MultilabelNegativePredictiveValue : PairMetric {
+  SYNCLESS_METRIC(MultilabelNegativePredictiveValue, MultilabelScoreOptions);
+};
+
+/// Measures the harmonic mean of the precision and recall of a label: `2 * tp / (2 * tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that has no positive prediction or target scores `zero_division`, which is 0 by
+/// default. A label without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelF1Score metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.667
+/// ```
+struct MultilabelF1Score : PairMetric {
+  SYNCLESS_METRIC(MultilabelF1Score, MultilabelScoreOptions);
+};
+
+/// Measures the intersection over union (IoU) of the positive predictions and targets of a label:
+/// `tp / (tp + fp + fn)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that has no positive prediction or target scores `zero_division`, which is 0 by
+/// default. A label without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelJaccardIndex metric({.num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.5
+/// ```
+struct MultilabelJaccardIndex : PairMetric {
+  SYNCLESS_METRIC(MultilabelJaccardIndex, MultilabelScoreOptions);
+};
+
+/// Measures a harmonic mean of the precision and recall of a label, in which recall matters `beta` times as much:
+/// `(1 + beta^2) * tp / ((1 + beta^2) * tp + beta^2 * fn + fp)`.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
+/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
+/// dimension of size N. A label that has no positive prediction or target scores `zero_division`, which is 0 by
+/// default. A label without data is NaN and is left out of the mean. Without data the result is NaN.
+/// ```cpp
+/// sl::MultilabelFBetaScore metric({.beta = 2, .num_labels = 2});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => 0.694
+/// ```
+struct MultilabelFBetaScore : PairMetric {
+  SYNCLESS_METRIC(MultilabelFBetaScore, MultilabelFBetaOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/ratios.ipp")

@@ -1,6 +1,5 @@
+// A classification report gathers the precision, recall and F1 score of every class in one table.
 #pragma once
-
-#include <ATen/ops/stack.h>
 
 #include <algorithm>
 #include <array>
@@ -13,127 +12,63 @@
 #include <string>
 #include <vector>
 
-#include "syncless/core/table.hpp"
-#include "syncless/metrics/classification/ratios.hpp"
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
+/// The options of `ClassificationReport`.
 struct ClassificationReportOptions {
-  int64_t num_classes = 0;
-  /// By default the indices. In a collection, `Results` carry them to tables, JSON and CSV.
+  int64_t num_classes = 0;  ///< The number of classes, C. Required, from 2 to 2^24.
+  /// A name for each class, or none to use the indices. In a collection, the `Results` carry the names to tables, JSON
+  /// and CSV.
   std::vector<std::string> class_names = {};
-  int64_t digits = 2;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  double zero_division = 0;
-  int64_t class_dim = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t digits = 2;  ///< The number of decimal places in the printed table, from 0 to 17.
+  std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
+  double zero_division = 0;  ///< The score where a denominator is 0. It is 0, 1 or NaN. Averages leave NaN out.
+  int64_t class_dim = 1;     ///< The dimension of the scores that holds the classes. The last is -1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_classes, class_names, digits, ignore_index, zero_division, class_dim, nan_strategy);
 };
 
-/// Prints like scikit-learn's `classification_report`.
+/// The result of `ClassificationReport`, which `<<` prints as a table.
 struct Report {
-  at::Tensor precision;  ///< For each class, like the next three.
-  at::Tensor recall;
-  at::Tensor f1;
-  at::Tensor support;
-  at::Tensor accuracy;
-  at::Tensor macro_avg;  ///< Precision, recall and F1, like the next.
-  at::Tensor weighted_avg;
-  std::vector<std::string> class_names = {};
-  int64_t digits = 2;
+  at::Tensor precision;     ///< The precision of each class, `[C]`.
+  at::Tensor recall;        ///< The recall of each class, `[C]`.
+  at::Tensor f1;            ///< The F1 score of each class, `[C]`.
+  at::Tensor support;       ///< How often each class was the target, or the sum of those weights, `[C]`.
+  at::Tensor accuracy;      ///< The share of all predictions that are right, as a scalar.
+  at::Tensor macro_avg;     ///< The means of precision, recall and F1 over the classes that appeared, `[3]`.
+  at::Tensor weighted_avg;  ///< The means of precision, recall and F1, weighted by the support, `[3]`.
+  std::vector<std::string> class_names = {};  ///< The printed names of the classes, or none to print their indices.
+  int64_t digits = 2;                         ///< The number of decimal places that are printed.
 
+  /// Makes the report from its seven tensors, in the order of the members. `compute()` calls this.
   static Report from(const std::vector<at::Tensor>& parts) {
     return {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]};
   }
 };
 
-inline std::ostream& operator<<(std::ostream& out, const Report& report) {
-  const auto name = [&](int64_t c) {
-    return report.class_names.empty() ? std::to_string(c) : detail::printable(report.class_names[c]);
-  };
-  const int64_t classes = report.support.numel();
-  size_t name_width = std::max<size_t>(std::string("weighted avg").size(), report.digits);
-  for (int64_t c = 0; c < classes; ++c) name_width = std::max(name_width, detail::width_of(name(c)));
-  const auto line = [&](const std::string& label, const std::array<std::string, 4>& cells) {
-    out << detail::padded_left(label, name_width) << ' ';
-    for (const std::string& cell : cells) out << ' ' << detail::padded_left(cell, 9);
-    out << '\n';
-  };
-  const auto at = [](const at::Tensor& x, int64_t i) { return x.view(-1)[i].item<double>(); };
-  const auto score = [&](const at::Tensor& x, int64_t i) {
-    return detail::format_fixed(at(x, i), static_cast<int>(report.digits));
-  };
+/// Prints the report as a table, in the layout of scikit-learn's `classification_report`: a row for each class, and
+/// then the accuracy and the two means. This reads the tensors, so it waits for the device if they are on one.
+SYNCLESS_API std::ostream& operator<<(std::ostream& out, const Report& report);
 
-  line("", {"precision", "recall", "f1-score", "support"});
-  out << '\n';
-  for (int64_t c = 0; c < classes; ++c) {
-    line(name(c), {score(report.precision, c), score(report.recall, c), score(report.f1, c),
-                   detail::format_number(at(report.support, c))});
-  }
-  out << '\n';
-  const std::string total = detail::format_number(at(report.support.sum(), 0));
-  line("accuracy", {"", "", score(report.accuracy, 0), total});
-  line("macro avg", {score(report.macro_avg, 0), score(report.macro_avg, 1), score(report.macro_avg, 2), total});
-  line("weighted avg",
-       {score(report.weighted_avg, 0), score(report.weighted_avg, 1), score(report.weighted_avg, 2), total});
-  return out;
-}
-
-namespace detail {
-
-/// A name that is already taken gets its index, since names become the keys of JSON and the columns of CSV.
-inline std::vector<std::string> made_distinct(std::vector<std::string> names) {
-  std::set<std::string> taken;
-  for (size_t i = 0; i < names.size(); ++i) {
-    while (!taken.insert(names[i]).second) names[i] += " (" + std::to_string(i) + ')';
-  }
-  return names;
-}
-
-template <class Options>
-Definition define_report(std::string_view name, const Options& options) {
-  ClassCounts counts(name, options);
-  TORCH_CHECK_VALUE(
-      options.class_names.empty() || static_cast<int64_t>(options.class_names.size()) == options.num_classes, name,
-      ": class_names must have ", options.num_classes, " entries (num_classes), got ", options.class_names.size());
-  expect_count(name, "digits", options.digits, 0, 17);
-  const std::array scorers{Scorer(name, options, kPrecision), Scorer(name, options, kRecall),
-                           Scorer(name, options, kFScore)};
-  Definition definition = define(name, std::move(counts), [=](const Outcomes& o) -> Parts {
-    const auto means = [&](Average average) {
-      std::vector<at::Tensor> each(scorers.size());
-      for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);
-      return at::stack(each);
-    };
-    return {{"precision", scorers[0].scores(o)},
-            {"recall", scorers[1].scores(o)},
-            {"f1", scorers[2].scores(o)},
-            {"support", o.support()},
-            {"accuracy", o.tp.sum() / o.support().sum()},
-            {"macro_avg", means(Average::macro)},
-            {"weighted_avg", means(Average::weighted)}};
-  });
-  if (options.class_names.empty()) return definition;
-  const auto names = std::make_shared<const std::vector<std::string>>(made_distinct(options.class_names));
-  for (const char* part : {"precision", "recall", "f1", "support"}) definition.class_names[part] = names;
-  return definition;
-}
-
-template <ClassName kName, class OptionsType>
-struct ReportMetric : Giving<Report, PairMetric> {
-  using Options = OptionsType;
-  explicit ReportMetric(const Options& options = {}) : Giving<Report, PairMetric>(define_report(kName, options)) {
-    this->convert_by([names = options.class_names, digits = options.digits](Results all) {
-      Report report = result_as<Report>(std::move(all));
-      report.class_names = names;
-      report.digits = digits;
-      return report;
-    });
-  }
+/// Gives the precision, recall, F1 score and support of each class, with the accuracy and the means over the classes.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. The result is a `Report`, which `<<` prints as a table. A score whose denominator is 0 is `zero_division`,
+/// which is 0 by default. The macro means leave out classes that were neither a target nor a prediction. Without data
+/// the scores are NaN and the support is 0.
+/// ```cpp
+/// sl::ClassificationReport metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute().recall;  // => [0.5, 1, 1]
+/// metric.compute().accuracy;  // => 0.8
+/// ```
+struct ClassificationReport : TypedMetric<Report, PairMetric> {
+  SYNCLESS_METRIC(ClassificationReport, ClassificationReportOptions);
 };
 
-}  // namespace detail
-
-/// Precision, recall and F1 of each class, and their means. The inputs are those of `MulticlassF1Score`.
-using ClassificationReport = detail::ReportMetric<"ClassificationReport", ClassificationReportOptions>;
-
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/report.ipp")

@@ -1,38 +1,66 @@
-// The counts themselves. The last dimension of a result holds tp, fp, tn, fn and the support, tp + fn.
+// These metrics give the counts of true positives, false positives, true negatives and false negatives: tp, fp, tn and
+// fn.
 #pragma once
-
-#include <ATen/ops/stack.h>
 
 #include <string_view>
 
-#include "syncless/metrics/classification/counts.hpp"
 #include "syncless/metrics/classification/score_options.hpp"
+
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
-namespace detail {
-
-template <class Options>
-Definition define_stat_scores(std::string_view name, const Options& options) {
-  const Average average = average_of(options);
-  return define_counts(name, options, average == Average::micro, [=](const Outcomes& o) {
-    at::Tensor counts = at::stack({o.tp, o.fp, o.tn, o.fn, o.support()}, -1);
-    if (average == Average::micro || average == Average::none) return counts;
-    const at::Tensor weights = average == Average::macro ? without_ignored(at::ones_like(o.tp), options) : o.support();
-    return (counts * weights.unsqueeze(-1)).sum(-2) / weights.sum(-1, true);
-  });
-}
-
-template <ClassName kName, class OptionsType>
-struct StatScores : PairMetric {
-  using Options = OptionsType;
-  explicit StatScores(const Options& options = {}) : PairMetric(define_stat_scores(kName, options)) {}
+/// Counts the true and false positives and negatives.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
+/// default, is a positive prediction. The result is `[tp, fp, tn, fn, support]`, where the support is `tp + fn`.
+/// `MultidimAverage::samplewise` adds a first dimension of size N. Without data the counts are 0.
+/// ```cpp
+/// sl::BinaryStatScores metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 0, 0, 1, 0}));
+/// metric.compute();  // => [1, 2, 1, 1, 2]
+/// ```
+struct BinaryStatScores : PairMetric {
+  SYNCLESS_METRIC(BinaryStatScores, BinaryAccuracyOptions);
 };
 
-}  // namespace detail
+/// Counts the true and false positives and negatives of each class against the rest.
+///
+/// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
+/// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
+/// `target`. The last dimension of the result is `[tp, fp, tn, fn, support]`, where the support is `tp + fn`. By
+/// default the result is `[5]`: the mean counts of all classes, also of those that never appeared, but not of a class
+/// that is the `ignore_index`. `Average::micro` gives their sums, `Average::none` gives `[C, 5]`, and
+/// `MultidimAverage::samplewise` adds a first dimension of size N. Without data the counts are 0, or NaN with
+/// `Average::weighted`.
+/// ```cpp
+/// sl::MulticlassStatScores metric({.num_classes = 3, .average = sl::Average::none});
+/// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));
+/// metric.compute();  // => [[1, 0, 3, 1, 2], [1, 1, 3, 0, 1], [2, 0, 3, 0, 2]]
+/// ```
+struct MulticlassStatScores : PairMetric {
+  SYNCLESS_METRIC(MulticlassStatScores, MulticlassCountOptions);
+};
 
-using BinaryStatScores = detail::StatScores<"BinaryStatScores", BinaryAccuracyOptions>;
-using MulticlassStatScores = detail::StatScores<"MulticlassStatScores", MulticlassCountOptions>;
-using MultilabelStatScores = detail::StatScores<"MultilabelStatScores", MultilabelAccuracyOptions>;
+/// Counts the true and false positives and negatives of each label.
+///
+/// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
+/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. The last dimension of the
+/// result is `[tp, fp, tn, fn, support]`, where the support is `tp + fn`. By default the result is `[5]`: the mean
+/// counts of the labels. `Average::micro` gives their sums, `Average::none` gives `[L, 5]`, and
+/// `MultidimAverage::samplewise` adds a first dimension of size N. Without data the counts are 0. `Average::weighted`
+/// gives NaN if no target is positive.
+/// ```cpp
+/// sl::MultilabelStatScores metric({.num_labels = 2, .average = sl::Average::none});
+/// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
+/// metric.compute();  // => [[1, 1, 1, 0, 1], [1, 0, 1, 1, 2]]
+/// ```
+struct MultilabelStatScores : PairMetric {
+  SYNCLESS_METRIC(MultilabelStatScores, MultilabelAccuracyOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/classification/stat_scores.ipp")

@@ -1,150 +1,222 @@
-// Scores of one labelling against another, whatever the labels are called. Edge cases are as in scikit-learn,
-// unless a score says otherwise.
+// These metrics compare a clustering with the true classes, however the clusters are numbered. Their state is one table
+// of `num_classes` by `num_classes` counts, which the members of a collection share.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 
-#include "syncless/metrics/clustering/assignment.hpp"
-#include "syncless/metrics/clustering/contingency.hpp"
-#include "syncless/metrics/clustering/expected_information.hpp"
+#include "syncless/core/metric.hpp"
+#include "syncless/metrics/choices.hpp"
 
 namespace syncless {
 
-/// Of the two labellings' entropies.
-enum class AverageMethod : uint8_t { min, geometric, arithmetic, max };
+/// How the entropies of the two labellings are combined to normalise their mutual information.
+enum class AverageMethod : uint8_t {
+  min,         ///< Takes the smaller entropy.
+  geometric,   ///< Takes the square root of their product.
+  arithmetic,  ///< Takes half their sum.
+  max,         ///< Takes the larger entropy.
+};
+SYNCLESS_SPELLINGS(AverageMethod, "min", "geometric", "arithmetic", "max");
 
+/// Options of NormalizedMutualInfoScore and AdjustedMutualInfoScore.
 struct MutualInfoOptions {
+  /// The number of possible labels, which must be above every label of either input. Required. It must be from 2 to
+  /// 32,768.
   int64_t num_classes = 0;
-  AverageMethod average_method = AverageMethod::arithmetic;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  int64_t class_dim = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  AverageMethod average_method = AverageMethod::arithmetic;  ///< How the two entropies are combined.
+  std::optional<int64_t> ignore_index = std::nullopt;        ///< Positions with this target are left out.
+  int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_classes, average_method, ignore_index, class_dim, nan_strategy);
 };
 
+/// Options of VMeasureScore.
 struct VMeasureOptions {
+  /// The number of possible labels, which must be above every label of either input. Required. It must be from 2 to
+  /// 32,768.
   int64_t num_classes = 0;
-  /// Above 1, completeness weighs more than homogeneity.
-  double beta = 1;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  int64_t class_dim = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  double beta = 1;  ///< The weight of completeness relative to homogeneity, which must be above 0.
+  std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
+  int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_classes, beta, ignore_index, class_dim, nan_strategy);
 };
 
-namespace detail {
-
-inline std::span<const double> host_numbers(const at::Tensor& contiguous) {
-  return {contiguous.const_data_ptr<double>(), static_cast<size_t>(contiguous.numel())};
-}
-
-/// Ordered pairs of distinct samples that are together in both labellings, only in one, or in neither.
-struct SamplePairs {
-  explicit SamplePairs(const Contingency& table) {
-    const at::Tensor squares = table.cells.square().sum();
-    both = squares - table.total;
-    only_target = table.rows.square().sum() - squares;
-    only_preds = table.columns.square().sum() - squares;
-    neither = table.total.square() - squares - only_target - only_preds;
-  }
-
-  at::Tensor agree_fully() const { return (only_target + only_preds).le(0); }
-
-  at::Tensor both;
-  at::Tensor only_target;
-  at::Tensor only_preds;
-  at::Tensor neither;
+/// The Rand index: the share of the pairs of samples on which the clustering and the true classes agree.
+///
+/// They agree on a pair if both put its samples together, or both keep them apart. A single sample scores 1. A weight
+/// counts as that many repeats, so weights below 1 can push the score out of its range.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::RandScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.8333
+/// ```
+struct RandScore : PairMetric {
+  SYNCLESS_METRIC(RandScore, ContingencyOptions);
 };
 
-inline at::Tensor rand_score(const Contingency& table, const ContingencyOptions& /*options*/) {
-  const SamplePairs pairs(table);
-  return at::where(pairs.agree_fully(), 1, (pairs.both + pairs.neither) / (table.total * (table.total - 1)));
-}
+/// The Rand index corrected for chance: `(index - expected) / (maximum - expected)`.
+///
+/// A random clustering scores about 0, and may score below it. Two labellings that group the samples in the same way
+/// score 1, even if they have only one cluster. A weight counts as that many repeats, so weights below 1 can push the
+/// score out of its range.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::AdjustedRandScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.5714
+/// ```
+struct AdjustedRandScore : PairMetric {
+  SYNCLESS_METRIC(AdjustedRandScore, ContingencyOptions);
+};
 
-inline at::Tensor adjusted_rand_score(const Contingency& table, const ContingencyOptions& /*options*/) {
-  const SamplePairs pairs(table);
-  const auto& [a, b, c, d] = pairs;
-  return at::where(pairs.agree_fully(), 1, 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)));
-}
+/// The geometric mean of precision and recall over pairs of samples: `both / sqrt(in_preds * in_target)`.
+///
+/// These count the pairs that are together in both labellings, in `preds` and in `target`. The score is NaN if neither
+/// labelling puts any two samples together, and 0 if only one of them does. A weight counts as that many repeats, so
+/// weights below 1 can push the score out of its range.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::FowlkesMallowsIndex metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.7071
+/// ```
+struct FowlkesMallowsIndex : PairMetric {
+  SYNCLESS_METRIC(FowlkesMallowsIndex, ContingencyOptions);
+};
 
-/// NaN if neither labelling puts any two samples together.
-inline at::Tensor fowlkes_mallows_index(const Contingency& table, const ContingencyOptions& /*options*/) {
-  const SamplePairs pairs(table);
-  return at::where(pairs.both.le(0) & pairs.agree_fully().logical_not_(), 0,
-                   pairs.both / ((pairs.both + pairs.only_target) * (pairs.both + pairs.only_preds)).sqrt_());
-}
+/// The mutual information of the clustering and the true classes, in nats.
+///
+/// It is `sum(p(i, j) * log(p(i, j) / (p(i) * p(j))))`, where `p` is the share of the samples in class `i`, in cluster
+/// `j`, or in both. It is 0 if the labellings are independent, or if either has only one label.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::MutualInfoScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.6931
+/// ```
+struct MutualInfoScore : PairMetric {
+  SYNCLESS_METRIC(MutualInfoScore, ContingencyOptions);
+};
 
-inline at::Tensor mutual_info_score(const Contingency& table, const ContingencyOptions& /*options*/) {
-  return table.mutual_information();
-}
+/// The mutual information of the clustering and the true classes, scaled to lie from 0 to 1: `MI / H`.
+///
+/// By default `H` is the arithmetic mean of the entropies of the two labellings. The score is 1 if both labellings have
+/// only one label, and 0 if just one of them has.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::NormalizedMutualInfoScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.8
+/// ```
+struct NormalizedMutualInfoScore : PairMetric {
+  SYNCLESS_METRIC(NormalizedMutualInfoScore, MutualInfoOptions);
+};
 
-inline at::Tensor homogeneity_score(const Contingency& table, const ContingencyOptions& /*options*/) {
-  return divide_or(table.mutual_information(), Contingency::entropy_of(table.rows), 1);
-}
+/// The mutual information of the clustering and the true classes, corrected for chance: `(MI - E) / (H - E)`.
+///
+/// `E` is the expected mutual information of random labellings with the same cluster sizes, for which weights are
+/// rounded to whole samples. By default `H` is the arithmetic mean of the two entropies. A random clustering scores
+/// about 0, and a perfect one 1. The score is also 1 where `H` equals `E`. The score is 1 if both labellings have only
+/// one label, and 0 if just one of them has.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data. It is computed on the host, so
+/// `compute_on_device()` and `forward()` are not available.
+/// ```cpp
+/// sl::AdjustedMutualInfoScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.5714
+/// ```
+struct AdjustedMutualInfoScore : PairMetric {
+  SYNCLESS_METRIC(AdjustedMutualInfoScore, MutualInfoOptions);
+};
 
-inline at::Tensor completeness_score(const Contingency& table, const ContingencyOptions& /*options*/) {
-  return divide_or(table.mutual_information(), Contingency::entropy_of(table.columns), 1);
-}
+/// How nearly each cluster holds samples of only one class, from 0 to 1: `MI / H(target)`.
+///
+/// `MI` is the mutual information of the two labellings, and `H` is the entropy. The score is 1 if `target` has only
+/// one class.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::HomogeneityScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 1
+/// ```
+struct HomogeneityScore : PairMetric {
+  SYNCLESS_METRIC(HomogeneityScore, ContingencyOptions);
+};
 
-/// The weighted harmonic mean of the two above.
-inline at::Tensor v_measure_score(const Contingency& table, const VMeasureOptions& options) {
-  const at::Tensor entropies =
-      Contingency::entropy_of(table.rows) + options.beta * Contingency::entropy_of(table.columns);
-  return divide_or((1 + options.beta) * table.mutual_information(), entropies, 1);
-}
+/// How nearly all samples of each class fall into one cluster, from 0 to 1: `MI / H(preds)`.
+///
+/// `MI` is the mutual information of the two labellings, and `H` is the entropy. The score is 1 if `preds` has only one
+/// cluster.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::CompletenessScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.6667
+/// ```
+struct CompletenessScore : PairMetric {
+  SYNCLESS_METRIC(CompletenessScore, ContingencyOptions);
+};
 
-/// `score` gets the mean of the entropies. One cluster scores 1 against one cluster, and 0 against more.
-template <class Score>
-at::Tensor relative_information(const Contingency& table, AverageMethod method, Score score) {
-  const at::Tensor a = Contingency::entropy_of(table.rows);
-  const at::Tensor b = Contingency::entropy_of(table.columns);
-  const at::Tensor mean = method == AverageMethod::min         ? a.minimum(b)
-                          : method == AverageMethod::max       ? a.maximum(b)
-                          : method == AverageMethod::geometric ? (a * b).sqrt_()
-                                                               : (a + b) / 2;
-  return at::where((a * b).eq(0), (a + b).eq(0), score(mean));
-}
+/// The weighted harmonic mean of homogeneity `h` and completeness `c`: `(1 + beta) * h * c / (beta * h + c)`.
+///
+/// See HomogeneityScore and CompletenessScore. The default `beta` of 1 weights them equally. Independent labellings
+/// score 0. The score is 1 if both labellings have only one label, and 0 if just one of them has.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::VMeasureScore metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.8
+/// ```
+struct VMeasureScore : PairMetric {
+  SYNCLESS_METRIC(VMeasureScore, VMeasureOptions);
+};
 
-inline at::Tensor normalized_mutual_info_score(const Contingency& table, const MutualInfoOptions& options) {
-  return relative_information(table, options.average_method,
-                              [&](const at::Tensor& mean) { return table.mutual_information() / mean; });
-}
-
-inline at::Tensor adjusted_mutual_info_score(const Contingency& table, const MutualInfoOptions& options) {
-  const double total = host_numbers(table.total)[0];
-  const bool is_countable = is_finite(total) && total <= 0x1p53 && host_numbers(table.cells.min())[0] >= 0;
-  const double chance =
-      is_countable ? expected_mutual_information(host_numbers(table.rows), host_numbers(table.columns)) : kNan;
-  return relative_information(table, options.average_method, [&](const at::Tensor& mean) {
-    // If every sample is its own cluster, chance does as well as anything.
-    return at::where((mean - chance).abs_().le(1e-12 * mean), 1,
-                     (table.mutual_information() - chance) / (mean - chance));
-  });
-}
-
-inline at::Tensor cluster_accuracy(const Contingency& table, const ContingencyOptions& /*options*/) {
-  const bool is_defined = is_finite(host_numbers(table.total)[0]);
-  return (is_defined ? best_assignment(host_numbers(table.cells), table.cells.size(0)) : kNan) / table.total;
-}
-
-}  // namespace detail
-
-using RandScore = detail::ContingencyMetric<"RandScore", ContingencyOptions, detail::rand_score>;
-using AdjustedRandScore =
-    detail::ContingencyMetric<"AdjustedRandScore", ContingencyOptions, detail::adjusted_rand_score>;
-using FowlkesMallowsIndex =
-    detail::ContingencyMetric<"FowlkesMallowsIndex", ContingencyOptions, detail::fowlkes_mallows_index>;
-using MutualInfoScore = detail::ContingencyMetric<"MutualInfoScore", ContingencyOptions, detail::mutual_info_score>;
-using NormalizedMutualInfoScore =
-    detail::ContingencyMetric<"NormalizedMutualInfoScore", MutualInfoOptions, detail::normalized_mutual_info_score>;
-using AdjustedMutualInfoScore =
-    detail::ContingencyMetric<"AdjustedMutualInfoScore", MutualInfoOptions, detail::adjusted_mutual_info_score, true>;
-using HomogeneityScore = detail::ContingencyMetric<"HomogeneityScore", ContingencyOptions, detail::homogeneity_score>;
-using CompletenessScore =
-    detail::ContingencyMetric<"CompletenessScore", ContingencyOptions, detail::completeness_score>;
-using VMeasureScore = detail::ContingencyMetric<"VMeasureScore", VMeasureOptions, detail::v_measure_score>;
-/// The accuracy under the best one-to-one matching of clusters to classes.
-using ClusterAccuracy =
-    detail::ContingencyMetric<"ClusterAccuracy", ContingencyOptions, detail::cluster_accuracy, true>;
+/// The share of the samples that are right under the best one-to-one matching of clusters to classes.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data. It is computed on the host, so
+/// `compute_on_device()` and `forward()` are not available.
+/// ```cpp
+/// sl::ClusterAccuracy metric({.num_classes = 3});
+/// metric.update(at::tensor({1, 1, 0, 2}), at::tensor({0, 0, 1, 1}));
+/// metric.compute();  // => 0.75
+/// ```
+struct ClusterAccuracy : PairMetric {
+  SYNCLESS_METRIC(ClusterAccuracy, ContingencyOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/clustering/clustering.ipp")

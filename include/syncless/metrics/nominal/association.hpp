@@ -1,76 +1,100 @@
-// How strongly two categorical variables are associated. Categories that never occur do not count.
+// These metrics measure how strongly two categorical variables are associated. Categories that never occur do not
+// count.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include "syncless/metrics/clustering/contingency.hpp"
+#include "syncless/core/metric.hpp"
+#include "syncless/metrics/choices.hpp"
 
 namespace syncless {
 
+/// Options of CramersV and TschuprowsT.
 struct AssociationOptions {
+  /// The number of possible labels, which must be above every label of either input. Required. It must be from 2 to
+  /// 32,768.
   int64_t num_classes = 0;
-  /// Bergsma's correction, and for two categories on each side also Yates's.
+  /// Whether to apply Bergsma's correction for small samples. If both variables have two categories, Yates's continuity
+  /// correction is then applied too.
   bool bias_correction = true;
-  std::optional<int64_t> ignore_index = std::nullopt;
-  int64_t class_dim = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
+  int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_classes, bias_correction, ignore_index, class_dim, nan_strategy);
 };
 
-namespace detail {
-
-/// Chi-squared over the number of samples, and each variable's number of categories less one.
-struct Dependence {
-  Dependence(const Contingency& table, bool corrects)
-      : rows(table.rows.gt(0).sum(at::kDouble) - 1), columns(table.columns.gt(0).sum(at::kDouble) - 1) {
-    const at::Tensor expected = table.expected();
-    at::Tensor gaps = table.cells - expected;
-    const at::Tensor freedom = rows * columns;
-    if (corrects) gaps = gaps.abs_().sub_(freedom.eq(1).to(at::kDouble), 0.5).clamp_min_(0);
-    strength = gaps.square_().div_(expected).nansum() / table.total;
-    if (!corrects) return;
-    const at::Tensor others = table.total - 1;
-    strength = (strength - freedom / others).clamp_min_(0);
-    rows = rows - rows.square() / others;
-    columns = columns - columns.square() / others;
-  }
-
-  /// NaN if a variable has one category.
-  at::Tensor relative_to(const at::Tensor& most) const {
-    return nan_unless(most.gt(0), (strength / most).sqrt_().clamp_max_(1));
-  }
-
-  at::Tensor rows;
-  at::Tensor columns;
-  at::Tensor strength;
+/// Cramer's V, the association of two categorical variables from 0 to 1: `sqrt(chi2 / (n * min(r - 1, c - 1)))`.
+///
+/// Here `chi2` is the chi-squared statistic of `n` samples, and `r` and `c` count the categories that occur in each
+/// variable. By default these terms are corrected for bias. The result is NaN if a variable has only one category, or
+/// with the correction if it has a different category for every sample.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::CramersV metric({.num_classes = 3, .bias_correction = false});
+/// metric.update(at::tensor({0, 0, 1, 1, 2, 2}), at::tensor({0, 0, 0, 1, 1, 1}));
+/// metric.compute();  // => 0.8165
+/// ```
+struct CramersV : PairMetric {
+  SYNCLESS_METRIC(CramersV, AssociationOptions);
 };
 
-inline at::Tensor cramers_v(const Contingency& table, const AssociationOptions& options) {
-  const Dependence dependence(table, options.bias_correction);
-  return dependence.relative_to(dependence.rows.minimum(dependence.columns));
-}
+/// Tschuprow's T, the association of two categorical variables from 0 to 1:
+/// `sqrt(chi2 / (n * sqrt((r - 1) * (c - 1))))`.
+///
+/// Here `chi2` is the chi-squared statistic of `n` samples, and `r` and `c` count the categories that occur in each
+/// variable. By default these terms are corrected for bias. The result is NaN if a variable has only one category, or
+/// with the correction if it has a different category for every sample.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::TschuprowsT metric({.num_classes = 3, .bias_correction = false});
+/// metric.update(at::tensor({0, 0, 1, 1, 2, 2}), at::tensor({0, 0, 0, 1, 1, 1}));
+/// metric.compute();  // => 0.6866
+/// ```
+struct TschuprowsT : PairMetric {
+  SYNCLESS_METRIC(TschuprowsT, AssociationOptions);
+};
 
-inline at::Tensor tschuprows_t(const Contingency& table, const AssociationOptions& options) {
-  const Dependence dependence(table, options.bias_correction);
-  return dependence.relative_to((dependence.rows * dependence.columns).sqrt_());
-}
+/// Pearson's contingency coefficient, the association of two categorical variables: `sqrt(chi2 / (chi2 + n))`.
+///
+/// Here `chi2` is the chi-squared statistic of `n` samples. The coefficient is always below 1. It is 0 if the variables
+/// are independent, or if either has only one category.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::PearsonsContingencyCoefficient metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 0, 1, 1, 2, 2}), at::tensor({0, 0, 0, 1, 1, 1}));
+/// metric.compute();  // => 0.63246
+/// ```
+struct PearsonsContingencyCoefficient : PairMetric {
+  SYNCLESS_METRIC(PearsonsContingencyCoefficient, ContingencyOptions);
+};
 
-inline at::Tensor pearsons_contingency_coefficient(const Contingency& table, const ContingencyOptions& /*options*/) {
-  const Dependence dependence(table, false);
-  return dependence.relative_to(dependence.strength + 1);
-}
-
-inline at::Tensor theils_u(const Contingency& table, const ContingencyOptions& /*options*/) {
-  return divide_or(table.mutual_information(), Contingency::entropy_of(table.columns), kNan);
-}
-
-}  // namespace detail
-
-using CramersV = detail::ContingencyMetric<"CramersV", AssociationOptions, detail::cramers_v>;
-using TschuprowsT = detail::ContingencyMetric<"TschuprowsT", AssociationOptions, detail::tschuprows_t>;
-using PearsonsContingencyCoefficient = detail::ContingencyMetric<"PearsonsContingencyCoefficient", ContingencyOptions,
-                                                                 detail::pearsons_contingency_coefficient>;
-/// The share of the entropy of `preds` that `target` explains. NaN if `preds` has one category.
-using TheilsU = detail::ContingencyMetric<"TheilsU", ContingencyOptions, detail::theils_u>;
+/// Theil's U, the share of the entropy of `preds` that knowing `target` removes: `MI / H(preds)`.
+///
+/// `MI` is the mutual information of the two variables, and `H` is the entropy. The result is from 0 to 1, and depends
+/// on the order of the inputs. It is NaN if `preds` has only one category.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
+/// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
+/// which the highest wins. The result is a scalar, and is NaN without data.
+/// ```cpp
+/// sl::TheilsU metric({.num_classes = 3});
+/// metric.update(at::tensor({0, 0, 1, 1, 2, 2}), at::tensor({0, 0, 0, 1, 1, 1}));
+/// metric.compute();  // => 0.4206
+/// ```
+struct TheilsU : PairMetric {
+  SYNCLESS_METRIC(TheilsU, ContingencyOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/nominal/association.ipp")

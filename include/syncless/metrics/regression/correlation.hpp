@@ -1,41 +1,51 @@
-// Correlations of each output. They are NaN if either side is constant.
+// These metrics measure the linear correlation of predictions and targets, for each output on its own.
 #pragma once
 
 #include <cstdint>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/moments.hpp"
 
 namespace syncless {
 
+/// Options of PearsonCorrCoef, ConcordanceCorrCoef and SpearmanCorrCoef.
 struct CorrelationOptions {
-  int64_t num_outputs = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_outputs, nan_strategy);
 };
 
-namespace detail {
-
-inline at::Tensor pearson(const PairMoments::Summary& m) {
-  return (m.both.comoment / (m.preds.comoment.sqrt() * m.target.comoment.sqrt())).clamp(-1, 1);
-}
-
-/// Lin's coefficient, with the sample variances that TorchMetrics uses.
-inline at::Tensor concordance(const PairMoments::Summary& m) {
-  const at::Tensor offset = (m.preds.mean - m.target.mean).square() * (m.both.weight - 1);
-  const at::Tensor is_defined = m.preds.comoment.gt(0) & m.target.comoment.gt(0) & m.both.weight.gt(1);
-  return nan_unless(is_defined, 2 * m.both.comoment / (m.preds.comoment + m.target.comoment + offset));
-}
-
-template <ClassName kName, class OptionsType, auto kResult>
-struct Correlation : PairMetric {
-  using Options = OptionsType;
-  explicit Correlation(const Options& options = {})
-      : PairMetric(define(kName, PairMoments(kName, options.nan_strategy, options.num_outputs), kResult)) {}
+/// Pearson's linear correlation, from -1 to 1: `cov(preds, target) / (std(preds) * std(target))`.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, or `[num_outputs]` for several outputs. It is NaN without data,
+/// and if either input is constant.
+/// ```cpp
+/// sl::PearsonCorrCoef metric;
+/// metric.update(at::tensor({1.0, 2.0, 3.0}), at::tensor({2.0, 6.0, 4.0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct PearsonCorrCoef : PairMetric {
+  SYNCLESS_METRIC(PearsonCorrCoef, CorrelationOptions);
 };
 
-}  // namespace detail
-
-using PearsonCorrCoef = detail::Correlation<"PearsonCorrCoef", CorrelationOptions, detail::pearson>;
-using ConcordanceCorrCoef = detail::Correlation<"ConcordanceCorrCoef", CorrelationOptions, detail::concordance>;
+/// Lin's concordance correlation, which measures how close the pairs lie to the line `preds = target`.
+///
+/// It is `2 * cov(preds, target) / (var(preds) + var(target) + (mean(preds) - mean(target))^2)`, with the sample
+/// variances and covariance, and lies from -1 to 1. Unlike Pearson's correlation, it penalises a shift or a wrong
+/// scale.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, or `[num_outputs]` for several outputs. It is NaN if either input
+/// is constant, and while the total weight is at most 1.
+/// ```cpp
+/// sl::ConcordanceCorrCoef metric;
+/// metric.update(at::tensor({1.0, 2.0, 3.0}), at::tensor({2.0, 3.0, 4.0}));
+/// metric.compute();  // => 0.6667
+/// ```
+struct ConcordanceCorrCoef : PairMetric {
+  SYNCLESS_METRIC(ConcordanceCorrCoef, CorrelationOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/regression/correlation.ipp")

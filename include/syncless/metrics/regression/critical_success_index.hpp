@@ -1,3 +1,4 @@
+// This header has the critical success index, which scores forecasts of events such as heavy rain.
 #pragma once
 
 #include <cstdint>
@@ -5,43 +6,37 @@
 #include <string_view>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/events.hpp"
 
 namespace syncless {
 
+/// Options of CriticalSuccessIndex.
 struct CriticalSuccessIndexOptions {
-  /// A value that reaches it is an event. It has no default.
-  double threshold = detail::kNan;
-  /// Gives a result for each index of this dimension. With 0, that is each sample of every update.
+  /// A value at or above this threshold is an event. Required. It may be any finite number.
+  double threshold = kRequired;
+  /// If set, there is a result for each index of this dimension, which must not be negative. With 0 there is one for
+  /// each sample of every update, so memory grows with the number of samples.
   std::optional<int64_t> keep_sequence_dim = std::nullopt;
-  /// The size of that dimension, unless it is 0.
+  /// The size of the dimension `keep_sequence_dim`. Required if that is above 0, from 1 to 2^24.
   int64_t sequence_length = 0;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(threshold, keep_sequence_dim, sequence_length, nan_strategy);
 };
 
-namespace detail {
-
-inline at::Tensor critical_success(const Outcomes& o) { return o.tp / (o.support() + o.fp); }
-
-template <class Options>
-Definition define_critical_success(std::string_view name, const Options& options) {
-  const NanStrategy nan = options.nan_strategy;
-  if (!options.keep_sequence_dim) return define(name, EventCounts(name, nan, options.threshold), critical_success);
-  if (*options.keep_sequence_dim == 0)
-    return define(name, EventsBySample(name, nan, options.threshold), critical_success);
-  return define(name, EventsByStep(name, nan, options.threshold, *options.keep_sequence_dim, options.sequence_length),
-                critical_success);
-}
-
-template <ClassName kName, class OptionsType>
-struct CriticalSuccess : PairMetric {
-  using Options = OptionsType;
-  explicit CriticalSuccess(const Options& options = {}) : PairMetric(define_critical_success(kName, options)) {}
+/// How well events are forecast, also called the threat score: `hits / (hits + misses + false_alarms)`.
+///
+/// An event is forecast where `preds` reaches the required `threshold`, and happens where `target` reaches it.
+///
+/// Call `update(preds, target, weight)` with two tensors of the same shape, and optionally a weight of that shape. The
+/// result is a scalar, or with `keep_sequence_dim` a vector. It is NaN if no event was forecast and none happened.
+/// ```cpp
+/// sl::CriticalSuccessIndex metric({.threshold = 0.5});
+/// metric.update(at::tensor({0.9, 0.7, 0.2, 0.1}), at::tensor({0.8, 0.3, 0.6, 0.0}));
+/// metric.compute();  // => 0.3333
+/// ```
+struct CriticalSuccessIndex : PairMetric {
+  SYNCLESS_METRIC(CriticalSuccessIndex, CriticalSuccessIndexOptions);
 };
-
-}  // namespace detail
-
-/// Hits over hits, misses and false alarms. NaN if no event was predicted and none happened.
-using CriticalSuccessIndex = detail::CriticalSuccess<"CriticalSuccessIndex", CriticalSuccessIndexOptions>;
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/regression/critical_success_index.ipp")

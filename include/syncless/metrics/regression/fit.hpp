@@ -1,132 +1,135 @@
-// Errors measured against the spread of the target.
+// These regression metrics measure the error relative to the spread or the size of the target.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/statistics/moments.hpp"
 
 namespace syncless {
 
-enum class Multioutput : uint8_t { raw_values, uniform_average, variance_weighted };
+/// How R2Score and ExplainedVariance combine the scores of several outputs.
+enum class Multioutput : uint8_t {
+  raw_values,       ///< Gives a score for each output.
+  uniform_average,  ///< Gives the plain mean of the scores.
+  /// Gives the mean of the scores, each weighted by the variance of its target. If every target is constant, it gives
+  /// the plain mean.
+  variance_weighted,
+};
+SYNCLESS_SPELLINGS(Multioutput, "raw_values", "uniform_average", "variance_weighted");
 
-/// What of the target divides the error.
-enum class Normalization : uint8_t { mean, range, std, l2 };
+/// What NormalizedRootMeanSquaredError divides the error by.
+enum class Normalization : uint8_t {
+  mean,   ///< Divides by the mean of the target.
+  range,  ///< Divides by the largest target minus the smallest.
+  std,    ///< Divides by the population standard deviation of the target.
+  l2,     ///< Divides by the Euclidean norm of the target, `sqrt(sum(target^2))`.
+};
+SYNCLESS_SPELLINGS(Normalization, "mean", "range", "std", "l2");
 
+/// Options of R2Score.
 struct R2ScoreOptions {
-  /// The number of regressors. It is not applied unless the total weight exceeds it by more than 1.
+  /// The number of regressors for the adjusted score, or 0 for the plain score. The adjustment is made only while the
+  /// total weight is above `adjusted + 1`.
   int64_t adjusted = 0;
-  Multioutput multioutput = Multioutput::uniform_average;
-  int64_t num_outputs = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  Multioutput multioutput = Multioutput::uniform_average;  ///< How the scores of the outputs are combined.
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(adjusted, multioutput, num_outputs, nan_strategy);
 };
 
+/// Options of ExplainedVariance.
 struct ExplainedVarianceOptions {
-  Multioutput multioutput = Multioutput::uniform_average;
-  int64_t num_outputs = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  Multioutput multioutput = Multioutput::uniform_average;  ///< How the scores of the outputs are combined.
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(multioutput, num_outputs, nan_strategy);
 };
 
+/// Options of RelativeSquaredError.
 struct RelativeSquaredErrorOptions {
-  int64_t num_outputs = 1;
-  bool squared = true;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  bool squared = true;      ///< Whether to give the squared error. If false, its square root is given.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(num_outputs, squared, nan_strategy);
 };
 
+/// Options of NormalizedRootMeanSquaredError.
 struct NormalizedErrorOptions {
-  Normalization normalization = Normalization::mean;
-  int64_t num_outputs = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  Normalization normalization = Normalization::mean;  ///< What the error is divided by.
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(normalization, num_outputs, nan_strategy);
 };
 
-namespace detail {
-
-/// For a constant target, as in scikit-learn: 0 without errors, else 1, and NaN with fewer than two samples.
-inline at::Tensor unexplained_share(const ErrorMoments::Summary& m) {
-  const at::Tensor if_constant = nan_unless(m.target.weight.ge(2), m.squared_errors.sign());
-  return at::where(m.target.comoment.eq(0), if_constant, m.squared_errors / m.target.comoment);
-}
-
-inline at::Tensor explained_share(const ErrorMoments::Summary& m, Multioutput multioutput) {
-  at::Tensor scores = 1 - unexplained_share(m);
-  if (multioutput == Multioutput::raw_values) return scores;
-  if (multioutput == Multioutput::uniform_average) return scores.mean();
-  const at::Tensor spread = m.target.comoment.sum();
-  return at::where(spread.eq(0), scores.mean(), (scores * m.target.comoment).sum() / spread);
-}
-
-template <class Options, class Function>
-Definition define_fit(std::string_view name, const Options& options, ErrorMoments::Variant variant, Function result) {
-  return define(name, ErrorMoments(name, options.nan_strategy, options.num_outputs, variant), result);
-}
-
-template <class Options>
-Definition define_r2(std::string_view name, const Options& options) {
-  expect_count(name, "adjusted", options.adjusted, 0, int64_t{1} << 53);
-  return define_fit(name, options, ErrorMoments::kPlain, [=](const ErrorMoments::Summary& m) {
-    at::Tensor r2 = explained_share(m, options.multioutput);
-    if (options.adjusted == 0) return r2;
-    // On a GPU `mean` multiplies by a reciprocal, and could miss a whole count. `nanmean` divides.
-    const at::Tensor freedom = (r2.dim() == 0 ? m.target.weight.nanmean() : m.target.weight) - 1;
-    return at::where(freedom.gt(options.adjusted), 1 - (1 - r2) * freedom / (freedom - options.adjusted), r2);
-  });
-}
-
-inline at::Tensor normalized_error(const ErrorMoments::Summary& m, Normalization normalization) {
-  const Moments& target = m.target;
-  const at::Tensor error = (m.squared_errors / target.weight).sqrt();
-  switch (normalization) {
-    case Normalization::mean: return error / target.mean;
-    case Normalization::range: return error / m.range;
-    case Normalization::std: return error / (target.comoment / target.weight).sqrt();
-    default: return error / (target.comoment + target.weight * target.mean.square()).sqrt();
-  }
-}
-
-template <class Options>
-Definition define_normalized_error(std::string_view name, const Options& options) {
-  return define_fit(name, options,
-                    options.normalization == Normalization::range ? ErrorMoments::kWithRange : ErrorMoments::kPlain,
-                    [=](const ErrorMoments::Summary& m) { return normalized_error(m, options.normalization); });
-}
-
-template <ClassName kName, class OptionsType>
-struct R2 : PairMetric {
-  using Options = OptionsType;
-  explicit R2(const Options& options = {}) : PairMetric(define_r2(kName, options)) {}
+/// The coefficient of determination: `1 - sum((preds - target)^2) / sum((target - mean(target))^2)`.
+///
+/// Perfect predictions score 1, always predicting the mean target scores 0, and worse predictions score below 0. With
+/// `adjusted = k` and a total weight of `n`, the score becomes `1 - (1 - R2) * (n - 1) / (n - k - 1)`.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. By default the result is a scalar, the mean over the outputs. A constant target scores 1
+/// if it is predicted exactly and 0 otherwise, but NaN while the total weight is below 2. The result is also NaN
+/// without data.
+/// ```cpp
+/// sl::R2Score metric;
+/// metric.update(at::tensor({1.0, 2.0, 4.0}), at::tensor({1.0, 2.0, 3.0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct R2Score : PairMetric {
+  SYNCLESS_METRIC(R2Score, R2ScoreOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct ExplainedShare : PairMetric {
-  using Options = OptionsType;
-  explicit ExplainedShare(const Options& options = {})
-      : PairMetric(define_fit(kName, options, ErrorMoments::kCentredErrors, [=](const ErrorMoments::Summary& m) {
-          return explained_share(m, options.multioutput);
-        })) {}
+/// The share of the target's variance that the predictions explain: `1 - var(preds - target) / var(target)`.
+///
+/// The best score is 1. Unlike R2Score, it does not penalise a constant offset of the predictions.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. By default the result is a scalar, the mean over the outputs. A constant target scores 1
+/// if the error is constant too and 0 otherwise, but NaN while the total weight is below 2. The result is also NaN
+/// without data.
+/// ```cpp
+/// sl::ExplainedVariance metric;
+/// metric.update(at::tensor({1.0, 2.0, 4.0}), at::tensor({1.0, 2.0, 3.0}));
+/// metric.compute();  // => 0.6667
+/// ```
+struct ExplainedVariance : PairMetric {
+  SYNCLESS_METRIC(ExplainedVariance, ExplainedVarianceOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct RelativeError : PairMetric {
-  using Options = OptionsType;
-  explicit RelativeError(const Options& options = {})
-      : PairMetric(define_fit(kName, options, ErrorMoments::kPlain, [=](const ErrorMoments::Summary& m) {
-          return unexplained_share(m).pow(options.squared ? 1 : 0.5).mean();
-        })) {}
+/// The squared error relative to that of always predicting the mean target:
+/// `sum((preds - target)^2) / sum((target - mean(target))^2)`.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, the mean over the outputs. With `squared = false`, each output's
+/// root is taken before that mean. A constant target gives 0 if it is predicted exactly and 1 otherwise, but NaN while
+/// the total weight is below 2. The result is also NaN without data.
+/// ```cpp
+/// sl::RelativeSquaredError metric;
+/// metric.update(at::tensor({1.0, 2.0, 4.0}), at::tensor({1.0, 2.0, 3.0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RelativeSquaredError : PairMetric {
+  SYNCLESS_METRIC(RelativeSquaredError, RelativeSquaredErrorOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct NormalizedError : PairMetric {
-  using Options = OptionsType;
-  explicit NormalizedError(const Options& options = {}) : PairMetric(define_normalized_error(kName, options)) {}
+/// The root mean squared error relative to the size of the target (NRMSE): `sqrt(mean((preds - target)^2)) / scale`.
+///
+/// The option `normalization` chooses the scale. By default it is the mean target, so a negative mean gives a negative
+/// result.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, or `[num_outputs]` for several outputs. A scale of 0 gives
+/// infinity, or NaN if the error is 0 too. The result is also NaN without data.
+/// ```cpp
+/// sl::NormalizedRootMeanSquaredError metric;
+/// metric.update(at::tensor({2.0, 4.0}), at::tensor({1.0, 3.0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct NormalizedRootMeanSquaredError : PairMetric {
+  SYNCLESS_METRIC(NormalizedRootMeanSquaredError, NormalizedErrorOptions);
 };
-
-}  // namespace detail
-
-using R2Score = detail::R2<"R2Score", R2ScoreOptions>;
-using ExplainedVariance = detail::ExplainedShare<"ExplainedVariance", ExplainedVarianceOptions>;
-using RelativeSquaredError = detail::RelativeError<"RelativeSquaredError", RelativeSquaredErrorOptions>;
-using NormalizedRootMeanSquaredError =
-    detail::NormalizedError<"NormalizedRootMeanSquaredError", NormalizedErrorOptions>;
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/regression/fit.ipp")

@@ -1,7 +1,5 @@
-// Correlations of ranks. They keep every sample, and rank them on the host.
+// These metrics correlate the ranks of predictions and targets. They keep every sample, and rank them on the host.
 #pragma once
-
-#include <ATen/ops/empty.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,112 +10,77 @@
 #include <vector>
 
 #include "syncless/metrics/regression/correlation.hpp"
-#include "syncless/statistics/kept_values.hpp"
-#include "syncless/statistics/ranks.hpp"
+
+#include "syncless/core/metric.hpp"
 
 namespace syncless {
 
-enum class KendallVariant : uint8_t { a, b, c };
-enum class Alternative : uint8_t { two_sided, less, greater };
+/// How KendallRankCorrCoef treats ties. Below, `C` and `D` count the concordant and the discordant pairs.
+enum class KendallVariant : uint8_t {
+  a,  ///< Gives `(C - D) / (C + D)`, so tied pairs are left out. Its p-value makes no correction for ties.
+  b,  ///< Gives `(C - D) / sqrt(P * T)`, where `P` pairs differ in `preds` and `T` pairs differ in `target`.
+  /// Gives `2 * (C - D) * m / (n^2 * (m - 1))` for `n` samples, where `m` is the number of distinct values in the input
+  /// that has fewer of them.
+  c,
+};
+SYNCLESS_SPELLINGS(KendallVariant, "a", "b", "c");
 
+/// The alternative hypothesis of the test of KendallRankCorrCoef.
+enum class Alternative : uint8_t {
+  two_sided,  ///< The correlation is not 0.
+  less,       ///< The correlation is negative.
+  greater,    ///< The correlation is positive.
+};
+SYNCLESS_SPELLINGS(Alternative, "two-sided", "less", "greater");
+
+/// Options of KendallRankCorrCoef.
 struct KendallOptions {
-  KendallVariant variant = KendallVariant::b;
-  /// Adds the p-value of the test that tau is 0, by the normal approximation. Read it from `results()`.
+  KendallVariant variant = KendallVariant::b;  ///< How ties are treated.
+  /// Whether to test the hypothesis that tau is 0, by the normal approximation. If so, `results()` has the entries
+  /// `tau` and `p_value`, while `compute()` still gives tau alone.
   bool t_test = false;
-  Alternative alternative = Alternative::two_sided;
-  int64_t num_outputs = 1;
-  NanStrategy nan_strategy = NanStrategy::propagate;
+  Alternative alternative = Alternative::two_sided;  ///< The alternative hypothesis, if `t_test` is set.
+  int64_t num_outputs = 1;  ///< The number of outputs, from 1 to 2^22. Several outputs lie along dimension 1.
+  NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
+  SYNCLESS_OPTIONS(variant, t_test, alternative, num_outputs, nan_strategy);
 };
 
-namespace detail {
-
-using RankFunction = std::function<std::vector<double>(const Ranking&, const Ranking&, const double*)>;
-
-/// `result` gives one number for each name, for one output.
-template <class Options>
-Definition define_from_ranks(std::string_view name, const Options& options, const std::vector<std::string>& names,
-                             const RankFunction& result) {
-  Definition definition =
-      define(name, KeptPairs(name, options.nan_strategy, options.num_outputs), [](const Parts& kept) { return kept; });
-  definition.finish = [=](const Parts& kept) {
-    const at::Tensor numbers = at::empty({static_cast<int64_t>(names.size()), options.num_outputs}, at::kDouble);
-    auto cells = numbers.accessor<double, 2>();
-    for (int64_t output = 0; output < options.num_outputs; ++output) {
-      const auto column = [&](size_t part) { return kept[part].second.select(1, output).contiguous(); };
-      const at::Tensor weights = column(2).to(at::kDouble);
-      const Ranking x(column(0), weights);
-      const Ranking y(column(1), weights);
-      const bool varies = x.weights.size() > 1 && y.weights.size() > 1;
-      const std::vector<double> found =
-          varies ? result(x, y, weights.const_data_ptr<double>()) : std::vector(names.size(), kNan);
-      for (int64_t i = 0; i < numbers.size(0); ++i) cells[i][output] = found[i];
-    }
-    Parts parts;
-    for (int64_t i = 0; i < numbers.size(0); ++i) parts.emplace_back(names[i], numbers[i].squeeze(0));
-    return parts;
-  };
-  return definition;
-}
-
-inline double kendall_tau(const Ranking& x, const Ranking& y, PairCounts pairs, KendallVariant variant) {
-  const double n = x.total();
-  const double excess = pairs.concordant - pairs.discordant;
-  if (variant == KendallVariant::a) return excess / (pairs.concordant + pairs.discordant);  // as in TorchMetrics
-  const auto unequal_pairs = [&](double ties) { return ties * (n - ties) / 2; };
-  if (variant == KendallVariant::b) return excess / std::sqrt(x.sum(unequal_pairs) * y.sum(unequal_pairs));
-  const auto levels = static_cast<double>(std::min(x.weights.size(), y.weights.size()));
-  return 2 * excess * levels / (n * n * (levels - 1));
-}
-
-/// Variant a makes no correction for ties.
-inline double kendall_p_value(const Ranking& x, const Ranking& y, PairCounts pairs, KendallVariant variant,
-                              Alternative alternative) {
-  const auto twos = [](double t) { return t * (t - 1); };
-  const auto threes = [](double t) { return t * (t - 1) * (t - 2); };
-  const auto spread = [](double t) { return t * (t - 1) * (2 * t + 5) / 18; };
-  const double n = x.total();
-  double variance = spread(n);
-  if (variant != KendallVariant::a) {
-    variance += x.sum(twos) * y.sum(twos) / (2 * twos(n)) + x.sum(threes) * y.sum(threes) / (9 * threes(n)) -
-                x.sum(spread) - y.sum(spread);
-  }
-  const double z = (pairs.concordant - pairs.discordant) / std::sqrt(2 * variance);
-  if (alternative == Alternative::two_sided) return std::erfc(std::abs(z));
-  return std::erfc(alternative == Alternative::greater ? z : -z) / 2;
-}
-
-template <class Options>
-Definition define_kendall(std::string_view name, const Options& options) {
-  const std::vector<std::string> names =
-      options.t_test ? std::vector<std::string>{"tau", "p_value"} : std::vector<std::string>{""};
-  return define_from_ranks(name, options, names, [=](const Ranking& x, const Ranking& y, const double* weight) {
-    const PairCounts pairs = count_pairs(x, y, weight);
-    return std::vector{std::clamp(kendall_tau(x, y, pairs, options.variant), -1.0, 1.0),
-                       kendall_p_value(x, y, pairs, options.variant, options.alternative)};
-  });
-}
-
-template <ClassName kName, class OptionsType>
-struct Spearman : PairMetric {
-  using Options = OptionsType;
-  explicit Spearman(const Options& options = {})
-      : PairMetric(
-            define_from_ranks(kName, options, {""}, [](const Ranking& x, const Ranking& y, const double* weight) {
-              return std::vector{std::clamp(spearman(x, y, weight), -1.0, 1.0)};
-            })) {}
+/// Spearman's rank correlation, from -1 to 1: Pearson's correlation of the ranks of `preds` and of `target`.
+///
+/// Equal values share their mean rank, and a weight counts as that many repeats. The metric keeps every sample and
+/// sorts them on the host, so `compute_on_device()` and `forward()` are not available.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, or `[num_outputs]` for several outputs. It is NaN without data,
+/// and if either input is constant.
+/// ```cpp
+/// sl::SpearmanCorrCoef metric;
+/// metric.update(at::tensor({1.0, 2.0, 3.0, 4.0}), at::tensor({1.0, 4.0, 100.0, 9.0}));
+/// metric.compute();  // => 0.8
+/// ```
+struct SpearmanCorrCoef : PairMetric {
+  SYNCLESS_METRIC(SpearmanCorrCoef, CorrelationOptions);
 };
 
-template <ClassName kName, class OptionsType>
-struct Kendall : PairMetric {
-  using Options = OptionsType;
-  explicit Kendall(const Options& options = {}) : PairMetric(define_kendall(kName, options)) {
-    convert_by([](const Results& all) { return all.begin()->second; });  // tau
-  }
+/// Kendall's tau, from -1 to 1, which measures how often `preds` and `target` put two samples in the same order.
+///
+/// Without ties it is `(concordant - discordant) / pairs`. The default variant, tau-b, corrects for ties. A weight
+/// counts as that many repeats. The metric keeps every sample and sorts them on the host, so `compute_on_device()` and
+/// `forward()` are not available.
+///
+/// Call `update(preds, target, weight)` with two tensors of shape `[N]` or `[N, num_outputs]`. The optional weight has
+/// their shape, or is `[N]`. The result is a scalar, or `[num_outputs]` for several outputs. It is NaN without data,
+/// and if either input is constant.
+/// ```cpp
+/// sl::KendallRankCorrCoef metric({.t_test = true});
+/// metric.update(at::tensor({1.0, 2.0, 3.0, 4.0}), at::tensor({1.0, 4.0, 100.0, 9.0}));
+/// metric.compute();  // => 0.6667
+/// metric.results()["p_value"];  // => 0.1742
+/// ```
+struct KendallRankCorrCoef : PairMetric {
+  SYNCLESS_METRIC(KendallRankCorrCoef, KendallOptions);
 };
-
-}  // namespace detail
-
-using SpearmanCorrCoef = detail::Spearman<"SpearmanCorrCoef", CorrelationOptions>;
-using KendallRankCorrCoef = detail::Kendall<"KendallRankCorrCoef", KendallOptions>;
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/regression/rank_correlation.ipp")

@@ -1,10 +1,11 @@
-// Scores of ranked items for each query. The calls are `update(preds, target, indexes, mask)`, and with the option
-// `dense`, `update(preds, target, weight)`, whose weight is one for each query or a mask of the items.
+// These metrics score how well the items of each query are ranked. Scores may be any real numbers, and the highest
+// ranks first. Among equal scores the item that was given first ranks first, except that NDCG and AUROC treat tied
+// items alike.
+//
+// By default the inputs name each item's query, and a query may span updates. The metric then keeps every item, and
+// `compute()` ranks them on the host. With the option `dense`, each row of the inputs is a whole query, and the state
+// has a fixed size.
 #pragma once
-
-#include <ATen/ops/arange.h>
-#include <ATen/ops/full.h>
-#include <ATen/ops/tensor.h>
 
 #include <cstdint>
 #include <string_view>
@@ -12,137 +13,230 @@
 #include <vector>
 
 #include "syncless/core/metric.hpp"
-#include "syncless/metrics/retrieval/curves.hpp"
 #include "syncless/metrics/retrieval/options.hpp"
-#include "syncless/statistics/stable.hpp"
 
 namespace syncless {
 
-/// For each k from 1 on.
+/// The result of RetrievalPrecisionRecallCurve. Each tensor has an entry for each cutoff `k` from 1 to `max_k`.
 struct RetrievalCurve {
-  at::Tensor precision;
-  at::Tensor recall;
-  at::Tensor top_k;
+  at::Tensor precision;  ///< The precision among the top `k` items, combined over the queries.
+  at::Tensor recall;     ///< The recall among the top `k` items, combined over the queries.
+  at::Tensor top_k;      ///< The cutoffs `k` themselves: 1, 2 and so on.
 
+  /// Builds the result from its tensors, in the order of the members.
   static RetrievalCurve from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1], parts[2]}; }
 };
 
+/// The result of RetrievalRecallAtFixedPrecision.
 struct RecallAtK {
-  at::Tensor recall;
-  at::Tensor top_k;
+  at::Tensor recall;  ///< The highest mean recall of a cutoff whose precision is high enough, as a scalar.
+  at::Tensor top_k;   ///< The largest cutoff that gives this recall at such a precision, as a scalar.
 
+  /// Builds the result from its tensors, in the order of the members.
   static RecallAtK from(const std::vector<at::Tensor>& parts) { return {parts[0], parts[1]}; }
 };
 
-namespace detail {
-
-template <class Options>
-QueryScore query_score(std::string_view name, const Options& options, QueryScore::Kind kind) {
-  QueryScore score{kind};
-  if constexpr (requires { options.top_k; })
-    expect_count(name, "top_k", (score.top_k = options.top_k).value_or(1), 1, kLongestRow);
-  if constexpr (requires { options.max_k; }) {
-    expect_count(name, "max_k", (score.top_k = options.max_k).value_or(1), 1, kMaxOutputs);
-    TORCH_CHECK_VALUE(options.max_k || !options.dense, name, ": max_k must be set with dense, got none");
-  }
-  if constexpr (requires { options.adaptive_k; }) score.adaptive_k = options.adaptive_k;
-  if constexpr (requires { options.max_fpr; }) score.max_fpr = options.max_fpr.value_or(1);
-  expect_positive_fraction(name, "max_fpr", score.max_fpr);
-  return score;
-}
-
-/// A number for each column of the queries' values.
-inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& items, const QueryScore& score,
-                                  EmptyTargetAction action, Aggregation aggregation) {
-  if (score.kind == QueryScore::curve) return aggregate_curves(name, items, score, action, aggregation);
-  const int64_t count = std::ssize(items.starts) - 1;
-  const ScoredQueries queries = score_on_host(items.scores, items.gains, items.starts, score);
-  const at::Tensor counts = settle_empty(queries, action);
-  expect_no_empty_query(name, score, action, *(counts & queries.needed.eq(0)).sum().const_data_ptr<int64_t>());
-  std::vector<int64_t> rows;
-  for (int64_t i = 0; i < count; ++i) {
-    if (counts.const_data_ptr<bool>()[i]) rows.push_back(i);
-  }
-  if (rows.empty()) return at::full({queries.values.size(1)}, kNan, at::kDouble);
-  const at::Tensor values =
-      std::ssize(rows) == count ? queries.values : queries.values.index_select(0, at::tensor(rows, at::kLong));
-  if (aggregation == Aggregation::median) return std::get<0>(values.median(0));
-  return aggregation == Aggregation::mean  ? values.mean(0)
-         : aggregation == Aggregation::min ? values.amin(0)
-                                           : values.amax(0);
-}
-
-/// The highest recall whose precision suffices, at the largest such k. Without any it is 0, at the last k.
-inline Parts recall_at_precision(const RetrievalCurve& curve, double min_precision) {
-  if (curve.top_k.numel() == 0) return {{"recall", curve.recall.mean()}, {"top_k", curve.recall.mean()}};
-  const at::Tensor recalls = curve.recall.masked_fill(curve.precision.lt(with_slack(min_precision)), 0);
-  const at::Tensor best = recalls.amax(0);
-  return {{"recall", best}, {"top_k", nan_unless(best.ge(0), (curve.top_k * recalls.eq(best)).amax(0))}};
-}
-
-template <class Options>
-Parts retrieval_result(const at::Tensor& columns, const Options& options) {
-  if constexpr (requires { options.max_k; }) {
-    const int64_t length = columns.numel() / 2;
-    const RetrievalCurve curve{columns.narrow(0, 0, length), columns.narrow(0, length, length),
-                               at::arange(1, length + 1, columns.options())};
-    if constexpr (requires { options.min_precision; }) return recall_at_precision(curve, options.min_precision);
-    return {{"precision", curve.precision}, {"recall", curve.recall}, {"top_k", curve.top_k}};
-  }
-  return {{"", columns.squeeze()}};
-}
-
-template <class Options>
-Recipe retrieval_recipe(std::string_view name, const Options& options, QueryScore::Kind kind) {
-  const QueryScore score = query_score(name, options, kind);
-  Aggregation aggregation = Aggregation::mean;
-  if constexpr (requires { options.aggregation; }) aggregation = options.aggregation;
-  if constexpr (requires { options.min_precision; }) expect_fraction(name, "min_precision", options.min_precision);
-  if (!options.dense) {
-    const KeptItems items(name, options.nan_strategy, options.ignore_index, score.has_graded_targets());
-    const auto result = [=](const GroupedItems& all) {
-      return retrieval_result(aggregate_items(name, all, score, options.empty_target_action, aggregation), options);
-    };
-    return {define(name, items, result), {"preds", "target", "indexes"}};
-  }
-  TORCH_CHECK_VALUE(
-      aggregation == Aggregation::mean || (aggregation != Aggregation::median && kind != QueryScore::curve), name,
-      ": with dense, aggregation must be mean", kind == QueryScore::curve ? "" : ", min or max", ", got another");
-  const auto result = [=](const QuerySums::Summary& sums) {
-    if (aggregation == Aggregation::mean) return retrieval_result(sums.mean, options);
-    return retrieval_result(nan_unless(sums.weight.gt(0), aggregation == Aggregation::min ? sums.least : sums.greatest),
-                            options);
-  };
-  return {define(name, QuerySums(name, options.nan_strategy, options.ignore_index, score, options.empty_target_action),
-                 result),
-          {"preds", "target"}};
-}
-
-template <ClassName kName, class OptionsType, QueryScore::Kind kKind, class Result = at::Tensor>
-struct Retrieval : Giving<Result, Metric> {
-  using Options = OptionsType;
-  explicit Retrieval(const Options& options = {}) : Giving<Result, Metric>(retrieval_recipe(kName, options, kKind)) {}
+/// The share of each query's top `k` items that are relevant: `relevant_in_top_k / k`.
+///
+/// `k` is `top_k`, or by default the number of the query's items. A query with fewer than `top_k` items is still
+/// divided by `top_k`, unless `adaptive_k` is set. Among equal scores, the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalPrecision metric({.top_k = 2});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalPrecision : Metric {
+  SYNCLESS_METRIC(RetrievalPrecision, RetrievalPrecisionOptions);
 };
 
-}  // namespace detail
+/// The share of each query's relevant items that are among its top `k` items: `relevant_in_top_k / relevant`.
+///
+/// Set `top_k`, because by default all items count and every query with a relevant item scores 1. Among equal scores,
+/// the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalRecall metric({.top_k = 2});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalRecall : Metric {
+  SYNCLESS_METRIC(RetrievalRecall, RetrievalOptions);
+};
 
-using RetrievalPrecision =
-    detail::Retrieval<"RetrievalPrecision", RetrievalPrecisionOptions, detail::QueryScore::precision>;
-using RetrievalRecall = detail::Retrieval<"RetrievalRecall", RetrievalOptions, detail::QueryScore::recall>;
-using RetrievalHitRate = detail::Retrieval<"RetrievalHitRate", RetrievalOptions, detail::QueryScore::hit_rate>;
-using RetrievalFallOut = detail::Retrieval<"RetrievalFallOut", RetrievalFallOutOptions, detail::QueryScore::fall_out>;
-using RetrievalRPrecision =
-    detail::Retrieval<"RetrievalRPrecision", RetrievalRPrecisionOptions, detail::QueryScore::r_precision>;
-using RetrievalMAP = detail::Retrieval<"RetrievalMAP", RetrievalOptions, detail::QueryScore::average_precision>;
-using RetrievalMRR = detail::Retrieval<"RetrievalMRR", RetrievalOptions, detail::QueryScore::reciprocal_rank>;
-/// Its targets may be any gains. Items with equal scores share theirs.
-using RetrievalNormalizedDCG = detail::Retrieval<"RetrievalNormalizedDCG", RetrievalOptions, detail::QueryScore::ndcg>;
-using RetrievalAUROC = detail::Retrieval<"RetrievalAUROC", RetrievalAUROCOptions, detail::QueryScore::auroc>;
-using RetrievalPrecisionRecallCurve =
-    detail::Retrieval<"RetrievalPrecisionRecallCurve", RetrievalPrecisionRecallCurveOptions, detail::QueryScore::curve,
-                      RetrievalCurve>;
-using RetrievalRecallAtFixedPrecision =
-    detail::Retrieval<"RetrievalRecallAtFixedPrecision", RetrievalRecallAtFixedPrecisionOptions,
-                      detail::QueryScore::curve, RecallAtK>;
+/// Whether each query has a relevant item among its top `k` items. A query scores 1 if it has, and 0 otherwise.
+///
+/// Set `top_k`, because by default all items count and every query with a relevant item scores 1. Among equal scores,
+/// the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalHitRate metric({.top_k = 2});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 1
+/// ```
+struct RetrievalHitRate : Metric {
+  SYNCLESS_METRIC(RetrievalHitRate, RetrievalOptions);
+};
+
+/// The share of each query's irrelevant items that are among its top `k` items: `irrelevant_in_top_k / irrelevant`.
+///
+/// Lower is better. Set `top_k`, because by default all items count and every query scores 1. Among equal scores, the
+/// item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without an irrelevant item scores 1.
+/// ```cpp
+/// sl::RetrievalFallOut metric({.top_k = 2});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalFallOut : Metric {
+  SYNCLESS_METRIC(RetrievalFallOut, RetrievalFallOutOptions);
+};
+
+/// The share of each query's top `R` items that are relevant, where `R` is the number of its relevant items.
+///
+/// Among equal scores, the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalRPrecision metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalRPrecision : Metric {
+  SYNCLESS_METRIC(RetrievalRPrecision, RetrievalRPrecisionOptions);
+};
+
+/// The mean average precision (MAP): each query scores the mean of the precisions at the ranks of its relevant items.
+///
+/// With `top_k`, that mean is over only the relevant items among the top `k`, and is 0 if there are none. Among equal
+/// scores, the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalMAP metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5833
+/// ```
+struct RetrievalMAP : Metric {
+  SYNCLESS_METRIC(RetrievalMAP, RetrievalOptions);
+};
+
+/// The mean reciprocal rank (MRR): each query scores `1 / rank` of its first relevant item, counting ranks from 1.
+///
+/// With `top_k`, a query without a relevant item among its top `k` scores 0. Among equal scores, the item given first
+/// ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalMRR metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalMRR : Metric {
+  SYNCLESS_METRIC(RetrievalMRR, RetrievalOptions);
+};
+
+/// The normalised discounted cumulative gain (NDCG), which rewards ranking the most relevant items first.
+///
+/// A query scores `sum(target / log2(rank + 1))` over its top `k` items, divided by the same sum for the best possible
+/// order. Ranks count from 1, and by default all items count. Items with equal scores share their mean gain.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its gain (any finite
+/// number from 0 up), the number of its query, and an optional bool mask. With `dense`, call
+/// `update(preds, target, weight)` with `[queries, items]`, and optionally a weight `[queries]` or a mask of the items.
+/// The result is a scalar, and is NaN without data. By default it is the mean over the queries, and a query without a
+/// relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalNormalizedDCG metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 3, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.659
+/// ```
+struct RetrievalNormalizedDCG : Metric {
+  SYNCLESS_METRIC(RetrievalNormalizedDCG, RetrievalOptions);
+};
+
+/// The area under each query's ROC curve: the chance that a relevant item scores higher than an irrelevant one.
+///
+/// A tie counts as half. With `top_k`, only the top `k` items are compared. A query scores 1 if the items compared are
+/// all relevant, and 0 if its relevant items all rank below them.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a scalar, and is NaN
+/// without data. By default it is the mean over the queries, and a query without a relevant item scores 0.
+/// ```cpp
+/// sl::RetrievalAUROC metric;
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute();  // => 0.5
+/// ```
+struct RetrievalAUROC : Metric {
+  SYNCLESS_METRIC(RetrievalAUROC, RetrievalAUROCOptions);
+};
+
+/// The precision and the recall among each query's top `k` items, for every `k` from 1 to `max_k`.
+///
+/// By default `max_k` is the size of the largest query, the values are means over the queries, and a query without a
+/// relevant item scores 0 at every `k`. Among equal scores, the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a RetrievalCurve.
+/// Without data its precision and recall are NaN, or empty if `max_k` is not set.
+/// ```cpp
+/// sl::RetrievalPrecisionRecallCurve metric({.max_k = 3});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute().precision;  // => [0, 0.5, 0.6667]
+/// metric.compute().recall;  // => [0, 0.5, 1]
+/// ```
+struct RetrievalPrecisionRecallCurve : TypedMetric<RetrievalCurve, Metric> {
+  SYNCLESS_METRIC(RetrievalPrecisionRecallCurve, RetrievalPrecisionRecallCurveOptions);
+};
+
+/// The highest recall of any cutoff `k` whose precision is at least `min_precision`, and that cutoff.
+///
+/// Precision and recall are the means over the queries that RetrievalPrecisionRecallCurve gives. Among cutoffs with
+/// equal recall the largest wins. If no cutoff qualifies with a recall above 0, the result is 0 at the last cutoff.
+/// Among equal scores, the item given first ranks first.
+///
+/// Call `update(preds, target, indexes, mask)` with tensors of the same shape: each item's score, its relevance (0 or
+/// 1), the number of its query, and an optional bool mask. With `dense`, call `update(preds, target, weight)` with
+/// `[queries, items]`, and optionally a weight `[queries]` or a mask of the items. The result is a RecallAtK, and is
+/// NaN without data.
+/// ```cpp
+/// sl::RetrievalRecallAtFixedPrecision metric({.min_precision = 0.6});
+/// metric.update(at::tensor({0.9, 0.7, 0.4, 0.2}), at::tensor({0, 1, 1, 0}), at::tensor({0, 0, 0, 0}));
+/// metric.compute().recall;  // => 1
+/// metric.compute().top_k;  // => 3
+/// ```
+struct RetrievalRecallAtFixedPrecision : TypedMetric<RecallAtK, Metric> {
+  SYNCLESS_METRIC(RetrievalRecallAtFixedPrecision, RetrievalRecallAtFixedPrecisionOptions);
+};
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/metrics/retrieval/retrieval.ipp")

@@ -1,0 +1,142 @@
+// The parts of a statistic that only the library uses: what the runtime reads, and hooks for unusual metrics.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "syncless/core/detail/settings.hpp"
+#include "syncless/core/field.hpp"
+#include "syncless/core/input.hpp"
+#include "syncless/core/nan_strategy.hpp"
+
+namespace syncless {
+class Statistic;
+}
+
+namespace syncless::detail {
+
+struct Call;
+struct Temporaries;
+
+/// A kind of bad value, with the fields that count it and the text that `compute()` reports.
+struct BadValueSpec {
+  Field count;
+  Field first_update;
+  std::string expectation;
+  std::string remedy;
+};
+
+inline constexpr BadValue kNanInput{0};
+inline constexpr BadValue kBadWeight{1};
+inline constexpr BadValue kBadCell{2};  ///< Only a custom statistic has this one.
+
+class StatisticBase {
+ public:
+  virtual ~StatisticBase() = default;
+
+  /// Throws if the arguments cannot be used. It runs on every update.
+  SYNCLESS_API virtual void check(const Call& call) const;
+
+  /// Returns the shape that a weight must have for such a call, with the samples in dimension 0.
+  SYNCLESS_API virtual std::vector<int64_t> weight_shape(const Call& call) const;
+
+  /// Returns a dimension of size 1 that the input should lose, as in labels of the shape [N, 1]. It is asked only if
+  /// the statistic `takes_labels`, and the earlier inputs have already lost theirs.
+  SYNCLESS_API virtual std::optional<int64_t> spare_dimension(const Call& call, int input) const;
+
+  /// Returns the text of an error in the data as a whole, which no single position shows. The fields are on the host.
+  virtual std::optional<std::string> fault(const FieldValues& /*fields*/) const { return std::nullopt; }
+
+  /// Adds tensors to the update, for a statistic that `has_temporaries`. It runs after every check.
+  virtual void extend(const Call& /*call*/, const Temporaries& /*temporaries*/) const {}
+
+  /// Adds to the fields what no formula can, with ATen calls that neither wait nor allocate. It runs after the passes.
+  virtual void add_directly(const Call& /*call*/, std::span<const Input> /*temporaries*/,
+                            const FieldValues& /*fields*/) const {}
+
+  /// Returns whether `extend` reads complex tensors.
+  virtual bool takes_complex() const { return false; }
+
+  /// Returns whether each input may be a number, a tensor of one element or absent. Formulas then see only numbers.
+  virtual bool takes_any_scalars() const { return false; }
+
+  const std::string& metric_name() const { return metric_; }
+  /// Returns a text that is equal for two statistics of one type exactly when they accumulate the same.
+  const std::string& key() const { return key_; }
+  /// Returns the lines of the key, such as "top_k=5". Checkpoints store them.
+  const std::vector<std::string>& settings() const { return settings_; }
+  NanStrategy nan_strategy() const { return nan_strategy_; }
+  /// If this is above 1, the inputs have this size in dimension 1, and totals are kept for each index of it.
+  int64_t outputs() const { return outputs_; }
+  /// Returns the dimension along which the inputs have rows, if the statistic has declared any.
+  std::optional<int64_t> row_dim() const { return row_dim_; }
+  /// Returns the dimension in which `preds` has a score for each class, if it may have scores.
+  std::optional<int64_t> class_dim() const { return class_dim_; }
+  bool takes_labels() const { return takes_labels_; }
+  bool has_temporaries() const { return has_temporaries_; }
+  bool keeps_samples() const { return keeps_samples_; }
+  /// Returns whether it derives from `StatisticOf`. Its declarations and formulas are then checked, and in its key.
+  bool is_custom() const { return is_custom_; }
+  const std::vector<FieldSpec>& fields() const { return fields_; }
+  const std::vector<BadValueSpec>& bad_values() const { return bad_values_; }
+
+  /// Throws an error that names the metric, for a mistake in the statistic's own code.
+  [[noreturn]] SYNCLESS_API void refuse(const std::string& mistake) const;
+
+ protected:
+  /// Adds an option to the key.
+  template <class T>
+  void identify(std::string_view option, const T& value) {
+    (key_ += settings_.emplace_back(setting(option, value))) += '\n';
+  }
+
+  void use_temporaries() { has_temporaries_ = true; }
+
+  /// Says that `target` holds labels, and that `preds` has its shape or else scores along `class_dim`.
+  void use_labels(std::optional<int64_t> class_dim = std::nullopt) {
+    takes_labels_ = true;
+    class_dim_ = class_dim;
+  }
+
+  /// Says that `target` holds labels, and that `preds` always has scores along `class_dim`.
+  void use_scores(int64_t class_dim) {
+    use_labels(class_dim);
+    needs_scores_ = true;
+  }
+
+  /// Declares the weight and means of a covariance. Call it right after declaring the table of its sums of products.
+  Field centre(int64_t size) { return declare({FieldSpec::Kind::centre, Merge::sum, {1 + size}}); }
+
+  /// Declares a buffer of samples that each have this shape. `read` must take any dtype from `narrowest` on.
+  Field kept(std::vector<int64_t> shape, at::ScalarType narrowest = at::kFloat, bool is_read_on_host = false) {
+    has_temporaries_ = keeps_samples_ = true;
+    return declare({FieldSpec::Kind::kept, Merge::sum, std::move(shape), false, narrowest, is_read_on_host});
+  }
+
+  /// Declares a buffer of numbers that `read` gets on the host. It travels in one copy with the rest of the state.
+  Field kept_for_host(at::ScalarType narrowest) { return kept({}, narrowest, /*is_read_on_host=*/true); }
+
+ private:
+  friend Statistic;
+
+  SYNCLESS_API Field declare(FieldSpec field, std::string_view name = {});
+
+  std::string metric_;
+  std::string key_;
+  std::vector<std::string> settings_;
+  NanStrategy nan_strategy_;
+  int64_t outputs_ = 1;
+  const char* outputs_option_ = "";
+  std::optional<int64_t> row_dim_;
+  std::optional<int64_t> row_length_;
+  std::optional<int64_t> class_dim_;
+  bool takes_labels_ = false;
+  bool needs_scores_ = false;
+  bool has_temporaries_ = false;
+  bool keeps_samples_ = false;
+  bool is_custom_ = false;
+  std::vector<FieldSpec> fields_;
+  std::vector<BadValueSpec> bad_values_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,138 @@
+// The back end for any device with float64, and the reference for the others.
+#pragma once
+
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/where.h>
+
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/aten/evaluate.hpp"
+#include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/engine/loop_plan.hpp"
+#include "syncless/detail/engine/state_rows.hpp"
+#include "syncless/detail/engine/stream.hpp"
+
+namespace syncless::detail::aten {
+
+/// Of each column.
+inline at::Tensor moments(const at::Tensor& x, const at::Tensor& y, const at::Tensor& weight) {
+  const at::Tensor total = weight.sum(0);
+  const at::Tensor heaviest = weight.argmax(0, true);
+  // Measured from one of the values, the mean of a constant is exact.
+  const auto mean = [&](const at::Tensor& v) {
+    const at::Tensor pivot = v.gather(0, heaviest).squeeze(0);
+    return pivot + (weight * (v - pivot)).sum(0) / (total + total.eq(0));
+  };
+  const at::Tensor mean_x = mean(x);
+  const at::Tensor mean_y = mean(y);
+  return at::stack({total, mean_x, mean_y, (weight * (x - mean_x) * (y - mean_y)).sum(0)}, 1).view(-1);
+}
+
+inline at::Tensor reduce(const Total& total, const Evaluation& values, bool for_each_element) {
+  const auto term = [&](int i) { return values.term(total.terms[i], for_each_element); };
+  const at::Tensor x = term(0);
+  switch (total.merge()) {
+    case Merge::sum: return x.sum(0);
+    case Merge::min: return at::where(x.isnan(), kInfinity, x).amin(0);
+    case Merge::max: return at::where(x.isnan(), -kInfinity, x).amax(0);
+    default: return moments(x, term(1), term(2));
+  }
+}
+
+/// Returns each term's cell and weight. Terms outside the table add 0 to its first cell.
+inline std::pair<at::Tensor, at::Tensor> locate(const Bins& bins, const Evaluation& values, bool for_each_element) {
+  const auto term = [&](int step) { return values.term(step, for_each_element).reshape(-1); };
+  const at::Tensor row = term(bins.row);
+  const at::Tensor column = term(bins.column);
+  const at::Tensor inside = row.ge(0) & row.lt(bins.rows) & column.ge(0) & column.lt(bins.columns);
+  return {at::where(inside, row.floor() * bins.columns + column.floor(), 0).to(at::kLong),
+          at::where(inside, term(bins.weight), 0)};
+}
+
+class AtenKernel : public Kernel {
+ public:
+  using Kernel::Kernel;
+
+  // Everything that allocates happens here, before the state changes.
+  void bind(Inputs inputs, at::Device device) override {
+    const PlainMode plain;
+    found_ = {};
+    upload_tables(device);
+    for (size_t i = 0; i < tables_.size(); ++i) orders_[i].enter(tables_[i]);
+    const Evaluation values(program(), inputs, device, tables_);
+    if (values.is_empty()) return;
+    Found found;
+    std::vector<at::Tensor> totals(program().partials);  // by their first partial result
+    const auto drain = [&](const SinkList& sinks, bool for_each_element) {
+      for (const int i : sinks.totals)
+        totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
+      for (const int i : sinks.bins) {
+        const Bins& bins = program().bins[i];
+        auto cells = locate(bins, values, for_each_element);
+        if (bins.output == kNone) {
+          found.cells.push_back({bins.slot, bins.size(), std::move(cells.first), std::move(cells.second)});
+        } else {  // now, like any output, since the next pass reads it when it is bound
+          inputs[program().sources[bins.output].input]->tensor().view(-1).index_add_(0, cells.first, cells.second);
+        }
+      }
+      for (const int i : sinks.keeps) values.store(program().keeps[i]);
+    };
+    for (const RowLoop& loop : loop_plan_.loops) drain(loop.sinks, true);
+    drain(loop_plan_.sinks, false);
+    for (const Commit& commit : program().commits) {
+      const at::Tensor& total = totals[commit.partial];
+      found.commits.push_back(commit.stamps_update ? total.sign().masked_fill_(total.eq(0), kInfinity) : total);
+    }
+    found_ = std::move(found);
+  }
+
+  void run(Inputs /*inputs*/, const Destination& state) override {
+    const PlainMode plain;
+    const at::Tensor& values = state.values;
+    const at::Tensor updates = values.narrow(0, kUpdatesSlot, 1);
+    const Found found = std::exchange(found_, {});
+    for (const auto& [slot, size, cells, weights] : found.cells)
+      values.narrow(0, slot, size).index_add_(0, cells, weights);
+    for (size_t i = 0; i < found.commits.size(); ++i) {
+      const Commit& commit = program().commits[i];
+      const at::Tensor& total = found.commits[i];
+      if (commit.stamps_update) total.add_(updates);
+      merge_into(values.narrow(0, commit.slot, total.numel()), total, commit.merge);
+    }
+    if (program().counts_update) updates.add_(1);
+  }
+
+ private:
+  struct Cells {
+    int64_t slot;
+    int64_t size;
+    at::Tensor cells;
+    at::Tensor weights;
+  };
+
+  struct Found {
+    std::vector<at::Tensor> commits;  // a stamp is relative to the count of updates
+    std::vector<Cells> cells;
+  };
+
+  void upload_tables(at::Device device) {
+    if (!tables_.empty() && tables_.front().device() == device) return;
+    std::vector<at::Tensor> tables;
+    for (const ConstantTable& table : program().tables) {
+      tables.push_back(moved(at::tensor(*table, at::kDouble).to(program().wide ? at::kDouble : at::kFloat), device));
+    }
+    orders_.assign(tables.size(), {});
+    tables_ = std::move(tables);
+  }
+
+  LoopPlan loop_plan_{program()};
+  std::vector<at::Tensor> tables_;
+  std::vector<StreamOrder> orders_;  // by table
+  Found found_;
+};
+
+inline constexpr Backend kBackend{"aten", make_kernel<AtenKernel>, /*is_fused=*/false};
+
+}  // namespace syncless::detail::aten

@@ -1,0 +1,148 @@
+// What one thread needs to sweep a range of positions.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "syncless/detail/engine/batch_layout.hpp"
+#include "syncless/detail/engine/cpu/schedule.hpp"
+#include "syncless/detail/engine/merge.hpp"
+#include "syncless/detail/engine/program.hpp"
+
+namespace syncless::detail::cpu {
+
+inline constexpr int64_t kCacheLine = 64;
+
+/// How many bytes ahead long rows are fetched.
+inline constexpr int64_t kFetchAhead = 8192;
+
+/// Rows of scores from this length on are read one by one.
+inline constexpr int64_t kLongScores = 128;
+/// The same for formulas of a row's elements, whose every step has a cost for each row.
+inline constexpr int64_t kLongRow = 192;
+/// Shorter rows are transposed in blocks of this many.
+inline constexpr int64_t kFewestRows = 64;
+
+/// A mask that holds nowhere. Checks that find nothing give this, so that nothing is stored or counted.
+alignas(kCacheLine) inline constexpr std::array<double, kTile> kNowhere{};
+
+alignas(kCacheLine) inline constexpr std::array<int64_t, kTile> kEverywhere = [] {
+  std::array<int64_t, kTile> all_bits{};
+  all_bits.fill(-1);
+  return all_bits;
+}();
+
+/// Where a thread adds to one table of bins.
+struct Table {
+  double* cells;
+  bool is_shared;  // with other threads
+};
+
+/// A thread's memory, kept by its kernel so that updates allocate nothing.
+struct Workspace {
+  struct alignas(kCacheLine) Line {
+    std::array<char, kCacheLine> bytes;
+  };
+
+  /// A transposed source, if `first` is set.
+  struct Columns {
+    const void* first = nullptr;
+    int64_t pitch = 0;
+  };
+
+  Workspace(const Program& program, int buffer_count)
+      : buffers(lines(program, buffer_count * kBufferPitch)),
+        columns(program.sources.size()),
+        values(program.steps.size()),
+        set_aside(program.steps.size()),
+        tables(program.bins.size()),
+        private_cells(program.bins.size()) {}
+
+  static size_t lines(const Program& program, size_t reals) {
+    return reals * (program.wide ? sizeof(double) : sizeof(float)) / kCacheLine;
+  }
+
+  std::vector<Line> buffers;
+  std::vector<Line> transposed;
+  std::vector<Columns> columns;        // by source
+  std::vector<const void*> values;     // by step: its buffer, or the input itself
+  std::vector<const void*> set_aside;  // while a loop repeats a value for a row
+  std::vector<Table> tables;
+  std::vector<std::vector<double>> private_cells;
+};
+
+/// What the lanes of a tile hold: one column of several positions, or several columns of one position's row.
+struct Span {
+  int64_t first;
+  int64_t count;
+  int64_t column = 0;
+  bool is_along_row = false;
+};
+
+/// The distance between a group's partial results. Those of all groups are adjacent, padded to whole vectors.
+inline int64_t partials_pitch(const Program& program) { return program.groups == 1 ? 1 : (program.groups + 7) / 8 * 8; }
+
+inline bool has_long_rows(const Program& program, const BatchLayout& layout) {
+  return layout.classes >= (program.rows ? kLongScores : kLongRow);
+}
+
+/// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
+inline bool reads_along_rows(const Program& program, const BatchLayout& layout) {
+  constexpr int64_t kTwoVectors = 32;
+  if (!program.class_dim || layout.classes < kTwoVectors) return false;
+  const Operand& rows = layout.operands[layout.leader];
+  if (rows.class_stride > rows.strides[0] && layout.positions > 1) return false;
+  const bool is_adjacent = layout.sizes.size() == 1 && rows.class_stride == 1 && rows.strides[0] == layout.classes;
+  return has_long_rows(program, layout) || !is_adjacent || layout.positions < layout.classes;
+}
+
+/// For rows that are not read one by one.
+inline bool is_transposed(const Program& program, const BatchLayout& layout, size_t source) {
+  const Operand& operand = layout.operands[source];
+  return program.sources[source].form == Source::Form::rows && !program.sources[source].is_output &&
+         !has_long_rows(program, layout) && layout.sizes.size() == 1 && operand.class_stride == 1 &&
+         operand.strides[0] == layout.classes;
+}
+
+/// How the positions of one batch are cut up.
+struct Tiling {
+  Tiling() = default;
+
+  /// Rows are read several times, so a tile of them must stay in a cache.
+  Tiling(const Program& program, const BatchLayout& layout) : is_along_rows(reads_along_rows(program, layout)) {
+    if (is_along_rows && !program.rows) size = std::max<int64_t>(1, 4 * kTile / layout.classes);
+    for (size_t s = 0; program.class_dim && !is_along_rows && s < program.sources.size(); ++s)
+      transposed_sources += is_transposed(program, layout, s) ? 1 : 0;
+    if (transposed_sources == 0) return;
+    // With fewer positions the steps' own cost shows, and with more the tile leaves the L2 cache.
+    const int64_t rows = std::min(layout.positions, layout.classes <= 4 ? kTile : kTile / 2);
+    size = (rows + kFewestRows - 1) / kFewestRows * kFewestRows;
+  }
+
+  /// The distance between transposed columns. The padding spreads them over the sets of the cache.
+  int64_t pitch() const { return size + 16; }
+
+  /// A block of converted rows, then a tile for each transposed source. Loops may read past the end of either.
+  int64_t transposed_size(int64_t classes) const {
+    return transposed_sources == 0 ? 0 : (kFewestRows + transposed_sources * pitch()) * classes + kFewestRows;
+  }
+
+  bool is_along_rows = false;
+  int64_t size = kTile;
+  int64_t transposed_sources = 0;
+};
+
+struct Job {
+  const Program& program;
+  const Schedule& schedule;
+  const BatchLayout& layout;
+  const Tiling& tiling;
+  Workspace& workspace;
+};
+
+/// Adds the positions from `begin` to `end` to `partials` and to the workspace's tables.
+using Sweep = void (*)(const Job& job, int64_t begin, int64_t end, double* partials);
+
+}  // namespace syncless::detail::cpu

@@ -1,0 +1,188 @@
+// Splits a batch among threads and merges what they find. The split depends on the batch alone and the
+// merge is in order, so totals have the same bits for any number of threads.
+#pragma once
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/cpu/job.hpp"
+#include "syncless/detail/engine/cpu/shortcuts.hpp"
+#include "syncless/detail/engine/cpu/threads.hpp"
+#include "syncless/detail/engine/kernel.hpp"
+
+namespace syncless::detail::cpu {
+
+class CpuKernel : public Kernel {
+ public:
+  CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), sweep_(sweep) {
+    for (const Total& total : program().totals) {
+      empty_.insert(empty_.end(), slot_count(total.merge()) * pitch_, empty_value(total.merge()));
+    }
+  }
+
+  void bind(Inputs inputs, at::Device /*device*/) override {
+    layout_.bind(program(), inputs);
+    if (program().class_dim) tiling_ = {program(), layout_};
+    chunk_size_ = layout_.positions;
+    chunks_ = threads_ = 1;
+    if (layout_.positions * layout_.classes > kChunkElements) split();
+    partials_.resize(chunks_ * empty_.size());
+    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0) fit_workspaces();
+  }
+
+  void run(Inputs /*inputs*/, const Destination& state) override {
+    auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
+    if (threads_ == 1) {
+      aim_tables(workspaces_[0], values);
+      for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
+    } else {
+      sweep_in_parallel(values);
+    }
+    for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
+    const double update = values[kUpdatesSlot] + 1;
+    for (int64_t group = 0; group < program().groups; ++group) commit(group, values, update);
+    if (program().counts_update) values[kUpdatesSlot] = update;
+  }
+
+ private:
+  static constexpr int64_t kChunkElements = 32768;  // about 10 us of work: enough to be worth a thread
+  static constexpr int64_t kMaxChunks = 4 * kMaxThreads;
+
+  static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+  void fit_workspaces() {
+    while (std::ssize(workspaces_) < threads_)
+      workspaces_.emplace_back(program(), std::max(schedule_.buffer_count, after_nan_.buffer_count));
+    const size_t lines = Workspace::lines(program(), tiling_.transposed_size(layout_.classes));
+    for (Workspace& workspace : std::span(workspaces_).first(threads_)) {
+      if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);
+      for (size_t i = 0; i < program().bins.size(); ++i) {
+        if (is_private(program().bins[i])) workspace.private_cells[i].resize(size_of(program().bins[i]));
+      }
+    }
+  }
+
+  void split() {
+    // With groups, a chunk has as many partial results as several rows have elements.
+    const int64_t fewest_rows = program().groups > 1 ? 256 : 1;
+    chunk_size_ =
+        std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
+    if (!tiling_.is_along_rows) chunk_size_ = divide_up(chunk_size_, tiling_.size) * tiling_.size;
+    chunks_ = divide_up(layout_.positions, chunk_size_);
+    threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
+    // Where adding to tables is most of the work, fewer threads with their own copies beat atomic adds.
+    for (size_t i = 0; !program().rows && i < program().bins.size(); ++i) {
+      threads_ = std::clamp<int64_t>(terms() / size_of(program().bins[i]), 1, threads_);
+    }
+  }
+
+  int64_t terms() const { return layout_.positions * (program().rows ? 1 : layout_.classes); }
+  int64_t size_of(const Bins& bins) const {
+    return bins.output == kNone ? bins.size() : layout_.operands[bins.output].numel;
+  }
+
+  double* cells_of(const Bins& bins, double* values) const {
+    if (bins.output == kNone) return values + bins.slot;
+    return reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data));
+  }
+
+  /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
+  bool is_private(const Bins& bins) const { return threads_ > 1 && size_of(bins) * threads_ <= terms(); }
+
+  void aim_tables(Workspace& workspace, double* values) const {
+    for (size_t i = 0; i < program().bins.size(); ++i) {
+      const Bins& bins = program().bins[i];
+      workspace.tables[i] = is_private(bins) ? Table{workspace.private_cells[i].data(), false}
+                                             : Table{cells_of(bins, values), threads_ > 1};
+    }
+  }
+
+  void merge_into_first(int64_t chunk) {
+    for (const Total& total : program().totals) {
+      double* const first = &partials_[total.partial * pitch_];
+      for (int64_t group = 0; group < program().groups; ++group) {
+        merge_slots(total.merge(), first + group, pitch_, first + chunk * empty_.size() + group, pitch_);
+      }
+    }
+  }
+
+  void commit(int64_t group, double* values, double update) {
+    for (const Commit& commit : program().commits) {
+      double* const field = values + commit.slot + group * slot_count(commit.merge);
+      const double* const total = &partials_[commit.partial * pitch_ + group];
+      if (commit.merge == Merge::sum) {  // spares most commits a call
+        *field += *total;
+      } else if (!commit.stamps_update) {
+        merge_slots(commit.merge, field, 1, total, pitch_);
+      } else if (*total > 0) {
+        *field = std::min(*field, update);
+      }
+    }
+  }
+
+  void sweep_chunk(Workspace& workspace, int64_t chunk) {
+    double* const partials = partials_.data() + chunk * empty_.size();
+    std::copy(empty_.begin(), empty_.end(), partials);
+    const int64_t begin = chunk * chunk_size_;
+    const int64_t end = std::min(begin + chunk_size_, layout_.positions);
+    sweep_({parts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
+    for (const int witness : parts_.witnesses) {
+      const double* const by_group = partials + witness * pitch_;
+      if (!std::all_of(by_group, by_group + program().groups, is_finite))
+        return sweep_({parts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
+    }
+  }
+
+  void sweep_in_parallel(double* values) {
+    std::atomic<int64_t> next_thread = 0;
+    std::atomic<int64_t> next_chunk = 0;
+    // Neighbouring chunks go to one thread, which keeps its prefetches useful.
+    const int64_t handful = divide_up(chunks_, 4 * threads_);
+    on_threads(threads_, [&] {
+      const int64_t thread = next_thread++;
+      if (thread >= threads_) return;
+      aim_tables(workspaces_[thread], values);
+      for (int64_t first = 0; (first = next_chunk.fetch_add(handful)) < chunks_;) {
+        for (int64_t chunk = first; chunk < std::min(first + handful, chunks_); ++chunk) {
+          sweep_chunk(workspaces_[thread], chunk);
+        }
+      }
+    });
+    for (size_t i = 0; i < program().bins.size(); ++i) {
+      const Bins& bins = program().bins[i];
+      for (int64_t thread = 0; is_private(bins) && thread < threads_; ++thread) {
+        std::vector<double>& cells = workspaces_[thread].private_cells[i];
+        double* const table = cells_of(bins, values);
+        for (size_t cell = 0; cell < cells.size(); ++cell) table[cell] += std::exchange(cells[cell], 0);
+      }
+    }
+  }
+
+  Shortcuts parts_{program()};
+  Schedule schedule_{parts_.always};
+  Schedule after_nan_{parts_.after_nan};
+  Sweep sweep_;
+  int64_t pitch_ = partials_pitch(program());
+  std::vector<double> empty_;  // partial results before any data
+  BatchLayout layout_;
+  Tiling tiling_;
+  int64_t chunk_size_ = 0;
+  int64_t chunks_ = 0;
+  int64_t threads_ = 0;
+  std::vector<double> partials_;  // by chunk
+  std::vector<Workspace> workspaces_;
+};
+
+template <Sweep kNarrow, Sweep kWide>
+std::unique_ptr<Kernel> make_cpu_kernel(Program program) {
+  const Sweep sweep = program.wide ? kWide : kNarrow;
+  return std::make_unique<CpuKernel>(std::move(program), sweep);
+}
+
+}  // namespace syncless::detail::cpu

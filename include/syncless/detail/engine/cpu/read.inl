@@ -1,0 +1,141 @@
+// Brings elements of any dtype and strides into a tile.
+
+template <size_t kOffset, size_t... kLane>
+SYNCLESS_INLINE Bits<float> every_other_lane(Bits<float> a, Bits<float> b, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (2 * kLane + kOffset)...);
+}
+
+template <class T, class Element>
+SYNCLESS_INLINE Vector<T> load_converted(const Element* p) {
+  if constexpr (std::is_same_v<Element, T>) {
+    return load(p);
+  } else if constexpr (std::is_same_v<Element, float> || std::is_same_v<Element, c10::Half>) {
+    return load_widened(p);
+  } else if constexpr (std::is_same_v<Element, c10::BFloat16>) {
+    return as<Vector<float>>(load_widened(reinterpret_cast<const uint16_t*>(p)) << 16);
+  } else if constexpr (std::is_same_v<Element, uint8_t>) {
+    return __builtin_convertvector(load_widened(p), Vector<float>);
+  } else if constexpr (sizeof(Element) > sizeof(T)) {
+    // AVX2 cannot convert int64, so its halves are converted. The low one is signed and borrows from the high.
+    const auto first = load_as<Bits<float>>(p);
+    const auto second = load_as<Bits<float>>(p + kLanes<int64_t>);
+    const Bits<float> low = every_other_lane<0>(first, second, std::make_index_sequence<kLanes<float>>());
+    const Bits<float> high = every_other_lane<1>(first, second, std::make_index_sequence<kLanes<float>>());
+    const Bits<float> borrow = (low >> 31) & (high < std::numeric_limits<int32_t>::max());
+    return __builtin_convertvector(high - borrow, Vector<float>) * 0x1p32F +
+           __builtin_convertvector(low, Vector<float>);
+  } else {
+    return __builtin_convertvector(load_as<typename VectorOf<Element, kLanes<T> * sizeof(Element)>::Type>(p),
+                                   Vector<T>);
+  }
+}
+
+/// Converts at least a vector of adjacent elements. The last vector overlaps the one before.
+template <class Element, class T>
+SYNCLESS_INLINE void convert(const char* source, int64_t count, T* out) {
+  const auto* elements = reinterpret_cast<const Element*>(source);
+  const int64_t last = count - kLanes<T>;
+  for (int64_t i = 0; i < last; i += kLanes<T>) store(out + i, load_converted<T>(elements + i));
+  store(out + last, load_converted<T>(elements + last));
+}
+
+/// Loads that fill a register are cheaper than as many stores.
+template <class T, size_t... kLane>
+SYNCLESS_INLINE Vector<T> load_apart(const char* first, int64_t step, std::index_sequence<kLane...> /*lanes*/) {
+  return Vector<T>{load_as<T>(first + static_cast<int64_t>(kLane) * step)...};
+}
+
+template <class T>
+SYNCLESS_INLINE void gather(const char* source, int64_t step, int64_t count, T* out) {
+  for (int64_t next = 0; next < count; next += kLanes<T>) {
+    const int64_t i = std::min(next, count - kLanes<T>);
+    store(out + i, load_apart<T>(source + i * step, step, std::make_index_sequence<kLanes<T>>()));
+  }
+}
+
+template <class T>
+inline constexpr c10::ScalarType kDtype = sizeof(T) == 4 ? c10::kFloat : c10::kDouble;
+
+template <class T>
+void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t count, T* out) {
+  if (stride == 0 && count > 1) return void(std::fill_n(out, count, read_element<T>(dtype, source)));
+  if (stride == 1 && count >= kLanes<T>) {
+    if (dtype == c10::kFloat) return convert<float>(source, count, out);
+    if (dtype == c10::kLong) return convert<int64_t>(source, count, out);
+    if (dtype == c10::kInt) return convert<int32_t>(source, count, out);
+    if constexpr (sizeof(T) == 4) {
+      if (dtype == c10::kBFloat16) return convert<c10::BFloat16>(source, count, out);
+      if (dtype == c10::kHalf) return convert<c10::Half>(source, count, out);
+      if (dtype == c10::kByte || dtype == c10::kBool) return convert<uint8_t>(source, count, out);
+    } else {
+      if (dtype == c10::kDouble) return convert<double>(source, count, out);
+    }
+  }
+  if (dtype == kDtype<T> && count >= kLanes<T>) return gather(source, stride * int64_t{sizeof(T)}, count, out);
+  read_elements(dtype, source, stride, count, out);
+}
+
+template <class T>
+SYNCLESS_INLINE bool can_borrow(c10::ScalarType dtype, const char* address, int64_t stride) {
+  return dtype == kDtype<T> && stride == 1 && reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0;
+}
+
+/// Steps read past the end of a tile, to a whole turn of their loop. That must stay inside the tensor's storage.
+template <class T>
+SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
+                                     const char* end) {
+  constexpr int64_t kTurn = kUnroll * kLanes<T>;
+  const bool stays_inside = count % kTurn == 0 || end - address >= (count + kTurn) * static_cast<int64_t>(sizeof(T));
+  return stays_inside && can_borrow<T>(dtype, address, stride);
+}
+
+/// Returns the `count` positions from `first` on, in one column: where they
+/// lie if they can be used there, else in `buffer`.
+template <class T>
+const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int64_t column, T* buffer) {
+  if (const Workspace::Columns& columns = job.workspace.columns[source]; columns.first != nullptr) {
+    return static_cast<const T*>(columns.first) + column * columns.pitch;
+  }
+  const BatchLayout& layout = job.layout;
+  const Operand& operand = layout.operands[source];
+  const c10::ScalarType dtype = job.program.sources[source].dtype;
+  const int64_t stride = operand.strides[0];
+  const int64_t run = layout.sizes[0];
+  int64_t into_run = layout.sizes.size() == 1 ? first : first % run;
+  int64_t runs_left = 0;  // before the next dimension but one advances
+  const char* run_start = nullptr;
+  for (int64_t done = 0; done < count; into_run = 0) {
+    if (runs_left-- > 0) {
+      run_start += operand.strides[1] * operand.element_size;
+    } else {
+      const int64_t position = first + done - into_run;
+      run_start = layout.address(operand, position, column);
+      if (count - done > run - into_run) runs_left = layout.sizes[1] - 1 - position / run % layout.sizes[1];
+    }
+    const char* address = run_start + into_run * stride * operand.element_size;
+    const int64_t length = std::min(count - done, run - into_run);
+    if (length == count && can_borrow_tile<T>(dtype, address, stride, count, operand.storage_end)) {
+      return reinterpret_cast<const T*>(address);
+    }
+    read_run(dtype, address, stride, length, buffer + done);
+    done += length;
+  }
+  return buffer;
+}
+
+template <class T>
+const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
+  const Source& about = job.program.sources[source];
+  const Operand& operand = job.layout.operands[source];
+  if (span.is_along_row) {
+    const char* const address = job.layout.address(operand, span.first, span.column);
+    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.storage_end))
+      return reinterpret_cast<const T*>(address);
+    read_run(about.dtype, address, operand.class_stride, span.count, buffer);
+    return buffer;
+  }
+  if (!about.is_uniform()) return read_tile(job, source, span.first, span.count, span.column, buffer);
+  const bool is_number = operand.kind != Input::Kind::tensor;
+  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(operand.dtype, operand.data)), span.count);
+  return buffer;
+}

@@ -1,0 +1,134 @@
+// Rewrites a program for the CPU, where each step is a pass over a tile and so worth saving.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/program.hpp"
+
+namespace syncless::detail::cpu {
+
+/// Whether a NaN operand always gives a NaN.
+constexpr bool passes_nan_on(Op op) {
+  return op == Op::row_sum || (op >= Op::negate && op <= Op::maximum && op != Op::pow);
+}
+
+inline bool nan_reaches(const Program& program, int from, int to) {
+  std::vector<bool> is_reached(program.steps.size());
+  is_reached[from] = true;
+  for (int i = from + 1; i <= to; ++i) {
+    const auto [a, b, c] = program.steps[i].operands;
+    is_reached[i] = passes_nan_on(program.steps[i].op) && (is_reached[a] || (b != kNone && is_reached[b]));
+  }
+  return is_reached[to];
+}
+
+/// A partial result that is not finite if the term is NaN anywhere.
+struct Witness {
+  int term;
+  int partial;
+  bool is_mean;  // then an infinite term shows in it too
+};
+
+inline std::vector<Witness> witnesses_of(const Program& program) {
+  std::vector<Witness> all;
+  for (const auto& [kind, terms, partial] : program.totals) {
+    if (kind == Total::Kind::sum) all.push_back({terms[0], partial, false});
+    if (kind != Total::Kind::moments) continue;
+    all.insert(
+        all.end(),
+        {{terms[0], partial + kMeanX, true}, {terms[1], partial + kMeanY, true}, {terms[2], partial + kWeight, false}});
+  }
+  return all;
+}
+
+/// Whether, if `mask` holds anywhere, one of the witnesses shows it. Those that it takes are added to `needed`.
+inline bool reveals(const Program& program, std::vector<Witness> witnesses, int mask, std::set<int>& needed) {
+  const Step& test = program.steps[mask];
+  const auto [a, b, c] = test.operands;
+  const auto is_shown = [&](auto shows) {
+    const auto found = std::find_if(witnesses.begin(), witnesses.end(), shows);
+    if (found != witnesses.end()) needed.insert(found->partial);
+    return found != witnesses.end();
+  };
+  const auto nan_is_shown = [&](int step) {
+    return is_shown([&](const Witness& w) { return nan_reaches(program, step, w.term); });
+  };
+  // Where the mask holds only under a term's own condition, the term is what it chooses there.
+  for (Witness& witness : witnesses) {
+    if (program.steps[witness.term].op != Op::select) continue;
+    const auto [condition, chosen, otherwise] = program.steps[witness.term].operands;
+    const Step& counts = program.steps[condition];
+    if ((test.op == Op::both && a == condition) ||
+        (test.op == Op::unless && counts.op == Op::invert && counts.operands[0] == b))
+      witness.term = chosen;
+  }
+  switch (test.op) {
+    case Op::either_nan: return nan_is_shown(a) && nan_is_shown(b);
+    case Op::outside: {
+      const double largest = program.wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+      return program.is_constant(b, -largest) && program.is_constant(c, largest) &&
+             is_shown([&](const Witness& w) { return w.is_mean && w.term == test.operands[0]; });
+    }
+    case Op::either: return reveals(program, witnesses, a, needed) && reveals(program, witnesses, b, needed);
+    case Op::both: return reveals(program, std::move(witnesses), b, needed);
+    case Op::unless:
+    case Op::row_any: return reveals(program, std::move(witnesses), a, needed);
+    default: return false;
+  }
+}
+
+/// A sum takes over a last product or absolute value, and a choice between that and 0.
+inline void absorb_last_steps(const Program& program, Total& sum) {
+  auto& [term, factor, mask] = sum.terms;
+  if (const Step& step = program.steps[term]; step.op == Op::select && program.is_constant(step.operands[2], 0)) {
+    mask = step.operands[0];
+    term = step.operands[1];
+  }
+  const Step& last = program.steps[term];
+  if (last.op == Op::abs) sum.kind = Total::Kind::absolute_sum;
+  if (last.op == Op::multiply) factor = last.operands[1];
+  if (last.op == Op::abs || last.op == Op::multiply) term = last.operands[0];
+}
+
+/// An addition takes over a product, or a choice between a term and 0.
+inline void absorb_operand(const Program& program, Step& step) {
+  for (int side = 0; side < 2 && step.op == Op::add; ++side) {
+    const Step& inner = program.steps[step.operands[side]];
+    const bool chooses = inner.op == Op::select && program.is_constant(inner.operands[2], 0);
+    if (!chooses && inner.op != Op::multiply) continue;
+    step = {chooses ? Op::select_add : Op::multiply_add,
+            0,
+            {inner.operands[0], inner.operands[1], step.operands[1 - side]}};
+  }
+}
+
+/// A program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted only once it has.
+struct Shortcuts {
+  explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
+    for (Step& step : always.steps) absorb_operand(program, step);
+    always.totals.clear();
+    after_nan.totals.clear();
+    after_nan.bins.clear();
+    after_nan.keeps.clear();
+    const std::vector<Witness> candidates = witnesses_of(program);
+    std::set<int> taken;
+    for (Total total : program.totals) {
+      std::set<int> needed;
+      const bool can_wait = total.kind == Total::Kind::count && reveals(program, candidates, total.terms[0], needed);
+      if (can_wait) taken.merge(needed);
+      if (total.kind == Total::Kind::sum && program.groups == 1) absorb_last_steps(program, total);
+      (can_wait ? after_nan : always).totals.push_back(total);
+    }
+    witnesses.assign(taken.begin(), taken.end());
+  }
+
+  Program always;
+  Program after_nan;
+  std::vector<int> witnesses;  // the partial results of those sums and means
+};
+
+}  // namespace syncless::detail::cpu

@@ -1,0 +1,185 @@
+// Runs a program over a range of positions, tile by tile.
+
+// clang-format off
+#include "syncless/detail/engine/cpu/math.inl"
+#include "syncless/detail/engine/cpu/lookahead.inl"
+#include "syncless/detail/engine/cpu/steps.inl"
+#include "syncless/detail/engine/cpu/read.inl"
+#include "syncless/detail/engine/cpu/transpose.inl"
+#include "syncless/detail/engine/cpu/write.inl"
+#include "syncless/detail/engine/cpu/rows.inl"
+#include "syncless/detail/engine/cpu/totals.inl"
+#include "syncless/detail/engine/cpu/reductions.inl"
+#include "syncless/detail/engine/cpu/bins.inl"
+// clang-format on
+
+template <class T>
+class Sweeper {
+ public:
+  SYNCLESS_INLINE Sweeper(const Job& job, double* partials)
+      : job_(job), buffers_(reinterpret_cast<T*>(job.workspace.buffers.data())), partials_(partials) {}
+
+  SYNCLESS_INLINE void run(int64_t begin, int64_t end) {
+    const Schedule& schedule = job_.schedule;
+    const int64_t tile = job_.tiling.size;
+    evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
+    for (int64_t first = begin; first < end; first += tile) {
+      const Span positions{first, std::min(tile, end - first)};
+      ahead_.aim(job_, first, tile);
+      if (job_.program.class_dim) transpose_rows<T>(job_, positions, ahead_);
+      if (job_.program.rows) read_rows(job_, buffers_, positions);
+      for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
+      if (!schedule.after.empty()) evaluate(schedule.after, positions);
+      drain(schedule.sinks, positions);
+    }
+  }
+
+ private:
+  SYNCLESS_INLINE T* buffer(const Placed& placed) const { return buffers_ + placed.buffer * kBufferPitch; }
+  SYNCLESS_INLINE const T* value(int step) const { return value_of<T>(job_, step); }
+
+  SYNCLESS_INLINE Stream<T> stream(int step) const {
+    if (step == kNone) return {buffers_, 0};
+    const void* const values = job_.workspace.values[step];
+    return {static_cast<const T*>(values), !is_uniform(step) && !is_nowhere(step) && !is_everywhere(step)};
+  }
+
+  SYNCLESS_INLINE bool is_nowhere(int step) const { return job_.workspace.values[step] == kNowhere.data(); }
+
+  SYNCLESS_INLINE bool is_everywhere(int step) const { return job_.workspace.values[step] == kEverywhere.data(); }
+  SYNCLESS_INLINE bool is_uniform(int step) const { return job_.schedule.levels[step] == Level::uniform; }
+
+  /// Checks of the inputs rarely find anything, and then they and the masks made of them store nothing.
+  SYNCLESS_INLINE bool holds_nowhere(const Step& step, int64_t count) {
+    const auto [a, b, c] = step.operands;
+    switch (step.op) {
+      case Op::either_nan:
+        return !holds_nan(value(a), count, ahead_.share(count)) &&
+               (a == b || !holds_nan(value(b), count, ahead_.share(count)));
+      case Op::not_index:
+        return !holds_anywhere<Op::not_index>(value(a), value(b), value(b), count, ahead_.share(count));
+      case Op::outside: return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
+      case Op::equal: return is_uniform(b) && !holds_anywhere<Op::equal>(value(a), value(b), value(b), count, {});
+      case Op::never: return true;
+      case Op::is_given: return job_.layout.operands[static_cast<size_t>(step.value)].kind == Input::Kind::absent;
+      case Op::both: return is_nowhere(a) || is_nowhere(b);
+      case Op::unless: return is_nowhere(a);
+      case Op::either: return is_nowhere(a) && is_nowhere(b);
+      default: return false;
+    }
+  }
+
+  /// For a step that does not hold nowhere.
+  SYNCLESS_INLINE bool holds_everywhere(const Step& step) const {
+    const auto [a, b, c] = step.operands;
+    switch (step.op) {
+      case Op::always:
+      case Op::is_given: return true;
+      case Op::invert: return is_nowhere(a);
+      case Op::both: return is_everywhere(a) && is_everywhere(b);
+      case Op::unless: return is_everywhere(a) && is_nowhere(b);
+      default: return false;
+    }
+  }
+
+  /// Returns where the step's value lies.
+  SYNCLESS_INLINE const void* evaluate(const Step& step, T* out, const Span& span) {
+    const auto [a, b, c] = step.operands;
+    if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
+    if (is_row_fact(step.op)) return out;
+    if (holds_nowhere(step, span.count)) return kNowhere.data();
+    if (holds_everywhere(step)) return kEverywhere.data();
+    if (step.op == Op::class_count) {
+      fill(out, splat(T(job_.layout.classes)), span.count);
+    } else if (step.op == Op::class_index) {
+      count_from(out, span.column, span.is_along_row ? 1 : 0, span.count);
+    } else if (step.op == Op::lookup) {
+      look_up(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)]), value(a),
+              span.count);
+    } else {
+      run_step<T>(step, out, stream(a), stream(b), stream(c), span.count, ahead_.share(span.count));
+    }
+    return out;
+  }
+
+  void evaluate(const std::vector<Placed>& steps, const Span& span) {
+    for (const Placed& placed : steps) {
+      job_.workspace.values[placed.step] = evaluate(job_.program.steps[placed.step], buffer(placed), span);
+    }
+  }
+
+  void drain(const SinkList& sinks, const Span& span) {
+    const Program& program = job_.program;
+    const int64_t pitch = partials_pitch(program);
+    for (const int index : sinks.totals) {
+      const Total& total = program.totals[index];
+      double* const partial = partials_ + total.partial * pitch + (program.groups > 1 ? span.column : 0);
+      if (program.groups > 1 && span.is_along_row) {
+        add_to_each_total<T>(job_, total, span.count, partial, pitch);
+      } else {
+        add_to_total<T>(job_, total, span.count, partial, pitch, ahead_);
+      }
+    }
+    if (!sinks.bins.empty() || !sinks.keeps.empty()) store_terms(sinks, span);
+  }
+
+  /// Apart, because its large frame would slow the smallest updates.
+  [[gnu::noinline]] void store_terms(const SinkList& sinks, const Span& span) {
+    const Program& program = job_.program;
+    for (const int index : sinks.bins) {
+      add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share(span.count));
+    }
+    for (const int index : sinks.keeps)
+      write_span(job_, program.keeps[index].output, span, value(program.keeps[index].term));
+  }
+
+  /// `row` is the index in the tile of the span's first position.
+  void visit(const PlacedLoop& loop, const Span& span, int64_t row) {
+    evaluate(loop.inside, span);
+    for (const Placed& reduction : loop.reductions) {
+      const Step& step = job_.program.steps[reduction.step];
+      reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]),
+                  step.operands[1] == kNone ? nullptr : value(step.operands[1]), span);
+    }
+    drain(loop.sinks, span);
+  }
+
+  void run_loop(const PlacedLoop& loop, const Span& positions) {
+    const int64_t classes = job_.layout.classes;
+    std::vector<const void*>& values = job_.workspace.values;
+    evaluate(loop.before, positions);
+    for (const Placed& reduction : loop.reductions) {
+      const bool is_max = job_.program.steps[reduction.step].op == Op::row_max;
+      fill(buffer(reduction), splat(is_max ? -std::numeric_limits<T>::infinity() : 0), positions.count);
+      values[reduction.step] = buffer(reduction);
+    }
+    if (!job_.tiling.is_along_rows) {
+      for (int64_t column = 0; column < classes; ++column) visit(loop, {positions.first, positions.count, column}, 0);
+      return;
+    }
+    std::vector<const void*>& by_position = job_.workspace.set_aside;
+    for (const Placed& spread : loop.spread)
+      by_position[spread.step] = std::exchange(values[spread.step], buffer(spread));
+    for (int64_t row = 0; row < positions.count; ++row) {
+      for (const Placed& spread : loop.spread) {
+        const auto bits = load_as<Integer<T>>(static_cast<const T*>(by_position[spread.step]) + row);
+        fill(buffer(spread), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
+      }
+      for (int64_t column = 0; column < classes; column += kTile) {
+        const Span piece{positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true};
+        visit(loop, piece, row);
+      }
+    }
+    for (const Placed& spread : loop.spread) values[spread.step] = by_position[spread.step];
+  }
+
+  const Job& job_;
+  T* buffers_;
+  double* partials_;
+  Lookahead ahead_;
+};
+
+template <class T>
+void sweep(const Job& job, int64_t begin, int64_t end, double* partials) {
+  if (begin < end) Sweeper<T>(job, partials).run(begin, end);
+}

@@ -1,0 +1,41 @@
+// Pastes a program into one of the kernel shapes.
+#pragma once
+
+#include <string>
+
+#include "syncless/detail/engine/cuda/launch.hpp"
+#include "syncless/detail/engine/cuda/prelude_source.hpp"
+#include "syncless/detail/engine/cuda/print_program.hpp"
+#include "syncless/detail/engine/cuda/print_sinks.hpp"
+#include "syncless/detail/engine/cuda/readers_source.hpp"
+#include "syncless/detail/engine/cuda/row_scan_source.hpp"
+
+namespace syncless::detail::cuda {
+
+inline std::string row_constants(const Program& program) {
+  const RowReader& rows = *program.rows;
+  const bool finds_rank = program.uses(Op::label_rank);
+  return join("using Score = ", type_name(program.sources[rows.scores].dtype), ";\n",
+              "constexpr int kScores = ", rows.scores, ", kLabels = ", rows.labels, ";\n",
+              "constexpr bool kFindsTopClass = ", program.uses(Op::top_class),
+              ", kFindsExpSum = ", program.uses(Op::exp_sum), ", kFindsNan = ", program.uses(Op::row_has_nan),
+              ", kFindsRank = ", finds_rank, ", kFindsLabelScore = ", finds_rank || program.uses(Op::label_score),
+              ";\n", "__device__ real clean(real x) { return ",
+              rows.nan_replacement ? join("x != x ? ", literal(*rows.nan_replacement, "real"), " : x") : "x", "; }\n");
+}
+
+/// Defines `extern "C" __global__ void update(Arguments)`.
+inline std::string kernel_source(const Program& program, Shape shape) {
+  std::string text =
+      join("#define HAS_STRIDES ", shape.has_strides, "\nusing real = ", program.wide ? "double" : "float",
+           ";\nconstexpr int kThreads = ", kThreads, ", kRank = ", shape.rank, ", kGroup = ", shape.group,
+           ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ";\n", kPreludeSource,
+           sinks_source(program, shape), constants_source(program), read_source(program), visit_source(program));
+  if (program.groups > 1) return join(text, kColumnsSource);
+  if (program.reads_elements_of_rows()) return join(text, kRowFormulasSource);
+  if (!program.rows) return join(text, kElementsSource, kThreadPerPositionSource);
+  text += join(row_constants(program), kRowScanSource);
+  return shape.group > 1 ? join(text, kSharedRowsSource) : join(text, kRowsByClassSource, kThreadPerPositionSource);
+}
+
+}  // namespace syncless::detail::cuda

@@ -1,0 +1,154 @@
+// Chooses a kernel's shape, grid and arguments for a batch. Needs neither a GPU nor CUDA's headers.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "syncless/detail/engine/batch_layout.hpp"
+#include "syncless/detail/engine/program.hpp"
+#include "syncless/detail/engine/state_layout.hpp"
+
+namespace syncless::detail::cuda {
+
+inline constexpr int kThreads = 256;
+inline constexpr int kWarp = 32;
+
+/// What a kernel's source depends on besides its program. Sizes, strides and alignment are arguments,
+/// and ranks are rounded up, so that a changing batch seldom compiles anything.
+struct Shape {
+  int rank;
+  int group = 1;            // threads that share a position
+  bool has_strides = true;  // if not, each source is one contiguous run, and its address is its only argument
+
+  bool operator==(const Shape&) const = default;
+};
+
+/// How many columns a block keeps totals for.
+inline int tile_of(const Program& program, Shape shape) { return program.groups > 1 ? shape.group : 1; }
+
+inline int64_t shared_bytes_of_totals(const Program& program, int tile) {
+  return int64_t{program.partials} * tile * (kThreads / kWarp) * sizeof(double);
+}
+
+/// How many threads share a contiguous row.
+inline int group_for(const Program& program, int64_t classes) {
+  if (program.groups > 1) {
+    // Eight columns of float32 fill a sector, which is the least that a GPU reads.
+    auto tile = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(program.groups, kMostBlockColumns)));
+    while (tile > 1 && shared_bytes_of_totals(program, tile) > 24 * 1024) tile /= 2;
+    return tile;
+  }
+  return classes < 8 ? 1 : classes < 128 ? 4 : classes < 4096 ? kWarp : kThreads;
+}
+
+inline bool is_one_run(const Program& program, const BatchLayout& layout) {
+  for (size_t s = 0; s < program.sources.size(); ++s) {
+    if (!program.sources[s].is_uniform() && layout.operands[s].strides[0] != 1) return false;
+  }
+  return layout.sizes.size() == 1 && !program.class_dim;
+}
+
+inline Shape shape_for(const Program& program, const BatchLayout& layout) {
+  // The strides of the many shifted views in a wide window would not fit the 4 KiB that all drivers allow.
+  if (program.sources.size() > ProgramLimits::kSources && is_one_run(program, layout))
+    return {.rank = 1, .has_strides = false};
+  const int rank = std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
+  const bool has_contiguous_rows = program.class_dim && layout.operands[layout.leader].class_stride == 1;
+  return {rank, has_contiguous_rows ? group_for(program, layout.classes) : 1};
+}
+
+/// Positions per pack: 16 bytes of the narrowest values, within what registers hold.
+inline int pack_size(const Program& program) {
+  if (program.sink_registers() > 64) return 1;
+  if (program.rows) return 4;
+  int size = 1;
+  int loaded = 0;
+  for (const Source& source : program.sources) {
+    if (source.is_uniform() || source.is_output) continue;
+    size = std::max(size, c10::elementSize(source.dtype) <= 2 ? 8 : 4);
+    ++loaded;
+  }
+  return loaded > 8 ? 1 : size;
+}
+
+inline int64_t packed_positions(const Program& program, const BatchLayout& layout) {
+  const int64_t pack = pack_size(program);
+  if (pack == 1 || program.reads_elements_of_rows()) return 0;
+  if (layout.sizes.size() > 1 && layout.sizes[0] % pack != 0) return 0;
+  for (size_t s = 0; s < program.sources.size(); ++s) {
+    if (program.sources[s].is_uniform() || program.sources[s].is_output) continue;
+    const Operand& operand = layout.operands[s];
+    const int64_t alignment = std::min<int64_t>(16, pack * operand.element_size);
+    const auto is_aligned = [&](int64_t stride) { return stride * operand.element_size % alignment == 0; };
+    if (operand.strides[0] != 1 || reinterpret_cast<uintptr_t>(operand.data) % alignment != 0) return 0;
+    if (!std::all_of(operand.strides.begin() + 1, operand.strides.end(), is_aligned)) return 0;
+    if (program.sources[s].form == Source::Form::rows && !is_aligned(operand.class_stride)) return 0;
+  }
+  return layout.positions / pack * pack;
+}
+
+class Launch {
+ public:
+  /// Indices of the leading words of the kernel's `Arguments`.
+  enum Word : uint8_t { kState, kScratch, kCounters };
+
+  /// `resident_blocks` is how many blocks the device runs at once.
+  void plan(const Program& program, const BatchLayout& layout, Shape shape, int64_t resident_blocks) {
+    const int64_t packed = shape.group == 1 ? packed_positions(program, layout) : 0;
+    const int tile = tile_of(program, shape);
+    tiles_ = (program.groups + tile - 1) / tile;
+    // A single block needs no merge across blocks, so small element-wise batches stay in one.
+    const int64_t turns = program.class_dim && program.groups == 1 ? 1 : 4;
+    const int64_t per_block = int64_t{kThreads} / shape.group * (packed > 0 ? pack_size(program) : 1) * turns;
+    const int64_t wanted = std::min((layout.positions + per_block - 1) / per_block, resident_blocks / tiles_);
+    // A block counts in 32 bits.
+    blocks_per_tile_ = std::max(wanted, (layout.positions * layout.classes / tiles_ >> 31) + 1);
+    scratch_per_block_ = std::max<int64_t>(1, tiles_ * tile * program.partials);
+
+    words.assign({0, 0, 0, layout.positions, packed, layout.classes});
+    append_padded(layout.sizes, shape.rank, 1);
+    first_source_ = words.size();
+    source_words_ = shape.has_strides ? 2 + shape.rank : 1;
+    for (size_t s = 0; s < program.sources.size(); ++s) {
+      const Operand& operand = layout.operands[s];
+      const bool is_number = operand.kind != Input::Kind::tensor;
+      words.push_back(is_number ? std::bit_cast<int64_t>(operand.number) : reinterpret_cast<int64_t>(operand.data));
+      if (!shape.has_strides) continue;
+      words.push_back(program.sources[s].form == Source::Form::any_scalar ? form_of(operand) : operand.class_stride);
+      append_padded(operand.strides, shape.rank, 0);
+    }
+  }
+
+  /// The index of the word that holds a source's address or number.
+  size_t word_of_source(size_t source) const { return first_source_ + source * source_words_; }
+
+  /// The size of the grid. Unless a tile has one block, each needs room for its totals in the state's scratch memory.
+  int64_t blocks(const StateLayout& state) const {
+    const int64_t room = (state.scratch_size() - state.scratch_counters()) / scratch_per_block_;
+    return tiles_ * std::max<int64_t>(1, std::min(blocks_per_tile_, room));
+  }
+
+  std::vector<int64_t> words;
+
+ private:
+  /// What the kernel's `Operand::form` holds.
+  static int64_t form_of(const Operand& operand) {
+    if (operand.kind == Input::Kind::tensor) return static_cast<int64_t>(operand.dtype);
+    return operand.kind == Input::Kind::number ? -1 : -2;
+  }
+
+  void append_padded(c10::ArrayRef<int64_t> values, size_t size, int64_t padding) {
+    words.insert(words.end(), values.begin(), values.end());
+    words.insert(words.end(), size - values.size(), padding);
+  }
+
+  int64_t tiles_ = 1;
+  int64_t blocks_per_tile_ = 1;
+  int64_t scratch_per_block_ = 1;
+  size_t first_source_ = 0;
+  size_t source_words_ = 0;
+};
+
+}  // namespace syncless::detail::cuda

@@ -1,0 +1,91 @@
+// CUDA source that spreads a batch over a grid. Each kernel expects the program's `read`, `visit`, `open` and `close`.
+#pragma once
+
+#include <string_view>
+
+#include "syncless/config.hpp"
+
+namespace syncless::detail::cuda {
+
+/// Without rows, a thread's only work is to read its positions.
+inline constexpr std::string_view kElementsSource = R"cuda(
+template <int N>
+__device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
+  real in[kSources][N];
+  const Place place = locate(a, position);
+  read(a, place, in);
+#pragma unroll
+  for (int j = 0; j < N; ++j) visit(a, place, in, j, 0, RowFacts{}, sinks);
+}
+)cuda";
+
+/// Gives each thread packs of `kPack` positions, and then single ones. Expects `take`.
+inline constexpr std::string_view kThreadPerPositionSource = R"cuda(
+// A block takes adjacent positions. It then meets few samples, and so few cells of a table that has a row for each.
+template <int N>
+__device__ void take_range(const Arguments& a, i64 begin, i64 end, Sinks& sinks) {
+  constexpr i64 kStep = kThreads * N;
+  const i64 steps = (end - begin + kStep - 1) / kStep;
+  const i64 first = begin + steps * blockIdx.x / gridDim.x * kStep;
+  const i64 last = begin + steps * (blockIdx.x + 1) / gridDim.x * kStep;
+#pragma unroll 1
+  for (i64 p = first + threadIdx.x * N; p < last && p < end; p += kStep) take<N>(a, p, sinks);
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  Sinks sinks;
+  open();
+  if constexpr (kPack > 1) take_range<kPack>(a, 0, a.packed, sinks);
+  take_range<1>(a, a.packed, a.positions, sinks);
+  close(a, sinks);
+}
+)cuda";
+
+/// For formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row.
+inline constexpr std::string_view kRowFormulasSource = R"cuda(
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  constexpr int kPerBlock = kThreads / kGroup;
+  const int lane = threadIdx.x % kLanes;
+  Sinks sinks;
+  open();
+  // All lanes of a warp must shuffle together, so they go on while its first group has a row.
+  for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < a.positions;
+       first += i64(gridDim.x) * kPerBlock) {
+    const bool has_row = first + lane / kGroup < a.positions;
+    const Place place = locate(a, has_row ? first + lane / kGroup : first);
+    real in[kSources][1];
+    read(a, place, in);
+    // A member past the end of the row visits nothing.
+    visit(a, place, in, 0, has_row ? threadIdx.x % kGroup : a.classes, RowFacts{}, sinks);
+  }
+  close(a, sinks);
+}
+)cuda";
+
+/// For totals by column. A thread stays with one column, which it passes as its `member`.
+inline constexpr std::string_view kColumnsSource = R"cuda(
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  constexpr int kPerBlock = kThreads / kTile, kDepth = 4;  // loads in flight
+  const int column = block_tile() * kTile + threadIdx.x % kTile;
+  const i64 step = i64(block_count()) * kPerBlock, end = column < kColumns ? a.positions : 0;
+  Sinks sinks;
+  open();
+#pragma unroll 1
+  for (i64 first = i64(block_index()) * kPerBlock + threadIdx.x / kTile; first < end; first += kDepth * step) {
+    Place places[kDepth];
+    real in[kDepth][kSources][1];
+#pragma unroll
+    for (int k = 0; k < kDepth; ++k) {
+      places[k] = locate(a, first + k * step < end ? first + k * step : first);
+      read(a, places[k], in[k], column);
+    }
+#pragma unroll
+    for (int k = 0; k < kDepth; ++k) {
+      if (first + k * step < end) visit(a, places[k], in[k], 0, column, RowFacts{}, sinks);
+    }
+  }
+  close(a, sinks);
+}
+)cuda";
+
+}  // namespace syncless::detail::cuda

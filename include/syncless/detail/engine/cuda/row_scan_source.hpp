@@ -1,0 +1,227 @@
+// CUDA source that finds the facts of rows of scores. It expects `Score`, `kScores`, `kLabels`, `clean`, the
+// `kFinds...` flags, and the program's `read` and `visit`.
+#pragma once
+
+#include <string_view>
+
+#include "syncless/config.hpp"
+
+namespace syncless::detail::cuda {
+
+/// What is known of a row after some of its scores.
+inline constexpr std::string_view kRowScanSource = R"cuda(
+// For x <= 0. Unlike __expf, it spends no instructions on results below 2^-126.
+__device__ float fast_exp(float x) {
+  x *= 1.44269504f;
+#ifdef __CUDACC_RTC__
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return exp2(x);
+#endif
+}
+__device__ double fast_exp(double x) { return exp(x); }
+
+struct Label {
+  real score;
+  real above;  // the least number that is higher, or NaN if there is none
+  int index;
+};
+
+// A bad label reads as class 0. The formula reports it or leaves it out.
+__device__ Label find_label(const Arguments& a, const Score* row, real given) {
+  const int index = given >= 0 && given < a.classes ? int(given) : 0;
+  const real score = kFindsLabelScore ? clean(widen(row[index * a.source[kScores].class_stride])) : 0;
+  return {score, score == real(infinity()) ? score - score : nextafter(score, real(infinity())), index};
+}
+
+struct Scan {
+  double exp_sum;
+  real top;
+  int top_pack;  // the first class of the first pack that holds `top`
+  int ahead;     // of the label
+  int has_nan;
+
+  __device__ static Scan empty() { return {0, -real(infinity()), 0, 0, 0}; }
+
+  // Adds packs of adjacent classes, which start `step` apart and follow all added before. Their scores are clean.
+  template <int kDepth, int kWidth>
+  __device__ void add(const real (&x)[kDepth][kWidth], int first, int step, const Label& label) {
+    const real earlier_top = top;
+    bool sees_nan = false;
+#pragma unroll
+    for (int k = 0; k < kDepth; ++k) {
+      const int start = first + k * step;
+      real high = x[k][0];
+#pragma unroll
+      for (int j = 0; j < kWidth; ++j) {
+        if (j > 0) high = fmax(high, x[k][j]);
+        sees_nan |= x[k][j] != x[k][j];
+      }
+      if (kFindsTopClass && high > top) top_pack = start;
+      top = fmax(top, high);
+      if (kFindsRank) count_ahead(x[k], start, label);
+    }
+    if (kFindsNan) has_nan |= sees_nan;
+    if (!kFindsExpSum) return;
+    const real shift = top == -real(infinity()) ? 0 : top;
+    real sum = 0;
+#pragma unroll
+    for (int i = 0; i < kDepth * kWidth; ++i) sum += fast_exp(x[i / kWidth][i % kWidth] - shift);
+    exp_sum = exp_sum * fast_exp(earlier_top - shift) + sum;
+  }
+
+  // An equal score is ahead if its class is lower. Only the label's own pack needs a look at each class for that.
+  template <int kWidth>
+  __device__ void count_ahead(const real (&x)[kWidth], int start, const Label& label) {
+    const real least = start + kWidth <= label.index ? label.score : label.above;
+#pragma unroll
+    for (int j = 0; j < kWidth; ++j) ahead += x[j] >= least;
+    if (kWidth == 1 || unsigned(label.index - start) >= kWidth) return;
+#pragma unroll
+    for (int j = 0; j < kWidth - 1; ++j) ahead += start + j < label.index && x[j] == label.score;
+  }
+
+  __device__ void merge(const Scan& other) {
+    const bool yields = other.top > top || (other.top == top && other.top_pack < top_pack);
+    if (kFindsExpSum) {
+      const real fade = top == other.top ? 1 : fast_exp(-fabs(top - other.top));
+      exp_sum = (yields ? exp_sum : other.exp_sum) * fade + (yields ? other.exp_sum : exp_sum);
+    }
+    top = yields ? other.top : top;
+    top_pack = yields ? other.top_pack : top_pack;
+    ahead += other.ahead;
+    has_nan |= other.has_nan;
+  }
+
+  __device__ RowFacts facts(const Label& label, int top_class) const {
+    return {top, real(top_class), real(exp_sum), label.score, real(ahead), has_nan != 0};
+  }
+};
+
+// Past the end of a row it gives minus infinity, which changes no fact.
+template <int N>
+__device__ void load_scores(const Score* from, bool is_inside, real (&to)[N]) {
+  repeat(-real(infinity()), to);
+  if (is_inside) load(from, to);
+#pragma unroll
+  for (int j = 0; j < N; ++j) to[j] = clean(to[j]);
+}
+)cuda";
+
+/// For short or strided rows: a thread walks the classes of N adjacent positions.
+inline constexpr std::string_view kRowsByClassSource = R"cuda(
+template <int N>
+__device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
+  constexpr int kDepth = 4;  // loads in flight
+  const Place place = locate(a, position);
+  const Score* const rows = address<Score>(a.source[kScores], place);
+  real in[kSources][N];
+  read(a, place, in);
+  Label labels[N];
+  Scan scans[N];
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    labels[j] = find_label(a, rows + j, in[kLabels][j]);
+    scans[j] = Scan::empty();
+  }
+#pragma unroll 1
+  for (int first = 0; first < a.classes; first += kDepth) {
+    real loaded[kDepth][N];
+#pragma unroll
+    for (int c = first, k = 0; k < kDepth; ++c, ++k)
+      load_scores(rows + c * a.source[kScores].class_stride, c < int(a.classes), loaded[k]);
+#pragma unroll
+    for (int j = 0; j < N; ++j) {
+      real x[kDepth][1];
+#pragma unroll
+      for (int k = 0; k < kDepth; ++k) x[k][0] = loaded[k][j];
+      scans[j].add(x, first, 1, labels[j]);
+    }
+  }
+#pragma unroll
+  for (int j = 0; j < N; ++j) visit(a, place, in, j, 0, scans[j].facts(labels[j], scans[j].top_pack), sinks);
+}
+)cuda";
+
+/// For contiguous rows: a group of `kGroup` threads shares each one. A group takes as many rows in a round as it has
+/// lanes. Each lane reads the label of one of them and visits it, so that those slow steps run side by side.
+inline constexpr std::string_view kSharedRowsSource = R"cuda(
+constexpr int kRound = kGroup < kLanes ? kGroup : kLanes;
+constexpr int kWidth = kGroup < kLanes ? 1 : 16 / sizeof(Score) < 8 ? 16 / sizeof(Score) : 8;
+
+// Scans this member's part of a row. A row may start anywhere, so single scores surround its aligned packs.
+__device__ Scan scan_row(const Score* row, int classes, int member, const Label& label) {
+  constexpr int kBytes = kWidth * sizeof(Score), kStep = kGroup * kWidth, kDepth = 4;
+  const int begin = kWidth == 1 ? 0 : int((kBytes - u64(row) % kBytes) % kBytes / sizeof(Score));
+  const int end = begin + (classes - begin) / kWidth * kWidth;
+  const int single = member < begin ? member : end + member - begin;
+  real edge[1][1];
+  load_scores(row + single, kWidth > 1 && single < classes, edge[0]);
+  Scan scan = Scan::empty();
+#pragma unroll 1
+  for (int first = begin + member * kWidth; first < end; first += kDepth * kStep) {
+    real x[kDepth][kWidth];
+#pragma unroll
+    for (int c = first, k = 0; k < kDepth; c += kStep, ++k) load_scores(row + c, c < end, x[k]);
+    scan.add(x, first, kStep, label);
+  }
+  if (kWidth > 1 && single < classes) {
+    Scan of_edge = Scan::empty();
+    of_edge.add(edge, single, 1, label);
+    scan.merge(of_edge);
+  }
+  return scan;
+}
+
+// Gives the first warp the whole of each row that the block's warps have scanned parts of.
+__device__ void join_warps(Scan& scan) {
+  __shared__ Scan parts[kThreads];
+  __syncthreads();
+  parts[threadIdx.x] = scan;
+  __syncthreads();
+  if (threadIdx.x >= kLanes) return;
+#pragma unroll 1
+  for (int warp = 1; warp < kWarps; ++warp) scan.merge(parts[warp * kLanes + threadIdx.x]);
+}
+
+__device__ int find_top_class(const Score* row, int classes, const Scan& scan) {
+  int top_class = scan.top_pack;
+#pragma unroll
+  for (int c = scan.top_pack + kWidth - 1, j = 0; kFindsTopClass && kWidth > 1 && j < kWidth; --c, ++j) {
+    if (c < classes && clean(widen(row[c])) == scan.top) top_class = c;
+  }
+  return top_class;
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  constexpr int kPerBlock = kThreads / kGroup;
+  const i64 groups = i64(gridDim.x) * kPerBlock;
+  const int lane = threadIdx.x % kLanes, own_turn = lane % kRound, member = threadIdx.x % kGroup;
+  Sinks sinks;
+  open();
+  // All lanes of a warp must shuffle together, so they go on while its first group has a row.
+  for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < a.positions; first += kRound * groups) {
+    const i64 position = first + lane / kRound + own_turn * groups;
+    const Place place = locate(a, position < a.positions ? position : first);
+    const Score* const row = address<Score>(a.source[kScores], place);
+    real in[kSources][1];
+    read(a, place, in);
+    const Label label = find_label(a, row, in[kLabels][0]);
+    Scan own = Scan::empty();
+#pragma unroll 1
+    for (int turn = 0; turn < kRound && first + turn * groups < a.positions; ++turn) {
+      const int owner = lane - own_turn + turn;
+      const Label its_label = kFindsRank ? from_lane(label, owner) : label;
+      const Scan scan = merge_lanes<kRound>(scan_row(from_lane(row, owner), int(a.classes), member, its_label));
+      if (turn == own_turn) own = scan;
+    }
+    if constexpr (kGroup > kLanes) join_warps(own);
+    if (position < a.positions && member < kLanes)
+      visit(a, place, in, 0, 0, own.facts(label, find_top_class(row, int(a.classes), own)), sinks);
+  }
+  close(a, sinks);
+}
+)cuda";
+
+}  // namespace syncless::detail::cuda

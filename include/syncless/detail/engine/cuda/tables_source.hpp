@@ -1,0 +1,128 @@
+// CUDA source of the tables. Atomic additions to one cell of global memory take turns, so each block first sums its
+// own in shared memory. `kId` keeps the shared memory of different tables apart.
+#pragma once
+
+#include <string_view>
+
+#include "syncless/config.hpp"
+
+namespace syncless::detail::cuda {
+
+inline constexpr std::string_view kTablesSource = R"cuda(
+// Where a table lies: in the state, or in one of the sources.
+template <i64 kSlot>
+struct InState {
+  __device__ static double* cells(const Arguments& a) { return a.state + kSlot; }
+};
+
+template <int kSource>
+struct InOutput {
+  __device__ static double* cells(const Arguments& a) { return static_cast<double*>(const_cast<void*>(a.source[kSource].data)); }
+};
+
+// A table that fits. Adding a double to shared memory is a loop that fails whenever two threads meet at a cell, so
+// lanes add to different copies.
+template <int kId, class Home, class Value, int kCells, int kCopies>
+struct WholeTable {
+  using Cell = Value;
+  static constexpr bool kSumsRuns = sizeof(Cell) == 8;
+
+  __device__ static Cell* copies() {
+    __shared__ Cell storage[kCells * kCopies];
+    return storage;
+  }
+  __device__ static void open() {
+    for (int i = threadIdx.x; i < kCells * kCopies; i += kThreads) copies()[i] = 0;
+  }
+  __device__ static void add(const Arguments&, int cell, Cell amount) {
+    atomicAdd(copies() + cell * kCopies + threadIdx.x % kCopies, amount);
+  }
+  __device__ static void close(const Arguments& a) {
+    for (int cell = threadIdx.x; cell < kCells; cell += kThreads) {
+      Cell sum = 0;
+      for (int copy = 0; copy < kCopies; ++copy) sum += copies()[cell * kCopies + (cell + copy) % kCopies];
+      if (sum != 0) atomicAdd(Home::cells(a) + cell, double(sum));
+    }
+  }
+};
+
+// A larger table. The first cells that a block meets claim its entries, and frequent cells are met early.
+// The others are added to in global memory.
+template <int kId, class Home, class Value, int kEntries>
+struct CachedTable {
+  using Cell = Value;
+  static constexpr bool kSumsRuns = true;
+  static constexpr int kFree = -1;
+  struct Entries {
+    Cell sum[kEntries];
+    int cell[kEntries];
+  };
+
+  __device__ static Entries& entries() {
+    __shared__ Entries storage;
+    return storage;
+  }
+  __device__ static void open() {
+    for (int i = threadIdx.x; i < kEntries; i += kThreads) {
+      entries().sum[i] = 0;
+      entries().cell[i] = kFree;
+    }
+  }
+  __device__ static bool claims(int entry, int cell) {
+    const int owner = atomicCAS(entries().cell + entry, kFree, cell);
+    return owner == kFree || owner == cell;
+  }
+  __device__ static void add(const Arguments& a, int cell, Cell amount) {
+    const int first = unsigned(cell) % kEntries, second = (unsigned(cell) * 0x9e3779b1u >> 16) % kEntries;
+    const int entry = claims(first, cell) ? first : claims(second, cell) ? second : kFree;
+    if (entry == kFree) {
+      atomicAdd(Home::cells(a) + cell, double(amount));
+    } else {
+      atomicAdd(entries().sum + entry, amount);
+    }
+  }
+  __device__ static void close(const Arguments& a) {
+    for (int i = threadIdx.x; i < kEntries; i += kThreads) {
+      if (entries().sum[i] != 0) atomicAdd(Home::cells(a) + entries().cell[i], double(entries().sum[i]));
+    }
+  }
+};
+
+// One formula that adds to a table. Where an addition is costly, a thread sums a run of equal cells by itself.
+template <class Table, int kRows, int kRowLength>
+struct Adder {
+  using Cell = typename Table::Cell;
+  struct Run {
+    Cell sum;
+    __device__ void merge(Run other) { sum += other.sum; }
+  };
+  int last_cell = 0;
+  Run run = {};
+
+  __device__ void add(const Arguments& a, real row, real column, real weight) {
+    if (!(row >= 0 && row < kRows && column >= 0 && column < kRowLength) || weight == 0) return;
+    const int cell = int(row) * kRowLength + int(column);
+    if constexpr (!Table::kSumsRuns) return Table::add(a, cell, Cell(weight));
+    if (cell != last_cell) end_run(a);
+    last_cell = cell;
+    run.sum += Cell(weight);
+  }
+
+  __device__ void end_run(const Arguments& a) {
+    if (run.sum != 0) Table::add(a, last_cell, run.sum);
+    run.sum = 0;
+  }
+
+  // The first lane takes over the runs that are at its own cell, which with skewed data are nearly all.
+  __device__ void finish(const Arguments& a) {
+    if constexpr (Table::kSumsRuns) {
+      const bool joins = last_cell == from_lane(last_cell, 0);
+      const Run joined = merge_lanes<kLanes>(joins ? run : Run{});
+      if (joins) run = threadIdx.x % kLanes == 0 ? joined : Run{};
+      end_run(a);
+    }
+  }
+};
+)cuda";
+
+}  // namespace syncless::detail::cuda

@@ -1,0 +1,104 @@
+// What a back end offers.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/input.hpp"
+#include "syncless/detail/engine/program.hpp"
+#include "syncless/detail/engine/state_layout.hpp"
+
+namespace syncless::detail {
+
+/// The row of state that an update adds to, ready for work on the current stream.
+struct Destination {
+  const at::Tensor& values;
+  double* scratch;  // on a GPU
+  const StateLayout& layout;
+};
+
+/// A program made ready for one back end.
+class Kernel {
+ public:
+  explicit Kernel(Program program) : program_(std::move(program)) {}
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  virtual ~Kernel() = default;
+
+  /// Does whatever may fail or compile for these inputs, and changes no state.
+  virtual void bind(Inputs inputs, at::Device device) = 0;
+
+  /// Adds the inputs last bound to the state, without waiting. It needs no memory, but for moments if it is not fused.
+  virtual void run(Inputs inputs, const Destination& state) = 0;
+
+  /// Whether a run would add nothing, because each scalar that it reads besides the weight is absent.
+  bool is_idle(Inputs inputs) const {
+    const auto is_given = [&](const Source& source) {
+      return source.input + 1 < std::ssize(inputs) && !inputs[source.input]->is_absent();
+    };
+    return !program_.counts_update && program_.reads_any_scalars() &&
+           std::none_of(program_.sources.begin(), program_.sources.end(), is_given);
+  }
+
+ protected:
+  const Program& program() const { return program_; }
+
+ private:
+  Program program_;
+};
+
+struct Backend {
+  std::string_view name;
+  std::unique_ptr<Kernel> (*make_kernel)(Program);
+  bool is_fused = true;
+};
+
+struct Backends {
+  std::vector<const Backend*> cpu;  // those that this processor can run, the fastest first
+  const Backend* cuda;
+  const Backend* other;
+};
+
+template <class Concrete>
+std::unique_ptr<Kernel> make_kernel(Program program) {
+  return std::make_unique<Concrete>(std::move(program));
+}
+
+/// Runs this thread's updates of one kind of device on one back end, so that tests can compare back ends.
+class BackendOverride {
+ public:
+  explicit BackendOverride(const Backend& backend, at::DeviceType devices = at::kCPU)
+      : backend_(backend), devices_(devices), outer_(std::exchange(innermost(), this)) {}
+  BackendOverride(const BackendOverride&) = delete;
+  BackendOverride& operator=(const BackendOverride&) = delete;
+  ~BackendOverride() { innermost() = outer_; }
+
+  /// Returns null if the device keeps its usual back end.
+  static const Backend* chosen_for(at::Device device) {
+    for (const BackendOverride* scope = innermost(); scope != nullptr; scope = scope->outer_) {
+      if (scope->devices_ == device.type()) return &scope->backend_;
+    }
+    return nullptr;
+  }
+
+ private:
+  static const BackendOverride*& innermost() {
+    static thread_local const BackendOverride* scope = nullptr;
+    return scope;
+  }
+
+  const Backend& backend_;
+  at::DeviceType devices_;
+  const BackendOverride* outer_;
+};
+
+/// Whether state on the device is changed by plain loops. With the ATen back end, it takes a GPU's path.
+inline bool uses_host_loops(at::Device device) {
+  const Backend* const chosen = BackendOverride::chosen_for(device);
+  return device.is_cpu() && (chosen == nullptr || chosen->is_fused);
+}
+
+}  // namespace syncless::detail

@@ -1,0 +1,247 @@
+// The state of a set of statistics: one float64 tensor, and any kept samples. Reset, merge, copy, windows and
+// moves between devices follow from how each field merges.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/empty.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/kept_fields.hpp"
+#include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/engine/plain_mode.hpp"
+#include "syncless/detail/engine/state_rows.hpp"
+#include "syncless/detail/engine/stream.hpp"
+#include "syncless/detail/engine/underflow.hpp"
+
+namespace syncless::detail {
+
+class State {
+ public:
+  /// A state without `has_scratch` is updated with the scratch memory of another.
+  State(std::shared_ptr<const StateLayout> layout, bool has_scratch)
+      : layout_(std::move(layout)), has_scratch_(has_scratch), kept_(*layout_) {}
+
+  State(const State& other)
+      : layout_(other.layout_),
+        has_scratch_(other.has_scratch_),
+        values_(other.is_allocated() ? other.values_copied_to(other.device()) : at::Tensor()),
+        kept_(other.kept_.copied_to(other.device())) {
+    if (is_allocated()) order_.enter(values_);
+  }
+  State& operator=(const State& other) { return *this = State(other); }
+  State(State&&) = default;
+  State& operator=(State&&) = default;
+  ~State() = default;
+
+  /// The CPU until it is moved.
+  at::Device device() const { return is_allocated() ? values_.device() : at::Device(at::kCPU); }
+  KeptFields& kept() { return kept_; }
+
+  /// Of the row of all updates.
+  at::Tensor value_at(int64_t slot) const { return (is_allocated() ? values() : values_copied_to(at::kCPU))[slot]; }
+
+  void allocate_on_host() {
+    if (!is_allocated()) values_ = values_copied_to(at::kCPU);
+  }
+
+  /// To take this one's place. It shares the memory that is already on the device.
+  State moved_to(at::Device device) const {
+    State next(layout_, has_scratch_);
+    const bool stays = is_allocated() && device == this->device();
+    next.values_ = stays ? values_ : values_copied_to(device);
+    next.kept_ = kept_.moved_to(device);
+    if (stays) next.order_ = order_;
+    next.order_.enter(next.values_);
+    return next;
+  }
+
+  /// The working memory of a GPU's kernels, ready for the current stream, or null.
+  double* scratch() const { return values_.is_cuda() ? StateRows{*layout_, values()}.data(layout_->rows()) : nullptr; }
+
+  /// Comes before each update of a state that decays. It changes no ratio of values, and seldom does anything.
+  void prevent_underflow() {
+    // Replays of a graph are not counted here, so each of them does the work.
+    if (++updates_since_lift_ < updates_between_lifts(layout_->recency.decay) && !is_capturing(device())) return;
+    lift();
+    updates_since_lift_ = 0;
+  }
+
+  void lift() const {
+    lift_stale_values(*layout_, values(),
+                      values_.as_strided({layout_->size}, {1}, layout_->size + scratch_size(device())));
+  }
+
+  /// Counts one update, which `run` adds to the row that it is given. For a state without a window.
+  template <class Run>
+  void add_in_place(Run run) {
+    if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
+    run(values());
+    if (layout_->keeps_samples()) kept_.commit_update();
+  }
+
+  /// An update in a row of its own, with all the memory that counting it takes.
+  struct Isolated {
+    at::Tensor row;
+    at::Tensor new_total = {};  // only where merging in place would allocate
+    at::Tensor place_in_window = {};
+  };
+
+  template <class Run>
+  Isolated isolate(Run run) const {
+    const PlainMode plain;
+    Isolated update{at::empty({layout_->size}, values_.options())};
+    const StateRows batch{*layout_, update.row};
+    batch.clear();
+    batch.copy_update_count({*layout_, values()});  // problems are stamped with it
+    run(update.row);
+    if (batch.merging_allocates()) {
+      update.new_total = values_.narrow(0, 0, layout_->size).clone();
+      merge_update({*layout_, update.new_total}, batch);
+    }
+    if (layout_->recency.window > 0) update.place_in_window = batch.place_in_window();
+    return update;
+  }
+
+  void add(const Isolated& update) {
+    const PlainMode plain;
+    const StateRows batch{*layout_, update.row};
+    if (update.new_total.defined()) {
+      values().narrow(0, 0, layout_->size).copy_(update.new_total);
+    } else {
+      merge_update({*layout_, values()}, batch);
+    }
+    if (layout_->recency.window > 0)
+      batch.copy_to_window({*layout_, values_, 1, layout_->recency.window}, update.place_in_window);
+    kept_.commit_update();
+  }
+
+  void reset() {
+    if (!is_allocated()) return;
+    // A kernel leaves its counters at 0, unless replays of a graph on several streams ran it twice at once.
+    StateRows{*layout_, values(), 0, layout_->rows()}.clear(scratch_size(device()) > 0 ? layout_->scratch_counters()
+                                                                                       : 0);
+    kept_.clear();
+  }
+
+  /// `other` has the same layout, and is on this device or has none. Windows merge by the age of their updates.
+  void merge(const State& other) {
+    if (!other.is_allocated()) return;
+    allocate_on_host();
+    const PlainMode plain;
+    const at::Tensor theirs = moved(other.rows_by_age(), device());
+    const at::Tensor ours = rows_by_age();
+    kept_.append(other.kept_, device());
+    StateRows{*layout_, ours, 0, layout_->rows()}.merge({*layout_, theirs, 0, layout_->rows()});
+    if (layout_->recency.window > 0) assign_rows(ours);
+  }
+
+  StateView view() const {
+    at::Tensor rows = is_allocated() ? values() : values_copied_to(at::kCPU);
+    if (layout_->recency.window > 0) {
+      rows = rows.clone();
+      StateRows{*layout_, rows, 1, layout_->recency.window}.fold();
+      rows = rows.narrow(0, 0, 2 * layout_->size);
+    }
+    return {std::move(rows), kept_.by_field()};
+  }
+
+  /// All that there is to the state, in flat tensors that may alias it: its rows, then its buffers of samples.
+  void append_tensors(std::vector<at::Tensor>& tensors) const {
+    tensors.push_back(rows_by_age());
+    kept_.append_buffers(tensors);
+  }
+
+  /// The part of loading what `append_tensors` gave that needs memory.
+  struct Loaded {
+    at::Tensor rows;
+    KeptFields kept;
+  };
+
+  Loaded prepare_to_load(std::span<const at::Tensor> tensors) {
+    allocate_on_host();
+    return {moved(tensors[0], device()), kept_.holding(tensors.subspan(1), device())};
+  }
+
+  void load(Loaded loaded) {
+    assign_rows(loaded.rows);
+    kept_ = std::move(loaded.kept);
+  }
+
+ private:
+  bool is_allocated() const { return values_.defined(); }
+
+  /// The state, ready for work on the current stream.
+  const at::Tensor& values() const {
+    order_.enter(values_);
+    return values_;
+  }
+
+  /// Only a state on a GPU has scratch memory. It lies after the rows, and before the copy that `lift` keeps.
+  int64_t scratch_size(at::Device device) const {
+    return has_scratch_ && device.is_cuda() ? layout_->scratch_size() : 0;
+  }
+
+  void merge_update(const StateRows& total, const StateRows& batch) const {
+    if (layout_->recency.decay != 1) total.fade(layout_->recency.decay);
+    total.merge(batch);
+    total.copy_update_count(batch);
+  }
+
+  /// The place of the first row, and then of the window's from the oldest on.
+  at::Tensor places_by_age(const at::Tensor& rows) const {
+    const int64_t window = layout_->recency.window;
+    const at::Tensor updates = rows.narrow(0, kUpdatesSlot, 1).to(at::kLong);
+    return at::constant_pad_nd((at::arange(1, window + 1, updates.options()) + updates) % window + 1, {1, 0});
+  }
+
+  at::Tensor rows_by_age() const {
+    if (!is_allocated()) return values_copied_to(at::kCPU);
+    if (layout_->recency.window == 0) return values();
+    return values().view({-1, layout_->size}).index_select(0, places_by_age(values_)).view(-1);
+  }
+
+  void assign_rows(const at::Tensor& rows) {
+    if (layout_->recency.window == 0) {
+      values().copy_(rows);
+    } else {
+      values().view({-1, layout_->size}).index_copy_(0, places_by_age(rows), rows.view({-1, layout_->size}));
+    }
+  }
+
+  at::Tensor values_copied_to(at::Device device) const {
+    TORCH_CHECK(!is_capturing(device),
+                "syncless: cannot allocate a metric's state while a CUDA graph is being captured; call "
+                "prepare() or to(device) before the capture");
+    const PlainMode plain;
+    const int64_t size = layout_->rows() * layout_->size;
+    const int64_t extra = scratch_size(device) + (layout_->recency.decay != 1 ? size : 0);
+    at::Tensor copy = at::empty({size + extra}, at::TensorOptions(device).dtype(at::kDouble));
+    if (extra > 0) {
+      copy.narrow(0, size, layout_->recency.decay != 1 ? extra : layout_->scratch_counters()).zero_();
+      copy = copy.narrow(0, 0, size);
+    }
+    if (is_allocated()) {
+      copy.copy_(moved(values(), device));
+    } else {
+      StateRows{*layout_, copy, 0, layout_->rows()}.clear();
+    }
+    return copy;
+  }
+
+  std::shared_ptr<const StateLayout> layout_;
+  bool has_scratch_;
+  at::Tensor values_;
+  KeptFields kept_;
+  int64_t updates_since_lift_ = 0;
+  mutable StreamOrder order_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,152 @@
+// Arithmetic on whole rows of state. None of it waits. On the CPU, plain loops spare ATen's microsecond for each call.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/stack.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "syncless/detail/engine/covariance.hpp"
+#include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/engine/merge.hpp"
+#include "syncless/detail/engine/plain_mode.hpp"
+#include "syncless/detail/engine/state_layout.hpp"
+
+namespace syncless::detail {
+
+/// Merges `other` into `values` in place. Moments lie along the last dimension.
+inline void merge_into(const at::Tensor& values, const at::Tensor& other, Merge merge) {
+  if (merge == Merge::sum) {
+    values.add_(other);
+  } else if (merge == Merge::min) {
+    values.clamp_max_(other);
+  } else if (merge == Merge::max) {
+    values.clamp_min_(other);
+  } else {
+    const auto columns = [](const at::Tensor& flat) {
+      const std::vector<at::Tensor> c = flat.unflatten(-1, {-1, kMomentSlots}).unbind(-1);
+      return std::array{c[kWeight], c[kMeanX], c[kMeanY], c[kComoment]};
+    };
+    values.copy_(at::stack(merge_moments(columns(values), columns(other)), -1).flatten(-2));
+  }
+}
+
+/// Some adjacent rows of a contiguous float64 tensor.
+struct StateRows {
+  const StateLayout& layout;
+  const at::Tensor& memory;
+  int64_t first = 0;
+  int64_t count = 1;
+
+  double* data(int64_t row = 0) const {
+    return static_cast<double*>(memory.mutable_data_ptr()) + (first + row) * layout.size;
+  }
+
+  at::Tensor columns(int64_t begin, int64_t end) const {
+    return memory.as_strided({count, end - begin}, {layout.size, 1},
+                             memory.storage_offset() + first * layout.size + begin);
+  }
+
+  at::Tensor all() const { return columns(0, layout.size); }
+  at::Tensor region(Merge merge) const { return columns(layout.begin(merge), layout.end(merge)); }
+  at::Tensor updates() const { return columns(kUpdatesSlot, kUpdatesSlot + 1); }
+  bool is_plain() const { return uses_host_loops(memory.device()); }
+
+  /// On a device, the same call also zeroes so many `words_after` the rows.
+  void clear(int64_t words_after = 0) const {
+    if (is_plain()) {
+      for (int64_t row = 0; row < count; ++row) {
+        double* const values = data(row);
+        for (const Merge merge : kMerges)
+          std::fill(values + layout.begin(merge), values + layout.end(merge), empty_value(merge));
+        std::fill(values + layout.end(Merge::moments), values + layout.size, 0);
+      }
+      return;
+    }
+    const PlainMode plain;
+    memory.as_strided({count * layout.size + words_after}, {1}, memory.storage_offset() + first * layout.size).zero_();
+    for (const Merge merge : {Merge::min, Merge::max}) {
+      if (layout.has(merge)) region(merge).fill_(empty_value(merge));
+    }
+  }
+
+  bool merging_allocates() const { return !layout.covariances.empty() || (layout.has(Merge::moments) && !is_plain()); }
+
+  void merge(const StateRows& other) const {
+    for (int64_t row = 0; is_plain() && row < count; ++row) merge_values(data(row), other.data(row));
+    if (is_plain() && layout.covariances.empty()) return;
+    const PlainMode plain;
+    for (const Merge merge : kMerges) {
+      if (!is_plain() && layout.has(merge)) merge_into(region(merge), other.region(merge), merge);
+    }
+    for (const auto& [scatter, centre, size] : layout.covariances) {
+      merge_covariances(columns(scatter, scatter + size * size), columns(centre, centre + 1 + size).unsqueeze(0),
+                        other.columns(centre, centre + 1 + size).unsqueeze(0));
+    }
+  }
+
+  /// Leaves the merge of all rows in the first, and spoils the others.
+  void fold() const {
+    for (int64_t left = count; left > 1; left -= left / 2) {
+      StateRows{layout, memory, first, left / 2}.merge({layout, memory, first + left - left / 2, left / 2});
+    }
+  }
+
+  // The rest is for single rows.
+
+  /// Multiplies the weight of all data so far. Extremes and means do not depend on it.
+  void fade(double factor) const {
+    const int64_t moments = layout.begin(Merge::moments);
+    if (is_plain()) {
+      double* const values = data();
+      for (int64_t i = layout.first_data_sum; i < layout.end(Merge::sum); ++i) values[i] *= factor;
+      for (int64_t i = moments; i < layout.end(Merge::moments); i += kMomentSlots) {
+        values[i + kWeight] *= factor;
+        values[i + kComoment] *= factor;
+      }
+      for (const auto& covariance : layout.covariances) values[covariance.centre] *= factor;
+      return;
+    }
+    const PlainMode plain;
+    columns(layout.first_data_sum, layout.end(Merge::sum)).mul_(factor);
+    for (const auto& covariance : layout.covariances) columns(covariance.centre, covariance.centre + 1).mul_(factor);
+    if (layout.has(Merge::moments))
+      region(Merge::moments).view({-1, kMomentSlots}).slice(1, kWeight, kMomentSlots, kComoment - kWeight).mul_(factor);
+  }
+
+  void copy_update_count(const StateRows& other) const {
+    if (is_plain()) {
+      data()[kUpdatesSlot] = other.data()[kUpdatesSlot];
+    } else {
+      updates().copy_(other.updates());
+    }
+  }
+
+  /// The place in a window that this row's count of updates names. Plain loops find it as they copy.
+  at::Tensor place_in_window() const {
+    return is_plain() ? at::Tensor() : updates().view(-1).to(at::kLong).remainder_(layout.recency.window);
+  }
+
+  void copy_to_window(const StateRows& window, const at::Tensor& place) const {
+    if (is_plain()) {
+      std::copy_n(data(), layout.size, window.data(static_cast<int64_t>(data()[kUpdatesSlot]) % window.count));
+    } else {
+      window.all().index_copy_(0, place, all());
+    }
+  }
+
+ private:
+  void merge_values(double* into, const double* from) const {
+    for (int64_t i = 0; i < layout.end(Merge::sum); ++i) into[i] += from[i];
+    for (const Merge merge : {Merge::min, Merge::max, Merge::moments}) {
+      for (int64_t i = layout.begin(merge); i < layout.end(merge); i += slot_count(merge))
+        merge_slots(merge, into + i, 1, from + i, 1);
+    }
+  }
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,179 @@
+// Feeds updates to the state of one statistic set.
+#pragma once
+
+#include <any>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/backends.hpp"
+#include "syncless/detail/engine/state.hpp"
+#include "syncless/detail/runtime/label_shapes.hpp"
+#include "syncless/detail/runtime/statistic_set.hpp"
+#include "syncless/detail/runtime/update_plan.hpp"
+
+namespace syncless::detail {
+
+class Accumulator {
+ public:
+  /// An update for which all that may throw or compile is done, and which has changed nothing yet.
+  struct ReadyUpdate {
+    Inputs inputs() const { return extended ? Inputs(extended->all) : given; }
+
+    /// Frees what an update that has been isolated no longer needs.
+    void release_inputs() {
+      given = {};
+      squeezed.reset();
+      extended.reset();
+    }
+
+    const Accumulator* original = nullptr;
+    UpdatePlan* plan = nullptr;
+    uint64_t binding = 0;
+    Inputs given;
+    // These are apart, so that an update without them has little to set up.
+    std::unique_ptr<OwnedInputs> squeezed;
+    std::unique_ptr<OwnedInputs> extended;
+    std::unique_ptr<State::Isolated> isolated;
+  };
+
+  /// `set` outlives this.
+  Accumulator(const StatisticSet& set, bool is_original) : set_(&set), state_(set.layout, is_original) {}
+
+  State& state() { return state_; }
+  const State& state() const { return state_; }
+
+  /// Checks all but the shapes. `device` is the one expected, if any, and becomes that of the tensors.
+  void check(Inputs inputs, std::optional<at::Device>& device) const {
+    const Call call = call_to(set_->entries.front(), inputs);
+    call.expect_valid_number_as_weight();
+    call.expect_one_device(device);
+  }
+
+  /// `original` is this, or the accumulator of the statistic set that this one's is a copy of.
+  [[gnu::always_inline]] ReadyUpdate make_ready(Inputs given, at::Device device, Accumulator& original) {
+    ReadyUpdate ready;
+    if (set_->takes_labels) ready.squeezed = without_spare_dimensions(*set_, given);
+    ready.given = ready.squeezed ? Inputs(ready.squeezed->all) : given;
+    for (const StatisticSet::Entry& entry : set_->entries) entry.statistic->check(call_to(entry, ready.given));
+    if (set_->class_dims.size() > 1) expect_one_class_dim(*set_, ready.given);
+    if (set_->has_temporaries) ready.extended = extend(ready.given, device);
+    ready.original = &original;
+    ready.plan = &plan_for(ready.inputs(), backend_for(device), original.cache_);
+    ready.binding = ready.plan->bind(ready.inputs(), device);
+    return ready;
+  }
+
+  /// Runs the update into a row of its own, if that `is_wanted` or the state could not take it in place.
+  /// The state is allocated.
+  [[gnu::always_inline]] void isolate(ReadyUpdate& ready, bool is_wanted) {
+    if (ready.isolated) return;
+    const StateLayout& layout = *set_->layout;
+    if (layout.recency.decay != 1) state_.prevent_underflow();
+    const bool run_allocates = !ready.plan->backend().is_fused && layout.has(Merge::moments);
+    if (is_wanted || layout.recency.window > 0 || run_allocates) ready.isolated = run_isolated(ready);
+  }
+
+  /// Allocates no tensor.
+  void commit(const ReadyUpdate& ready) {
+    if (ready.isolated) return state_.add(*ready.isolated);
+    state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
+  }
+
+  /// Commits to a copy of the state, so that CUDA loads libtorch's kernels for a window or a decay, which may wait.
+  void warm_up(const ReadyUpdate& ready) const {
+    const Recency recency = set_->layout->recency;
+    if (recency == Recency() || ready.original != this || !state_.device().is_cuda() || is_capturing(state_.device()))
+      return;
+    State copy = state_;
+    const auto update = [&](const at::Tensor& row) { run(ready, row); };
+    if (recency.window > 0) return copy.add(copy.isolate(update));
+    copy.lift();
+    copy.add_in_place(update);
+  }
+
+ private:
+  Call call_to(const StatisticSet::Entry& entry, Inputs inputs) const {
+    return {entry.metric, set_->arguments, inputs, set_->takes_complex};
+  }
+
+  std::unique_ptr<OwnedInputs> extend(Inputs inputs, at::Device device) {
+    const PlainMode plain;
+    auto extended = std::make_unique<OwnedInputs>();
+    auto& [temporaries, all] = *extended;
+    first_temporaries_.clear();
+    for (const StatisticSet::Entry& entry : set_->entries) {
+      first_temporaries_.push_back(static_cast<int>(inputs.size() - 1 + temporaries.size()));
+      entry.statistic->extend(call_to(entry, inputs), {state_, device, set_->slots(entry), temporaries});
+    }
+    all.reserve(inputs.size() + temporaries.size());
+    all.assign(inputs.begin(), inputs.end() - 1);
+    for (const Input& temporary : temporaries) all.push_back(&temporary);
+    all.push_back(inputs.back());
+    return extended;
+  }
+
+  std::unique_ptr<State::Isolated> run_isolated(const ReadyUpdate& ready) const {
+    return std::make_unique<State::Isolated>(state_.isolate([&](const at::Tensor& row) { run(ready, row); }));
+  }
+
+  [[gnu::always_inline]] void run(const ReadyUpdate& ready, const at::Tensor& row) const {
+    // Binding a fused kernel again takes no memory, and it has already been compiled.
+    if (ready.binding != ready.plan->bindings()) ready.plan->bind(ready.inputs(), row.device());
+    ready.plan->run(ready.inputs(), {row, ready.original->state_.scratch(), *set_->layout});
+    if (set_->has_temporaries) add_directly(ready, row);
+  }
+
+  void add_directly(const ReadyUpdate& ready, const at::Tensor& row) const {
+    const PlainMode plain;
+    const StateView view{row};
+    std::any summary;
+    for (size_t i = 0; i < set_->entries.size(); ++i) {
+      const StatisticSet::Entry& entry = set_->entries[i];
+      entry.statistic->add_directly(
+          call_to(entry, ready.given),
+          std::span(ready.extended->made).subspan(first_temporaries_[i] + 1 - ready.given.size()),
+          {{entry.statistic->fields(), set_->slots(entry), view, 0, summary}});
+    }
+  }
+
+  UpdatePlan& plan_for(Inputs inputs, const Backend& backend, PlanCache& cache) const {
+    for (UpdatePlan& plan : cache.plans) {
+      if (plan.serves(inputs, backend)) return plan;
+    }
+    return add_plan(inputs, backend, cache);
+  }
+
+  [[gnu::cold, gnu::noinline]] UpdatePlan& add_plan(Inputs inputs, const Backend& backend, PlanCache& cache) const {
+    // Any scalar is traced as a number that needs float64.
+    const Input number = 0.1;
+    std::vector<const Input*> numbers(inputs.size(), &number);
+    if (inputs.back()->is_absent()) numbers.back() = inputs.back();
+    if (set_->takes_any_scalars) inputs = numbers;
+
+    std::vector<UpdatePlan::Traced> traced;
+    for (size_t i = 0; i < set_->entries.size(); ++i) {
+      const StatisticSet::Entry& entry = set_->entries[i];
+      auto pass = std::make_unique<Pass>(
+          *entry.statistic, inputs,
+          entry.statistic->has_temporaries() ? first_temporaries_[i] : static_cast<int>(set_->arguments.size()) - 1);
+      entry.statistic->accumulate(*pass);
+      while (pass) {
+        std::unique_ptr<Pass> next = pass->take_next_pass();
+        if (!pass->is_empty()) traced.emplace_back(std::move(pass), set_->slots(entry));
+        pass = std::move(next);
+      }
+    }
+    return cache.plans.emplace_back(inputs, backend, std::move(traced), set_->takes_any_scalars);
+  }
+
+  const StatisticSet* set_;
+  State state_;
+  PlanCache cache_;
+  std::vector<int> first_temporaries_;  // by entry, in the latest call
+};
+
+}  // namespace syncless::detail

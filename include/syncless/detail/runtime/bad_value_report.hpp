@@ -1,0 +1,98 @@
+// What the bad values that the device counted do to a result.
+#pragma once
+
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/util/Exception.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "syncless/core/statistic.hpp"
+#include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/text/table.hpp"
+
+namespace syncless::detail {
+
+/// An error lasts until `reset()`. Only a NaN that propagates leaves a window with its update.
+struct BadValueReport {
+  const Statistic& statistic;
+  const FieldValues& all;
+  const FieldValues& recent;
+
+  /// The text of the first error, if there is one. For fields on the host, like all but `spoil_result_on_device`.
+  std::optional<std::string> error() const {
+    for (const BadValueSpec& bad_value : errors()) {
+      if (count(all, bad_value) > 0)
+        return c10::str(bad_value.expectation, ", which failed at ", where(all, bad_value), ". ", bad_value.remedy);
+    }
+    if (mode() == NanStrategy::error && has_undefined_sum())
+      return "terms must have a sum, got infinities of both signs. Mask them";
+    return statistic.fault(recent);
+  }
+
+  void warn(std::string_view metric) const {
+    if (mode() == NanStrategy::warn && count(all, nan()) > 0) {
+      TORCH_WARN(metric, ": left out NaN inputs or undefined terms at ", where(all, nan()), ".");
+    }
+    if (propagates_nan()) {
+      TORCH_WARN(metric, ": the result is NaN, because inputs were NaN or made the formula undefined at ",
+                 where(recent, nan()), ". ", nan().remedy, ".");
+    } else if (mode() != NanStrategy::disable && has_undefined_sum()) {
+      TORCH_WARN(metric, ": the result is NaN, because a sum holds infinities of both signs. Mask them.");
+    }
+  }
+
+  bool spoil_result() const {
+    const auto occurred = [&](const BadValueSpec& bad_value) { return count(all, bad_value) > 0; };
+    return propagates_nan() || std::any_of(errors().begin(), errors().end(), occurred);
+  }
+
+  /// The same as a 0-dim tensor, without waiting. Undefined if it is known to be false.
+  at::Tensor spoil_result_on_device() const {
+    if (uses_host_loops(all.view.values.device()))
+      return spoil_result() ? at::scalar_tensor(true, at::kBool) : at::Tensor();
+    const size_t last = errors().back().count.index;
+    if (mode() != NanStrategy::propagate) return all.between(errors().front().count.index, last).any();
+    if (all.first == recent.first) return all.between(nan().count.index, last).any();
+    return all.between(errors().front().count.index, last).any().logical_or_(recent[nan().count].any());
+  }
+
+ private:
+  /// Such a NaN belongs to no one position, so it is not counted and cannot be left out.
+  bool has_undefined_sum() const {
+    for (size_t i = 0; i < recent.declared.size(); ++i) {
+      if (recent.declared[i].kind != FieldSpec::Kind::total) continue;
+      const std::span<const double> values = recent.numbers(i);
+      if (recent.declared[i].merge == Merge::sum && std::any_of(values.begin(), values.end(), is_nan)) return true;
+    }
+    return false;
+  }
+
+  NanStrategy::Mode mode() const { return statistic.nan_strategy().mode(); }
+  const BadValueSpec& nan() const { return statistic.bad_values()[kNanInput.index]; }
+  bool propagates_nan() const { return mode() == NanStrategy::propagate && count(recent, nan()) > 0; }
+
+  std::span<const BadValueSpec> errors() const {
+    static_assert(kNanInput.index == 0);
+    return std::span(statistic.bad_values()).subspan(mode() == NanStrategy::error ? 0 : 1);
+  }
+
+  static double count(const FieldValues& fields, const BadValueSpec& bad_value) {
+    const std::span<const double> by_group = fields.numbers(bad_value.count.index);
+    return std::accumulate(by_group.begin(), by_group.end(), 0.0);
+  }
+
+  static std::string where(const FieldValues& fields, const BadValueSpec& bad_value) {
+    const double positions = count(fields, bad_value);
+    const std::span<const double> by_group = fields.numbers(bad_value.first_update.index);
+    return c10::str(format_number(positions), positions == 1 ? " position" : " positions", ", first in update ",
+                    format_number(*std::min_element(by_group.begin(), by_group.end())));
+  }
+};
+
+}  // namespace syncless::detail

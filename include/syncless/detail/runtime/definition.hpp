@@ -1,0 +1,80 @@
+// A metric is a statistic and a pure function of it.
+#pragma once
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/where.h>
+
+#include <algorithm>
+#include <any>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "syncless/core/pass.hpp"
+#include "syncless/core/results.hpp"
+#include "syncless/detail/runtime/call.hpp"
+#include "syncless/detail/runtime/temporaries.hpp"
+
+namespace syncless::detail {
+
+/// The named tensors of one result. A result of one tensor has the empty name.
+using NamedTensors = std::vector<Results::Entry>;
+
+struct MetricDefinition {
+  std::string class_name;
+  std::shared_ptr<const Statistic> statistic;
+  std::function<NamedTensors(const FieldValues&)> result;
+  /// The rest of the result. With kept samples it gets host tensors, and may read them; otherwise it must not wait.
+  std::function<NamedTensors(NamedTensors)> finish = nullptr;
+  /// Whether a NaN input shows in its own entry of the result, so that the others can stay.
+  bool shows_nan_in_place = false;
+  /// Whether `result` reads fixed-size state on the host, so that it cannot serve a device.
+  bool needs_host = false;
+
+  /// For the parts of the result that have an entry for each class.
+  Results::ClassNames class_names = {};
+};
+
+/// `result` takes what the statistic's `read` gives and returns a tensor or `NamedTensors`. It uses only
+/// operations that never wait, so that it can serve any device.
+template <class Concrete, class Function>
+MetricDefinition define(std::string_view class_name, Concrete statistic, Function result) {
+  auto shared = std::make_shared<const Concrete>(std::move(statistic));
+  return {std::string(class_name), shared,
+          [shared, result = std::move(result)](const FieldValues& fields) -> NamedTensors {
+            using Summary = decltype(shared->read(fields));
+            if (!fields.summary.has_value()) fields.summary = shared->read(fields);
+            auto value = result(std::any_cast<const Summary&>(fields.summary));
+            if constexpr (std::is_same_v<decltype(value), NamedTensors>) {
+              return value;
+            } else {
+              return {{"", std::move(value)}};
+            }
+          }};
+}
+
+inline MetricDefinition on_host_only(MetricDefinition definition) {
+  definition.needs_host = true;
+  return definition;
+}
+
+inline at::Tensor divide_or(const at::Tensor& numerator, const at::Tensor& denominator, double if_zero) {
+  return at::where(denominator.eq(0), if_zero, numerator / denominator);
+}
+
+inline at::Tensor nan_unless(const at::Tensor& is_defined, const at::Tensor& value) {
+  return at::where(is_defined, value, kNan);
+}
+
+/// The sample standard deviation along dimension 0, without NaN. `mean` is their `nanmean(0)`.
+inline at::Tensor spread_of_defined(const at::Tensor& values, const at::Tensor& mean) {
+  const at::Tensor freedom = values.isnan().logical_not_().sum(0).sub_(1);
+  return nan_unless(freedom.gt(0), (values - mean).square_().nansum(0) / freedom).sqrt_();
+}
+
+}  // namespace syncless::detail

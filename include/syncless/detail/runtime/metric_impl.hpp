@@ -1,0 +1,144 @@
+// What every metric, collection and wrapper holds. A lone metric is a collection of one.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/runtime/metric_state.hpp"
+#include "syncless/detail/runtime/result_names.hpp"
+
+namespace syncless::detail {
+
+class MetricImpl {
+ public:
+  explicit MetricImpl(MetricSpec spec) : state_(std::move(spec)) {}
+
+  /// Returns the state, which follows the draft first, or starts anew after a move.
+  [[gnu::always_inline]] MetricState& state() {
+    if (draft_ || state_.is_empty()) [[unlikely]]
+      catch_up();
+    return state_;
+  }
+
+  const MetricLayout& metric_layout() { return *state().metric_layout(); }
+  const std::vector<std::string>& arguments() { return metric_layout().spec().arguments(); }
+
+  /// Returns what the metric is made of, without its data or its device. Several threads may call this at once.
+  MetricSpec spec() const {
+    MetricSpec copy = draft_ ? *draft_ : state_.metric_layout()->spec();
+    copy.device.reset();
+    return copy;
+  }
+
+  /// Returns the spec for `outer` to build on. That gets a state of its own, so this one must have no data to lose.
+  MetricSpec spec_for(std::string_view outer) const {
+    TORCH_CHECK_VALUE(!holds_data, outer, ": metric must be new or reset, got a ", state_.class_name(), " with data");
+    MetricSpec placed = spec();
+    placed.device = draft_ ? draft_->device : state_.named_device();
+    return placed;
+  }
+
+  /// Becomes what the spec says, without data.
+  void rebuild(MetricSpec spec) {
+    state_ = MetricState(std::move(spec));
+    draft_.reset();
+  }
+
+  /// Rebuilds the metric as a wrapper. A member added later would not be wrapped, so none can be.
+  void wrap(MetricSpec spec) {
+    rebuild(std::move(spec));
+    is_sealed = true;
+  }
+
+  /// Returns the spec, to be changed. The metric follows it at its next use, so that many changes cost one rebuild.
+  MetricSpec& draft() {
+    if (!draft_ || draft_.use_count() > 1) draft_ = std::make_shared<MetricSpec>(spec_for(state_.class_name()));
+    return *draft_;
+  }
+
+  /// Drops the unused arguments at the end. It throws if there are too many.
+  [[gnu::always_inline]] Inputs used(const std::array<const Input*, 4>& given) {
+    const size_t count = arguments().size();
+    const size_t needed = !given[3]->is_absent() ? 4 : !given[2]->is_absent() ? 3 : 2;
+    if (count < needed || count > given.size()) refuse_arguments(needed);
+    return Inputs(given).first(count);
+  }
+
+  void apply(Inputs inputs, Action action, Preview preview = {}) {
+    state().apply(inputs, action, preview);
+    if (action == Action::update) holds_data = is_sealed = true;
+  }
+
+  /// Gives `take` the results of this batch alone. The batch counts only if that returns.
+  void forward(Inputs inputs, c10::function_ref<void(Results)> take) {
+    expect_results_on_device("forward");
+    apply(inputs, Action::update, [&](std::span<const StateView> batches) {
+      const PlainMode plain;
+      take(metric_layout().on_device(batches, state().device()));
+    });
+  }
+
+  Results forward(Inputs inputs) {
+    Results results;
+    forward(inputs, [&](Results found) { results = std::move(found); });
+    return results;
+  }
+
+  /// A member's error goes to `handle` if there is one, and that member's results are then NaN.
+  Results results(ErrorHandler handle = {}) {
+    state().expect_no_capture("compute");
+    const PlainMode plain;
+    std::vector<StateView> views = state().views();
+    std::vector<at::Tensor*> needed = values_of(views);
+    for (size_t set = 0; set < views.size(); ++set) {
+      for (const size_t field : metric_layout().sets()[set].layout->kept_for_host) {
+        if (!views[set].kept[field].is_cpu()) needed.push_back(&views[set].kept[field]);
+      }
+    }
+    copy_together(needed, read_on_host);
+    return metric_layout().on_host(views, handle);
+  }
+
+  void expect_results_on_device(const char* call) {
+    const MetricLayout& layout = metric_layout();
+    TORCH_CHECK(!layout.sample_keeper(), *layout.sample_keeper(), ": ", call,
+                " needs state of a fixed size, got a metric that keeps samples; use compute_async()");
+    TORCH_CHECK(
+        !layout.host_reader(), *layout.host_reader(), ": ", call,
+        " needs a result that a device can find without waiting, got one that needs the host; use compute_async()");
+  }
+
+  static std::vector<at::Tensor*> values_of(std::vector<StateView>& views) {
+    std::vector<at::Tensor*> values;
+    values.reserve(views.size());
+    for (StateView& view : views) values.push_back(&view.values);
+    return values;
+  }
+
+  uint64_t merges = 0;       ///< How many merges have shuffled resamples.
+  bool holds_data = false;   ///< Whether it has had data since the last reset.
+  bool is_sealed = false;    ///< Whether it is too late to add a member.
+  ResultNames member_names;  ///< Only a collection uses this and `size_bound`.
+  StateSize size_bound;
+
+ private:
+  [[gnu::cold, gnu::noinline]] void catch_up() { draft_ ? rebuild(*draft_) : state_.start(state_.named_device()); }
+
+  [[noreturn, gnu::cold]] void refuse_arguments(size_t given) {
+    const std::string& metric = state().class_name();
+    TORCH_CHECK(!arguments().empty(), metric, ": update needs a member, got none: call add first");
+    TORCH_CHECK_VALUE(arguments().size() < given, metric, ": update needs the inputs by name");
+    C10_THROW_ERROR(ValueError,
+                    c10::str(metric, ": update takes (", c10::Join(", ", arguments()), "), got ", given, " arguments"));
+  }
+
+  MetricState state_;
+  CopiedOnMove<std::shared_ptr<MetricSpec>> draft_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,265 @@
+// A spec with its members sorted into statistic sets, and how results follow from their states. It holds no data and
+// never changes, so copies of a metric and its pending results share it.
+#pragma once
+
+#include <ATen/ops/full.h>
+#include <ATen/ops/where.h>
+
+#include <algorithm>
+#include <any>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/host_reads.hpp"
+#include "syncless/detail/runtime/bad_value_report.hpp"
+#include "syncless/detail/runtime/metric_spec.hpp"
+#include "syncless/detail/runtime/statistic_set.hpp"
+
+namespace syncless::detail {
+
+/// The memory that a metric takes before it has kept any sample.
+struct StateSize {
+  static constexpr int64_t kMostValues = int64_t{1} << 31;  // 16 GiB
+  static constexpr int64_t kMostBuffers = int64_t{1} << 22;
+
+  bool fits() const { return values <= kMostValues && buffers <= kMostBuffers; }
+  StateSize operator+(const StateSize& other) const { return {values + other.values, buffers + other.buffers}; }
+
+  int64_t values = 0;
+  int64_t buffers = 0;  // of samples
+};
+
+/// Takes a metric's label and the text of an error in its data.
+using ErrorHandler = c10::function_ref<void(const std::string&, const std::string&)>;
+
+class MetricLayout {
+ public:
+  /// What takes the arguments of one input set.
+  struct Consumers {
+    std::vector<size_t> sets;
+    std::vector<size_t> transforms;
+  };
+
+  explicit MetricLayout(MetricSpec given)
+      : spec_(std::move(given)), present_(spec_.presenter()), consumers_(spec_.input_sets.size()) {
+    lay_out_sets(assign_sets());
+    TORCH_CHECK_VALUE(size_.values <= StateSize::kMostValues, spec_.class_name,
+                      ": the state, with all its windows and copies, must have at most ", StateSize::kMostValues,
+                      " values, got ", size_.values);
+    TORCH_CHECK_VALUE(size_.fits(), spec_.class_name,
+                      ": the state, with all its windows and copies, must have at most ", StateSize::kMostBuffers,
+                      " buffers of samples, got ", size_.buffers);
+
+    for (size_t i = 0; i < spec_.transforms.size(); ++i)
+      consumers_[spec_.transforms[i].input_set].transforms.push_back(i);
+    std::map<std::pair<size_t, size_t>, size_t> first_with;
+    for (size_t i = 0; i < places_.size(); ++i)
+      places_[i].summary = first_with.try_emplace({places_[i].set, places_[i].entry}, i).first->second;
+    for (const std::string& line : spec_.description) (description_ += line) += '\n';
+    if (spec_.class_names.empty()) return;
+    class_names_ = std::make_shared<Results::ClassNames>();
+    for (const auto& [name, classes] : spec_.class_names) class_names_->emplace(spec_.with_affixes(name), classes);
+  }
+
+  const MetricSpec& spec() const { return spec_; }
+  const std::vector<StatisticSet>& sets() const { return sets_; }
+  const std::string& description() const { return description_; }
+  size_t set_of(size_t member) const { return places_[member].set; }
+  const Consumers& consumers(size_t input_set) const { return consumers_[input_set]; }
+  StateSize size() const { return size_; }
+  std::shared_ptr<const Results::ClassNames> class_names() const { return class_names_; }
+
+  /// The statistic sets, with those of resamples in a random order that depends only on `key`. The key 0 changes
+  /// nothing. Metrics that drew alike join as if they had not, once each one's resamples are shuffled with a key of its
+  /// own.
+  std::vector<size_t> shuffled_sets(uint64_t key) const {
+    std::vector<size_t> members(places_.size());
+    std::iota(members.begin(), members.end(), 0);
+    for (const auto& [first, each, count] : key == 0 ? std::span<const Resamples>() : spec_.resamples) {
+      // The ranks must agree on the order, and `std::shuffle` depends on the standard library.
+      std::mt19937_64 random(key);
+      for (size_t left = count; left > 1; --left) {
+        const size_t picked = random() % left;
+        for (size_t i = first; i < first + each; ++i)
+          std::swap(members[i + (left - 1) * each], members[i + picked * each]);
+      }
+    }
+    std::vector<size_t> order(sets_.size());
+    for (size_t i = 0; i < members.size(); ++i) order[set_of(i)] = set_of(members[i]);
+    return order;
+  }
+
+  /// The label of the first member that keeps samples.
+  const std::string* sample_keeper() const {
+    return label_of_first([](const MetricDefinition& definition) { return definition.statistic->keeps_samples(); });
+  }
+
+  /// The same for a result that needs the host.
+  const std::string* host_reader() const {
+    return label_of_first([](const MetricDefinition& definition) { return definition.needs_host; });
+  }
+
+  /// The fields of a member for all updates, or for those in its window.
+  FieldValues fields(size_t member, const StateView& view, bool in_window, std::any& summary) const {
+    const StatisticSet& set = sets_[places_[member].set];
+    const StatisticSet::Entry& entry = set.entries[places_[member].entry];
+    const int64_t first = in_window ? view.values.numel() - set.layout->size : 0;
+    return {{entry.statistic->fields(), set.slots(entry), view, first, summary, entry.statistic->is_custom()}};
+  }
+
+  /// From a view of each statistic set whose fixed-size part is on the host. Bad values throw, unless there is a
+  /// handler for them: then their member's results are NaN.
+  Results on_host(std::span<const StateView> views, ErrorHandler handle = {}) const {
+    std::vector<bool> is_nan(places_.size());
+    std::vector<NamedTensors> found =
+        member_results(views, [&](size_t i, const FieldValues& all, const FieldValues& recent) {
+          const Member& member = spec_.members[i];
+          const BadValueReport bad_values{*member.definition.statistic, all, recent};
+          is_nan[i] = !member.definition.shows_nan_in_place && bad_values.spoil_result();
+          if (member.role != Member::Role::measure) return;
+          const std::optional<std::string> error = bad_values.error();
+          if (!error) return bad_values.warn(labels_[i]);
+          TORCH_CHECK_VALUE(static_cast<bool>(handle), labels_[i], ": ", *error, ". reset() clears this error.");
+          handle(labels_[i], *error);
+          is_nan[i] = true;
+        });
+    std::vector<at::Tensor*> tensors;
+    for (NamedTensors& parts : found) {
+      for (auto& part : parts) tensors.push_back(&part.second);
+    }
+    move_to_host(std::move(tensors));
+    return presented(std::move(found), [&](size_t i, at::Tensor& result) {
+      if (is_nan[i]) result = at::full(result.sizes(), kNan, at::kDouble);
+    });
+  }
+
+  /// From views of fixed-size state on a device, without waiting. Bad values make their member's results NaN.
+  Results on_device(std::span<const StateView> views, at::Device device) const {
+    std::vector<at::Tensor> is_nan(places_.size());
+    std::vector<NamedTensors> found =
+        member_results(views, [&](size_t i, const FieldValues& all, const FieldValues& recent) {
+          const size_t twin = places_[i].summary;
+          is_nan[i] =
+              twin < i ? is_nan[twin]
+                       : BadValueReport{*spec_.members[i].definition.statistic, all, recent}.spoil_result_on_device();
+        });
+    return presented(std::move(found), [&](size_t i, at::Tensor& result) {
+      if (result.device() != device) result = moved(result, device);
+      if (is_nan[i].defined()) result = result.to(at::kDouble).masked_fill(is_nan[i], kNan);
+    });
+  }
+
+ private:
+  struct Place {
+    size_t set;
+    size_t entry;
+    size_t summary = 0;  // the first member with this entry
+  };
+
+  /// Gives each member its place, and returns the recency of each statistic set.
+  std::vector<Recency> assign_sets() {
+    std::vector<Recency> recencies;
+    std::map<std::tuple<size_t, int64_t, double>, size_t> by_data;
+    for (const Member& member : spec_.members) {
+      const auto [found, is_new] =
+          by_data.try_emplace({member.input_set, member.recency.window, member.recency.decay}, sets_.size());
+      std::vector<size_t>& of_input_set = consumers_[member.input_set].sets;
+      if (is_new) {
+        of_input_set.push_back(sets_.size());
+        sets_.emplace_back(member.input_set, spec_.input_sets[member.input_set]);
+        recencies.push_back(member.recency);
+      }
+      const std::string& label = labels_.emplace_back(member.label());
+      places_.push_back({found->second, sets_[found->second].add(member.definition.statistic, label)});
+      if (const std::optional<int64_t> dim = member.definition.statistic->class_dim())
+        sets_[of_input_set.front()].class_dims.try_emplace(*dim, label);
+    }
+    return recencies;
+  }
+
+  void lay_out_sets(const std::vector<Recency>& recencies) {
+    std::map<std::tuple<std::vector<const Statistic*>, int64_t, double>, size_t> originals;
+    std::vector<int64_t> copies(sets_.size());
+    for (size_t i = 0; i < sets_.size(); ++i) {
+      StatisticSet& set = sets_[i];
+      std::vector<const Statistic*> statistics;
+      statistics.reserve(set.entries.size());
+      for (const StatisticSet::Entry& entry : set.entries) statistics.push_back(entry.statistic.get());
+      set.original =
+          originals.try_emplace({std::move(statistics), recencies[i].window, recencies[i].decay}, i).first->second;
+      if (set.original == i) set.lay_out(recencies[i]);
+      if (set.original != i) set.layout = sets_[set.original].layout;
+      ++copies[set.original];
+      size_ =
+          size_ + StateSize{set.layout->rows() * set.layout->size, static_cast<int64_t>(set.layout->kept_buffers())};
+    }
+    for (StatisticSet& set : sets_) set.copies = copies[set.original];
+  }
+
+  const std::string* label_of_first(bool (*is_sought)(const MetricDefinition&)) const {
+    for (size_t i = 0; i < places_.size(); ++i) {
+      if (is_sought(spec_.members[i].definition)) return &labels_[i];
+    }
+    return nullptr;
+  }
+
+  template <class Inspect>
+  std::vector<NamedTensors> member_results(std::span<const StateView> views, Inspect inspect) const {
+    std::vector<std::any> summaries(places_.size());
+    std::vector<NamedTensors> found(places_.size());
+    for (size_t i = 0; i < places_.size(); ++i) {
+      const StateView& view = views[places_[i].set];
+      std::any& summary = summaries[places_[i].summary];
+      const FieldValues recent = fields(i, view, /*in_window=*/true, summary);
+      inspect(i, fields(i, view, /*in_window=*/false, summary), recent);
+      found[i] = spec_.members[i].definition.result(recent);
+    }
+    return found;
+  }
+
+  template <class Mark>
+  Results presented(std::vector<NamedTensors> found, Mark mark) const {
+    for (size_t i = 0; i < found.size(); ++i) {
+      if (const auto& finish = spec_.members[i].definition.finish) found[i] = finish(std::move(found[i]));
+      for (auto& part : found[i]) mark(i, part.second);
+    }
+    NamedTensors parts = present_(found);
+    found.clear();
+    for (auto& [name, tensor] : parts) {
+      if (name.empty()) name = spec_.class_name;
+      tensor = owned(tensor);
+    }
+    return Results(std::move(parts), class_names_);
+  }
+
+  /// A contiguous float64 tensor that shares memory with no state and no other result.
+  static at::Tensor owned(const at::Tensor& tensor) {
+    const bool is_shared = tensor.use_count() > 1 || tensor.storage().use_count() > 1;
+    if (tensor.scalar_type() != at::kDouble || !tensor.is_contiguous() || (is_shared && !tensor.is_cpu()))
+      return tensor.to(at::kDouble, /*non_blocking=*/false, /*copy=*/true, at::MemoryFormat::Contiguous);
+    if (!is_shared) return tensor;
+    // Most results are small, and this takes a quarter of the time of `clone`.
+    at::Tensor copy = at::empty(tensor.sizes(), at::kDouble);
+    std::copy_n(tensor.const_data_ptr<double>(), tensor.numel(), copy.mutable_data_ptr<double>());
+    return copy;
+  }
+
+  MetricSpec spec_;
+  Presenter present_;
+  std::vector<Consumers> consumers_;  // by input set
+  std::vector<StatisticSet> sets_;
+  StateSize size_;
+  std::shared_ptr<Results::ClassNames> class_names_;
+  std::vector<Place> places_;  // by member, like the labels
+  std::vector<std::string> labels_;
+  std::string description_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,104 @@
+// The kernels that serve one kind of call, and the cache that finds them again without allocating.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/runtime/pass_emitter.hpp"
+
+namespace syncless::detail {
+
+/// All that a statistic's formulas may depend on in one input, apart from the precision of a number as the weight.
+inline uint32_t signature_of(const Input& input) {
+  return static_cast<uint32_t>(input.dim()) << 16U | static_cast<uint32_t>(input.dtype()) << 8U |
+         static_cast<uint32_t>(input.kind());
+}
+
+class UpdatePlan {
+ public:
+  /// A statistic's batch, and where its fields lie in the state.
+  using Traced = std::pair<std::unique_ptr<Pass>, std::span<const int64_t>>;
+
+  /// A plan that `reads_any_scalars` serves all calls that have a weight if `inputs` has one, and otherwise all the
+  /// rest.
+  UpdatePlan(Inputs inputs, const Backend& backend, std::vector<Traced> all_traced, bool reads_any_scalars)
+      : backend_(&backend), reads_any_scalars_(reads_any_scalars), weight_form_(form_of_weight(*inputs.back())) {
+    for (const Input* input : inputs) signature_.push_back(signature_of(*input));
+
+    std::vector<std::pair<ReadMode, ProgramBuilder>> passes;
+    for (Traced& traced : all_traced) {
+      const ReadMode& read_mode = traced.first->read_mode();
+      // Of the passes that read alike, all but the last are full.
+      const auto last =
+          std::find_if(passes.rbegin(), passes.rend(), [&](const auto& other) { return other.first == read_mode; });
+      ProgramBuilder* pass = last == passes.rend() || last->second.is_full() ? nullptr : &last->second;
+      if (pass == nullptr) {
+        const auto is_later = [&](const auto& other) { return other.first.pass_index > read_mode.pass_index; };
+        const auto place = std::find_if(passes.begin(), passes.end(), is_later);
+        pass = &passes.emplace(place, read_mode, ProgramBuilder(inputs, reads_any_scalars))->second;
+      }
+      PassEmitter(*traced.first, *pass, traced.second).emit();
+    }
+    for (auto& pass : passes) {
+      const bool is_last = &pass == &passes.back();
+      kernels_.push_back(backend.make_kernel(std::move(pass.second).finish(/*counts_update=*/is_last)));
+    }
+  }
+
+  bool serves(Inputs inputs, const Backend& backend) const {
+    const auto is_same = [](uint32_t ours, const Input* input) { return ours == signature_of(*input); };
+    return &backend == backend_ && weight_form_ == form_of_weight(*inputs.back()) &&
+           (reads_any_scalars_ ||
+            std::equal(signature_.begin(), signature_.end(), inputs.begin(), inputs.end(), is_same));
+  }
+
+  const Backend& backend() const { return *backend_; }
+
+  /// Returns the new count of `bindings()`.
+  uint64_t bind(Inputs inputs, at::Device device) {
+    ++bindings_;
+    for (const auto& kernel : kernels_) kernel->bind(inputs, device);
+    return bindings_;
+  }
+
+  /// Tells one user of a shared plan whether another has bound it meanwhile.
+  uint64_t bindings() const { return bindings_; }
+
+  void run(Inputs inputs, const Destination& state) {
+    for (const auto& kernel : kernels_) {
+      if (!reads_any_scalars_ || !kernel->is_idle(inputs)) kernel->run(inputs, state);
+    }
+  }
+
+ private:
+  /// Whether the weight is absent, or else whether it is a number that float32 would round.
+  bool form_of_weight(const Input& weight) const {
+    return reads_any_scalars_ ? weight.is_absent() : weight.is_number() && !fits_float32(weight.number());
+  }
+
+  const Backend* backend_;
+  bool reads_any_scalars_;
+  bool weight_form_;
+  uint64_t bindings_ = 0;
+  std::vector<uint32_t> signature_;
+  std::vector<std::unique_ptr<Kernel>> kernels_;
+};
+
+/// Kernels hold working memory, so a copy starts empty.
+struct PlanCache {
+  PlanCache() = default;
+  PlanCache(const PlanCache& /*other*/) {}
+  PlanCache& operator=(const PlanCache& other) { return *this = PlanCache(other); }
+  PlanCache(PlanCache&&) = default;
+  PlanCache& operator=(PlanCache&&) = default;
+  ~PlanCache() = default;
+
+  std::list<UpdatePlan> plans;  // staged updates point to them
+};
+
+}  // namespace syncless::detail

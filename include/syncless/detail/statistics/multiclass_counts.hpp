@@ -1,0 +1,208 @@
+// Counts of predicted against true classes, in three sizes: two totals, O(classes) and O(classes^2).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "syncless/detail/runtime/definition.hpp"
+#include "syncless/detail/statistics/by_sample.hpp"
+#include "syncless/detail/statistics/outcomes.hpp"
+
+namespace syncless::detail {
+
+/// The options that say what the inputs are.
+struct ClassInputs {
+  template <class Options>
+  ClassInputs(const Options& options)
+      : classes(options.num_classes),
+        ignore_index(options.ignore_index),
+        class_dim(options.class_dim),
+        nan_strategy(options.nan_strategy) {
+    if constexpr (requires { options.top_k; }) top_k = options.top_k;
+  }
+
+  bool ignores_a_class() const { return ignore_index && *ignore_index >= 0 && *ignore_index < classes; }
+
+  int64_t classes;
+  bool takes_any_classes = false;  // then `classes` is only a bound
+  int64_t top_k = 1;
+  std::optional<int64_t> ignore_index;
+  int64_t class_dim;
+  NanStrategy nan_strategy;
+};
+
+/// From the weights of each class, along the last dimension.
+inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, const at::Tensor& fp) {
+  return {tp, fp, (support.sum(-1, true) - support - fp).clamp_min(0), support - tp};
+}
+
+/// The base of statistics whose `preds` are labels, or scores with one more dimension than `target`.
+class MulticlassStatistic : public Statistic {
+ public:
+  void check(const Call& call) const override {
+    if (call[kPreds].dim() != call[kTarget].dim())
+      return call.expect_scores(inputs_.class_dim, inputs_.takes_any_classes ? std::nullopt : std::optional(classes()));
+    call.expect_elements();
+    TORCH_CHECK_VALUE(inputs_.top_k == 1, call.metric,
+                      ": preds must be scores, with one more dimension than target, for top_k = ", inputs_.top_k,
+                      ", got labels of shape ", call[kPreds].sizes());
+  }
+
+ protected:
+  struct Guess {
+    Number target;
+    Number first_choice;
+    Mask is_hit;  // whether the target is among the top k
+  };
+
+  MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
+      : Statistic(metric, inputs.nan_strategy, kind), inputs_(inputs) {
+    identify("num_classes", inputs.takes_any_classes ? std::nullopt : std::optional(inputs.classes));
+    identify("top_k", inputs.top_k);
+    identify("ignore_index", inputs.ignore_index);
+    identify("class_dim", inputs.class_dim);
+    use_labels(inputs.class_dim);
+    expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
+    TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
+                      ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);
+  }
+
+  const ClassInputs& inputs() const { return inputs_; }
+  int64_t classes() const { return inputs_.classes; }
+
+  Number read_target(Pass& pass, int input) const { return read_classes(pass, input, bad_target_); }
+  Number read_labels(Pass& pass, int input) const { return read_classes(pass, input, bad_preds_); }
+
+  Guess guess(Pass& pass) const {
+    const Number target = read_target(pass, kTarget);
+    pass.ignore(target, inputs_.ignore_index);
+    if (pass.input(kPreds).dim() == pass.input(kTarget).dim()) {
+      const Number preds = read_labels(pass, kPreds);
+      return {target, preds, preds == target};
+    }
+    const RowSummary row = pass.scores(inputs_.class_dim);
+    if (inputs_.takes_any_classes) pass.flag(no_score_, is_not_index(target, class_count()));
+    return {target, row.top_class, inputs_.top_k == 1 ? row.top_class == target : row.label_rank < inputs_.top_k};
+  }
+
+ private:
+  Number read_classes(Pass& pass, int input, BadValue if_bad) const {
+    Number label = pass.label(input);
+    pass.flag(if_bad, is_not_index(label, classes()));
+    return label;
+  }
+
+  std::string range() const { return " must be a class " + indices_below(classes()); }
+
+  ClassInputs inputs_;
+  BadValue bad_target_ = bad_value("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
+  BadValue no_score_ = target_without_score();
+  BadValue bad_preds_ =
+      bad_value("preds with the shape of target" + range(), "Scores need a dimension for the classes");
+};
+
+/// Outcomes summed over the classes.
+class Hits : public MulticlassStatistic {
+ public:
+  Hits(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "hits (micro average)", inputs) {}
+
+  void accumulate(Pass& pass) const override {
+    pass.count(hits_, guess(pass).is_hit);
+    pass.count(total_);
+  }
+
+  Outcomes read(const FieldValues& fields) const {
+    const at::Tensor hits = fields[hits_];
+    const at::Tensor misses = fields[total_] - hits;
+    return {hits, misses, hits + fields[total_] * (classes() - 2), misses};
+  }
+
+ private:
+  Field hits_ = sum("hits");
+  Field total_ = sum("total");
+};
+
+/// Outcomes for each class. A miss is a false positive of the first choice.
+class ClassCounts : public MulticlassStatistic {
+ public:
+  ClassCounts(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "counts by class", inputs) {}
+
+  void accumulate(Pass& pass) const override {
+    const auto [target, first_choice, is_hit] = guess(pass);
+    if (counts_pairs_) return pass.add_to_cell(by_target_, first_choice, target);
+    pass.add_to_cell(by_target_, is_hit, target);
+    pass.add_to_cell(false_choices_, select(is_hit, -1, 0), first_choice);
+  }
+
+  Outcomes read(const FieldValues& fields) const {
+    const at::Tensor by_target = fields[by_target_];
+    const at::Tensor tp = counts_pairs_ ? by_target.diagonal() : by_target[1];
+    const at::Tensor fp = counts_pairs_ ? by_target.sum(1) - tp : fields[false_choices_][0];
+    return class_outcomes(by_target.sum(0), tp, fp);
+  }
+
+ private:
+  // With few classes, one addition to a table of pairs is faster than two to tables of classes.
+  bool counts_pairs_ = inputs().top_k == 1 && classes() <= 64;
+  Field by_target_ =
+      table("by target", counts_pairs_ ? classes() : 2, classes());  // rows: first choices, or miss and hit
+  Field false_choices_ = table("false choices", counts_pairs_ ? 0 : 1, classes());
+};
+
+class ClassCountsBySample : public MulticlassStatistic {
+ public:
+  ClassCountsBySample(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "counts by class and sample", inputs) {
+    expect_count(metric, "num_classes", classes(), 2, kMaxClasses / 4);
+  }
+
+  void check(const Call& call) const override {
+    MulticlassStatistic::check(call);
+    counts_.check(call);
+  }
+
+  void extend(const Call& call, const Temporaries& temporaries) const override {
+    counts_.extend(temporaries, call[kTarget].sizes());
+  }
+
+  void accumulate(Pass& pass) const override {
+    const auto [target, first_choice, is_hit] = guess(pass);
+    counts_.add(pass, select(is_hit, target + classes(), target));
+    counts_.add(pass, select(is_hit, -1, first_choice + 2 * classes()));
+  }
+
+  Outcomes read(const FieldValues& fields) const {
+    const std::vector<at::Tensor> counts = fields[counts_.field].unbind(1);
+    return class_outcomes(counts[0] + counts[1], counts[1], counts[2]);
+  }
+
+ private:
+  SampleCounts counts_{kept({3, classes()}), 3 * classes()};  // misses, hits, false choices
+};
+
+/// Rows are true classes, columns predicted ones.
+class ClassPairs : public MulticlassStatistic {
+ public:
+  static constexpr int64_t kMaxSide = 32768;  // 8 GiB
+
+  ClassPairs(std::string_view metric, const ClassInputs& inputs)
+      : MulticlassStatistic(metric, "counts by pair of classes", inputs) {
+    TORCH_CHECK_VALUE(classes() <= kMaxSide, metric, ": num_classes must be at most ", kMaxSide,
+                      " for a matrix of all pairs, got ", classes());
+  }
+
+  void accumulate(Pass& pass) const override {
+    const Guess pair = guess(pass);
+    pass.add_to_cell(matrix_, pair.target, pair.first_choice);
+  }
+
+  at::Tensor read(const FieldValues& fields) const { return fields[matrix_]; }
+
+ private:
+  Field matrix_ = table("matrix", classes(), classes());
+};
+
+}  // namespace syncless::detail

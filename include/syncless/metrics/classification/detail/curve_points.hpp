@@ -1,0 +1,113 @@
+// Turns the rows of a `Curve` into the points that users get. For an exact curve this runs on the host, because how
+// many there are depends on the data.
+#pragma once
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/searchsorted.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/where.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "syncless/detail/statistics/portable_ops.hpp"
+#include "syncless/metrics/classification/detail/curve_base.hpp"
+
+namespace syncless {
+
+namespace detail {
+
+/// In the order of the results: fpr, tpr and thresholds, or precision, recall and thresholds.
+using Points = std::array<at::Tensor, 3>;
+
+inline NamedTensors pack(const Curve& curve) {
+  return {{"tp", curve.tp},
+          {"fp", curve.fp},
+          {"thresholds", curve.thresholds},
+          {"positives", curve.positives},
+          {"negatives", curve.negatives}};
+}
+
+inline Curve unpack(const NamedTensors& parts, bool is_exact, bool has_logits) {
+  return {parts[0].second, parts[1].second, parts[2].second,       parts[3].second,
+          parts[4].second, is_exact,        has_logits && is_exact};
+}
+
+/// One row of an exact curve, without repeated points.
+inline Curve without_repeats(Curve row) {
+  const double* const tp = row.tp.const_data_ptr<double>();
+  const double* const fp = row.fp.const_data_ptr<double>();
+  const auto is_new = [&](int64_t i) { return i == 0 || tp[i] != tp[i - 1] || fp[i] != fp[i - 1]; };
+  int64_t end = row.tp.size(1);
+  while (!is_new(end - 1)) --end;
+  int64_t first_repeat = 0;
+  while (first_repeat < end && is_new(first_repeat)) ++first_repeat;
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; first_repeat < end && i < end; ++i) {
+    if (is_new(i)) kept.push_back(i);
+  }
+  for (at::Tensor* points : {&row.tp, &row.fp, &row.thresholds}) {
+    *points = kept.empty() ? points->narrow(1, 0, end) : points->index_select(1, at::tensor(kept, at::kLong));
+  }
+  return row;
+}
+
+/// A rate is NaN where there is nothing for it to be a share of.
+inline Points roc_points(const Curve& curve) {
+  return {curve.fp / curve.negatives, curve.tp / curve.positives, curve.shown(curve.thresholds)};
+}
+
+/// Thresholds ascend, and a last point of precision 1 and recall 0 has none.
+inline Points precision_recall_points(const Curve& curve) {
+  const auto ascending = [&](const at::Tensor& x) { return x.slice(1, curve.is_exact ? 1 : 0).flip(1); };
+  const at::Tensor one = nan_unless(has_data(curve), at::ones_like(curve.positives));
+  return {at::cat({ascending(precision_along(curve)), one}, 1), at::cat({ascending(recall_along(curve)), one - 1}, 1),
+          ascending(curve.shown(curve.thresholds))};
+}
+
+inline std::vector<Points> points_by_class(const Curve& curve, Points (*points_of)(const Curve&)) {
+  std::vector<Points> all(curve.tp.size(0));
+  const Points together = curve.is_exact ? Points() : points_of(curve);
+  for (int64_t c = 0; c < curve.tp.size(0); ++c) {
+    const Points rows = curve.is_exact ? points_of(without_repeats(curve.rows(c, 1))) : together;
+    for (size_t i = 0; i < rows.size(); ++i) all[c][i] = rows[i][curve.is_exact ? 0 : c];
+  }
+  return all;
+}
+
+/// TorchMetrics' macro curve: at each x of any class, the mean of the classes' interpolated y. A class uses its
+/// k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point. A class
+/// counts only where `is_defined` holds for it.
+inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& is_defined, bool thresholds_descend) {
+  std::vector<at::Tensor> starts;
+  std::vector<at::Tensor> changes;
+  std::vector<at::Tensor> all_x;
+  std::vector<at::Tensor> thresholds;
+  for (const auto& [x, y, class_thresholds] : classes) {
+    const at::Tensor counts = is_defined[std::ssize(all_x)];
+    all_x.push_back(x);
+    thresholds.push_back(class_thresholds);
+    if (x.numel() < 2) continue;
+    const at::Tensor slope = y.diff() / (x.diff() + x.diff().eq(0));
+    const at::Tensor intercept = y.slice(0, 0, -1) - slope * x.slice(0, 0, -1);
+    const at::Tensor lines =
+        at::stack({slope.nan_to_num(0), intercept.nan_to_num(0), intercept.isnan().to(at::kDouble)});
+    changes.push_back(at::constant_pad_nd(at::where(counts, lines, 0), {1, 0}).diff());
+    starts.push_back(std::get<0>(x.nan_to_num(kInfinity).sort()).slice(0, 0, -1));
+    starts.back()[0].fill_(-kInfinity);
+  }
+  const at::Tensor x = sorted_with_nan_last(at::cat(all_x));
+  const at::Tensor sorted_thresholds = std::get<0>(at::cat(thresholds).sort(0, thresholds_descend));
+  if (starts.empty()) return {x, x * kNan, sorted_thresholds};
+  const auto [sorted_starts, order] = at::cat(starts).sort();
+  const at::Tensor sums = running_sum(at::cat(changes, 1).index_select(1, order))
+                              .index_select(1, at::searchsorted(sorted_starts, x, false, true) - 1);
+  return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / is_defined.sum()), sorted_thresholds};
+}
+
+}  // namespace detail
+
+}  // namespace syncless

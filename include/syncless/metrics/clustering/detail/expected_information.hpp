@@ -1,0 +1,58 @@
+// The mutual information that two labellings with given cluster sizes have by chance (Vinh, Epps and Bailey, 2010).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <span>
+
+#include "syncless/config.hpp"
+
+namespace syncless::detail {
+
+/// The mean of (k / n) log(k n / (a b)), where k is hypergeometric: what clusters of a and b among n samples share. It
+/// walks outwards from the likeliest k until the terms vanish, which takes about the root of k steps.
+inline double expected_cell_information(double a, double b, double n) {
+  const double lowest = std::max(0.0, a + b - n);
+  const double highest = std::min(a, b);
+  const double mode = std::clamp(std::floor((a + 1) * (b + 1) / (n + 2)), lowest, highest);
+  const auto rise = [&](double k) { return (a - k) * (b - k) / ((k + 1) * (n - a - b + k + 1)); };  // P(k + 1) / P(k)
+  double mass = 0;
+  double sum = 0;
+  const auto add = [&](double k, double chance) {
+    mass += chance;
+    if (k > 0) sum += chance * k * std::log(k * n / (a * b));
+  };
+  constexpr double kNegligible = 1e-22;
+  double chance = 1;
+  for (double k = mode; k <= highest && chance > kNegligible; chance *= rise(k++)) add(k, chance);
+  chance = 1;
+  for (double k = mode - 1; k >= lowest && chance > kNegligible; --k) add(k, chance /= rise(k));
+  return sum / (mass * n);
+}
+
+/// Sizes are rounded to whole samples. Clusters of equal size are worked out once.
+inline double expected_mutual_information(std::span<const double> first, std::span<const double> second) {
+  double samples = 0;
+  const auto by_size = [&](std::span<const double> sizes) {
+    std::map<double, double> times;
+    double total = 0;
+    for (const double size : sizes) {
+      total += std::round(size);
+      if (size >= 0.5) ++times[std::round(size)];
+    }
+    samples = std::max(samples, total);
+    return times;
+  };
+  const std::map<double, double> rows = by_size(first);
+  const std::map<double, double> columns = by_size(second);
+  double sum = 0;
+  for (const auto& [a, row_times] : rows) {
+    for (const auto& [b, column_times] : columns)
+      sum += row_times * column_times * expected_cell_information(a, b, samples);
+  }
+  return sum;
+}
+
+}  // namespace syncless::detail

@@ -1,0 +1,153 @@
+// The structural similarity of Wang, Bovik, Sheikh and Simoncelli, its multi-scale form, and the index that came before
+// it.
+#pragma once
+
+#include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/avg_pool3d.h>
+#include <ATen/ops/pad.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "syncless/detail/statistics/images.hpp"
+#include "syncless/metrics/image/detail/windows.hpp"
+#include "syncless/metrics/image/similarity.hpp"
+
+namespace syncless::detail {
+
+struct SimilaritySettings {
+  OneOrEach<int64_t> sizes;
+  OneOrEach<double> sigmas;             // infinite for a flat window
+  std::optional<DataRange> range = {};  // none for the universal quality index, which has no constants
+  double k1 = 0;
+  double k2 = 0;
+  Padding padding = Padding::valid;
+  std::vector<double> betas = {};  // none for one scale
+  ScaleNormalization normalize = ScaleNormalization::none;
+};
+
+class Similarities : public ImageStatistic {
+ public:
+  static constexpr int64_t kWidestWindow = 63;
+
+  Similarities(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, SimilaritySettings settings)
+      : ImageStatistic(metric, nan_strategy, "similarities", reduction), settings_(std::move(settings)) {
+    for (const int64_t size : settings_.sizes.values) {
+      TORCH_CHECK_VALUE(size >= 1 && size <= kWidestWindow && size % 2 == 1, metric,
+                        ": kernel_size must be odd, from 1 to ", kWidestWindow, ", got ", size);
+    }
+    identify("kernel_size", settings_.sizes.values);
+    identify("sigma", settings_.sigmas.values);
+    identify("data_range", settings_.range ? std::optional(settings_.range->bounds) : std::nullopt);
+    identify("k1", settings_.k1);
+    identify("k2", settings_.k2);
+    identify("padding", name_of(settings_.padding));
+    identify("betas", settings_.betas);
+    identify("normalize", name_of(settings_.normalize));
+  }
+
+  void check(const Call& call) const override {
+    expect_images(call, 4, 5, "[N, C, H, W] or [N, C, D, H, W]");
+    expect_weight_by_image(call);
+    const at::IntArrayRef extent = call[kPreds].sizes().slice(2);
+    for (const size_t given : {settings_.sizes.values.size(), settings_.sigmas.values.size()}) {
+      TORCH_CHECK_VALUE(given == 1 || given == extent.size(), call.metric,
+                        ": kernel_size and sigma must be one number, or one for each of the ", extent.size(),
+                        " axes of preds, got ", given);
+    }
+    for (size_t axis = 0; axis < extent.size(); ++axis) {
+      const int64_t size = settings_.sizes[axis];
+      const int64_t last = settings_.padding == Padding::valid     ? size
+                           : settings_.padding == Padding::reflect ? size / 2 + 1
+                                                                   : 1;
+      const int64_t least = std::max(last << (scales() - 1), scales() > 1 ? size << (scales() - 2) : 1);
+      TORCH_CHECK_VALUE(extent[axis] >= least, call.metric, ": preds must have at least ", least,
+                        " pixels along each axis for a window of ", size, " at ", scales(),
+                        scales() > 1 ? " scales" : " scale", ", got the shape ", call[kPreds].sizes());
+    }
+  }
+
+  void extend(const Call& call, const Temporaries& temporaries) const override {
+    const int64_t count = call[kPreds].sizes()[0];
+    make_room(temporaries, {count});
+    const WindowMeans window = window_for(call[kPreds].dim());
+    // Without constants, the rounding of float32 would show in regions that are nearly flat.
+    const at::ScalarType dtype =
+        settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
+                        : at::kDouble;
+    std::array<at::Tensor, 2> images;
+    for (const int i : {kPreds, kTarget}) images[i] = with_nan_replaced(call[i], nan_strategy()).to(dtype).contiguous();
+    const at::Tensor means = temporaries.allocate({count, scales()});
+    int64_t windows = 0;
+    for (int64_t scale = 0; scale < scales(); ++scale) {
+      const Padding padding = scale + 1 < scales() ? Padding::valid : settings_.padding;
+      windows = window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding),
+                              means.select(1, scale));
+      if (scale + 1 == scales()) break;
+      for (at::Tensor& image : images) {
+        image = image.to(at::kDouble);  // in float32, means of values far from 0 would lose their differences
+        image = image.dim() == 4 ? at::avg_pool2d(image, 2) : at::avg_pool3d(image, 2);
+      }
+    }
+    temporaries.add(means);
+    temporaries.add(windows);
+  }
+
+  void accumulate(Pass& first_pass) const override {
+    const WindowMeans window = window_for(first_pass.input(kPreds).dim());
+    Pass* pass = &first_pass;
+    int next = first_own_temporary(first_pass);
+    for (int64_t scale = 0; scale < scales(); ++scale)
+      window.accumulate(pass, next,
+                        [&](const WindowMoments& moments) { return similarity(moments, scale + 1 == scales()); });
+    pass->use_rows(1, NanScope::row, next);
+    const Number mean = pass->label(next);
+    if (settings_.betas.empty()) return add_result(*pass, row_sum(mean), settings_.range ? 1 : pass->label(next + 1));
+    const ScaleNormalization normalize = settings_.normalize;
+    const Number score = normalize == ScaleNormalization::relu     ? maximum(mean, 0)
+                         : normalize == ScaleNormalization::simple ? (mean + 1) / 2
+                                                                   : mean;
+    const Number beta = lookup(std::make_shared<const std::vector<double>>(settings_.betas), class_index());
+    add_result(*pass, exp(row_sum(select(beta == 0, 0, beta * log(score)))));
+  }
+
+ private:
+  int64_t scales() const { return std::max<int64_t>(1, std::ssize(settings_.betas)); }
+
+  WindowMeans window_for(int64_t rank) const {
+    std::vector<Taps> taps(rank - 2);
+    for (size_t axis = 0; axis < taps.size(); ++axis)
+      taps[axis] = gaussian_taps(settings_.sizes[axis], settings_.sigmas[axis]);
+    return WindowMeans(std::move(taps));
+  }
+
+  at::Tensor prepared(at::Tensor image, const WindowMeans& window, Padding padding) const {
+    if (settings_.range && settings_.range->clamps())
+      image = image.clamp(settings_.range->bounds[0], settings_.range->bounds[1]);
+    if (padding == Padding::valid) return image;
+    std::vector<int64_t> margins;
+    for (int64_t axis = image.dim() - 3; axis >= 0; --axis) margins.insert(margins.end(), 2, window.reach(axis));
+    return at::pad(image, margins, padding == Padding::reflect ? "reflect" : "constant");
+  }
+
+  /// With s = x + y and d = x - y, each factor (2xy + c) / (x^2 + y^2 + c) is 1 - 2d^2 / (s^2 + d^2 + 2c).
+  Number similarity(const WindowMoments& moments, bool has_luminance) const {
+    const double span = settings_.range ? settings_.range->span() : 0;
+    const Number level = moments.sum_level + moments.difference_level;
+    const Number variance = moments.sum_variance + moments.difference_variance;
+    const Number luminance = 1 - 2 * moments.difference_level / (level + 2 * std::pow(settings_.k1 * span, 2));
+    const Number contrast = 1 - 2 * moments.difference_variance / (variance + 2 * std::pow(settings_.k2 * span, 2));
+    if (settings_.range) return has_luminance ? luminance * contrast : contrast;
+    // Two windows that are both flat, or both of mean 0, agree in that respect.
+    return select(level == 0, 1, luminance) * select(variance == 0, 1, contrast);
+  }
+
+  SimilaritySettings settings_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,134 @@
+// The means and variances of two images in a window around each pixel. The window is separable, so each axis takes one
+// pass, whose formula reads shifted views. The passes keep the sum and the difference of the images: for similar
+// images, that cancels far less than their products would. Variances are measured from the middle of each window, so
+// they keep their digits however far the values are from 0.
+#pragma once
+
+#include <c10/util/strides.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "syncless/detail/runtime/definition.hpp"
+
+namespace syncless::detail {
+
+/// Symmetric weights that add up to 1.
+using Taps = std::vector<double>;
+
+/// An infinite `sigma` gives equal weights.
+inline Taps gaussian_taps(int64_t size, double sigma) {
+  Taps taps(size, 1);
+  for (int64_t i = 0; is_finite(sigma) && i < size; ++i) {
+    const double distance = static_cast<double>(2 * i + 1 - size) / (2 * sigma);
+    taps[i] = std::exp(-distance * distance / 2);
+  }
+  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= total;
+  return taps;
+}
+
+/// The squared means and the variances of x + y and of x - y.
+struct WindowMoments {
+  Number sum_level;
+  Number difference_level;
+  Number sum_variance;
+  Number difference_variance;
+};
+
+/// Over every window that lies inside images of the shape [N, C, axes...].
+class WindowMeans {
+ public:
+  explicit WindowMeans(std::vector<Taps> by_axis) : taps_(std::move(by_axis)) {}
+
+  int64_t reach(size_t axis) const { return std::ssize(taps_[axis]) / 2; }
+
+  /// `x` and `y` are contiguous, in float32 or float64. `means` gets a number for each image. Returns the windows in
+  /// one.
+  int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y,
+                 const at::Tensor& means) const {
+    // The passes run over flat memory, where a step along an axis is a fixed distance. What they find for windows that
+    // wrap around an edge is never read.
+    std::vector<at::Tensor> maps{x.view(-1), y.view(-1)};
+    std::vector<int64_t> inside = x.sizes().vec();
+    for (size_t axis = 0; axis < taps_.size(); ++axis) {
+      inside[2 + axis] -= 2 * reach(axis);
+      const int64_t step = c10::multiply_integers(x.sizes().slice(3 + axis));
+      const int64_t length = std::max<int64_t>(0, maps[0].numel() - 2 * reach(axis) * step);
+      for (const at::Tensor& map : maps) {
+        for (int64_t tap = 0; tap < std::ssize(taps_[axis]); ++tap)
+          temporaries.add(map.slice(0, tap * step, tap * step + length));
+      }
+      maps.resize(axis + 1 < taps_.size() ? kMaps : 1);
+      for (at::Tensor& map : maps) temporaries.add(map = temporaries.allocate({length}, x.scalar_type()));
+    }
+    temporaries.add(maps[0].as_strided(inside, c10::contiguous_strides(x.sizes())));
+    const at::Tensor row_means = temporaries.allocate(at::IntArrayRef(inside).slice(0, inside.size() - 1));
+    temporaries.add(row_means);
+    temporaries.add(row_means.flatten(1));
+    temporaries.add(means);
+    return c10::multiply_integers(at::IntArrayRef(inside).slice(1));
+  }
+
+  /// Takes `pass` and the temporaries from `next` on, and advances both past its own.
+  void accumulate(Pass*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
+    std::array<Number, kMaps> filtered{0, 0, 0, 0};
+    for (size_t axis = 0; axis < taps_.size(); ++axis, pass = &pass->next_pass()) {
+      const int size = static_cast<int>(taps_[axis].size());
+      pass->make_preliminary();
+      pass->use_part(next);
+      const auto read = [&](int map, int tap) { return pass->label(next + map * size + tap); };
+      for (const int map : {0, 1}) {
+        // The maps are the means of the sum and of the difference, and then their variances.
+        const auto value = [&](int tap) {
+          if (axis > 0) return read(map, tap);
+          return map == 0 ? read(0, tap) + read(1, tap) : read(0, tap) - read(1, tap);
+        };
+        const Number middle = value(size / 2);
+        const Number shift = sum_beside_middle(taps_[axis], [&](int tap) { return value(tap) - middle; });
+        // The variance of a window is that of its parts' means, plus the mean of their variances.
+        const Number spread = sum_beside_middle(taps_[axis], [&](int tap) {
+          return axis == 0 ? square(value(tap) - middle) : square(value(tap) - middle) + read(2 + map, tap);
+        });
+        filtered[map] = middle + shift;
+        filtered[2 + map] = spread - square(shift);
+        if (axis > 0) filtered[2 + map] += taps_[axis][size / 2] * read(2 + map, size / 2);
+      }
+      next += (axis == 0 ? 2 : kMaps) * size;
+      if (axis + 1 < taps_.size()) {
+        for (const Number& map : filtered) pass->store(next++, map);
+        continue;
+      }
+      const auto& [sum, difference, sum_variance, difference_variance] = filtered;
+      pass->store(next++, formula({square(sum), square(difference), sum_variance, difference_variance}));
+    }
+    // The mean of each row, and then of each image.
+    for (int level = 0; level < 2; ++level, next += 2, pass = &pass->next_pass()) {
+      pass->make_preliminary();
+      pass->use_rows(-1, NanScope::row, next);
+      pass->store(next + 1, row_sum(pass->label(next)) / class_count());
+    }
+  }
+
+ private:
+  static constexpr int kMaps = 4;
+
+  /// The weighted sum over all taps but the middle one.
+  static Number sum_beside_middle(const Taps& taps, const std::function<Number(int)>& read) {
+    const int middle = static_cast<int>(taps.size()) / 2;
+    if (middle == 0) return 0;
+    const auto pair = [&](int i) { return taps[i] * (read(i) + read(2 * middle - i)); };
+    Number sum = pair(0);
+    for (int i = 1; i < middle; ++i) sum += pair(i);
+    return sum;
+  }
+
+  std::vector<Taps> taps_;
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,66 @@
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <string_view>
+
+#include "syncless/metrics/regression/detail/errors.hpp"
+#include "syncless/metrics/regression/errors.hpp"
+
+namespace syncless {
+namespace detail {
+
+/// What a denominator of 0 becomes, as in scikit-learn.
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+inline Number squared_error(const Number& preds, const Number& target) { return square(preds - target); }
+inline Number absolute_error(const Number& preds, const Number& target) { return abs(preds - target); }
+inline Number percentage_error(const Number& preds, const Number& target) {
+  return abs(preds - target) / maximum(abs(target), kEpsilon);
+}
+
+inline Number symmetric_percentage_error(const Number& preds, const Number& target) {
+  const Number size = abs(preds) + abs(target);
+  return 2 * abs(preds - target) / (size + (size == 0));
+}
+
+/// Near 0, from the series of cosh(x) - 1, which keeps its digits; elsewhere in a form that cannot overflow.
+inline Number log_cosh_error(const Number& preds, const Number& target) {
+  const Number x = abs(preds - target);
+  Number series = 1;
+  for (int n = 12; n > 2; n -= 2) series = 1 + series * square(x) * (1.0 / (n * (n - 1)));
+  const Mask is_small = x < 0.25;
+  return log1p(select(is_small, series * square(x) * 0.5, exp(-2 * x))) + select(is_small, 0, x - std::numbers::ln2);
+}
+
+template <class Options>
+MetricDefinition define_mean_error(std::string_view name, const Options& options, const Formula& error) {
+  int64_t outputs = 1;
+  bool is_root = false;
+  if constexpr (requires { options.num_outputs; }) outputs = options.num_outputs;
+  if constexpr (requires { options.squared; }) is_root = !options.squared;
+  return define(name, WeightedSum(name, options.nan_strategy, error, outputs),
+                [=](const Sums& sums) { return is_root ? mean_result(sums).sqrt() : mean_result(sums); });
+}
+
+inline at::Tensor weighted_percentage_error(const RelativeErrors::Summary& sums) {
+  return nan_unless(sums.weight.gt(0), sums.error / at::where(sums.scale.eq(0), kEpsilon, sums.scale));
+}
+
+}  // namespace detail
+
+SYNCLESS_DEFINE(MeanSquaredError, define_mean_error(kName, options, Formula(squared_error, kName)));
+SYNCLESS_DEFINE(MeanAbsoluteError, define_mean_error(kName, options, Formula(absolute_error, kName)));
+SYNCLESS_DEFINE(LogCoshError, define_mean_error(kName, options, Formula(log_cosh_error, kName)));
+SYNCLESS_DEFINE(MeanAbsolutePercentageError, define_mean_error(kName, options, Formula(percentage_error, kName)));
+SYNCLESS_DEFINE(SymmetricMeanAbsolutePercentageError,
+                define_mean_error(kName, options, Formula(symmetric_percentage_error, kName)));
+SYNCLESS_DEFINE(WeightedMeanAbsolutePercentageError,
+                define(kName, RelativeErrors(kName, options.nan_strategy), weighted_percentage_error));
+SYNCLESS_DEFINE(MeanSquaredLogError, define(kName, SquaredLogErrors(kName, options.nan_strategy), mean_result));
+SYNCLESS_DEFINE(MinkowskiDistance,
+                define(kName, PoweredErrors(kName, options.nan_strategy, options.p),
+                       [=](const Sums& sums) { return nan_unless(sums.weight.gt(0), sums.sum.pow(1 / options.p)); }));
+SYNCLESS_DEFINE(TweedieDevianceScore,
+                define(kName, Deviances(kName, options.nan_strategy, options.power), mean_result));
+
+}  // namespace syncless

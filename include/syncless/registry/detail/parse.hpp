@@ -1,0 +1,141 @@
+// Reads option values spelled as in Python. Each `Spelling` has `parse`, and `expected` for errors.
+#pragma once
+
+#include <c10/util/StringUtil.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "syncless/metrics/classification/curve_options.hpp"
+
+namespace syncless::detail {
+
+inline std::string_view trimmed(std::string_view text, std::string_view unwanted = " ") {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+inline bool is_none(std::string_view text) { return text == "None" || text == "none"; }
+
+template <class T>
+struct Spelling {
+  static std::string expected() { return std::is_integral_v<T> ? "an integer" : "a number"; }
+  static std::optional<T> parse(std::string_view text) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  }
+};
+
+template <>
+struct Spelling<bool> {
+  static std::string expected() { return "true or false"; }
+  static std::optional<bool> parse(std::string_view text) {
+    if (text == "true" || text == "True") return true;
+    return text == "false" || text == "False" ? std::optional(false) : std::nullopt;
+  }
+};
+
+template <>
+struct Spelling<std::string> {
+  static std::string expected() { return "a name"; }
+  static std::optional<std::string> parse(std::string_view text) { return std::string(trimmed(text, "'\"")); }
+};
+
+template <class T>
+  requires std::is_enum_v<T>
+struct Spelling<T> {
+  static std::string expected() {
+    std::vector<std::string_view> names(spellings_of(T()).size());
+    for (size_t i = 0; i < names.size(); ++i) names[i] = name_of(static_cast<T>(i));
+    return "one of " + c10::Join(", ", names);
+  }
+
+  static std::optional<T> parse(std::string_view text) {
+    // Python has hyphens where the names in C++ have underscores.
+    const auto is_same = [](char a, char b) { return (a == '-' ? '_' : a) == (b == '-' ? '_' : b); };
+    const auto all = spellings_of(T());
+    for (size_t i = 0; i < all.size(); ++i) {
+      for (const auto name : std::views::split(std::string_view(all[i]), '|')) {
+        if (std::ranges::equal(name, is_none(text) ? "none" : text, is_same)) return static_cast<T>(i);
+      }
+    }
+    return std::nullopt;
+  }
+};
+
+template <class T>
+struct Spelling<std::optional<T>> {
+  static std::string expected() { return Spelling<T>::expected() + ", or None"; }
+  static std::optional<std::optional<T>> parse(std::string_view text) {
+    const std::optional<T> value = Spelling<T>::parse(text);
+    return value || is_none(text) ? std::make_optional(value) : std::nullopt;
+  }
+};
+
+template <class T>
+struct Spelling<std::vector<T>> {
+  static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
+  static std::optional<std::vector<T>> parse(std::string_view text) {
+    if (is_none(text)) return std::vector<T>();
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector{*alone};
+    }
+    if (!(text.starts_with('[') && text.ends_with(']')) && !(text.starts_with('(') && text.ends_with(')')))
+      return std::nullopt;
+    std::vector<T> items;
+    for (text = trimmed(text.substr(1, text.size() - 2)); !text.empty();) {
+      const bool is_quoted = text.front() == '\'' || text.front() == '"';
+      const size_t comma = text.find(',', is_quoted ? text.find(text.front(), 1) : 0);
+      const std::optional<T> item = Spelling<T>::parse(trimmed(text.substr(0, comma)));
+      if (!item) return std::nullopt;
+      items.push_back(*item);
+      text = comma == std::string_view::npos ? "" : trimmed(text.substr(comma + 1));
+    }
+    return items;
+  }
+};
+
+/// For a type that is made from either of two others.
+template <class T, class First, class Second>
+struct EitherSpelling {
+  static std::string expected() { return Spelling<First>::expected() + ", or " + Spelling<Second>::expected(); }
+  static std::optional<T> parse(std::string_view text) {
+    if (const std::optional<First> first = Spelling<First>::parse(text)) return T(*first);
+    const std::optional<Second> second = Spelling<Second>::parse(text);
+    return second ? std::optional(T(*second)) : std::nullopt;
+  }
+};
+
+template <>
+struct Spelling<NanStrategy> : EitherSpelling<NanStrategy, NanStrategy::Mode, double> {};
+
+template <class T>
+struct Spelling<OneOrEach<T>> : EitherSpelling<OneOrEach<T>, T, std::vector<T>> {};
+
+template <>
+struct Spelling<Thresholds> {
+  using Given = EitherSpelling<Thresholds, int64_t, std::vector<double>>;
+  static std::string expected() { return "None, " + Given::expected(); }
+  static std::optional<Thresholds> parse(std::string_view text) {
+    return is_none(text) ? Thresholds() : Given::parse(text);
+  }
+};
+
+template <>
+struct Spelling<std::array<double, 2>> {
+  static std::string expected() { return "two numbers in brackets"; }
+  static std::optional<std::array<double, 2>> parse(std::string_view text) {
+    const std::vector<double> items = Spelling<std::vector<double>>::parse(text).value_or(std::vector<double>());
+    return items.size() == 2 ? std::optional(std::array{items[0], items[1]}) : std::nullopt;
+  }
+};
+
+}  // namespace syncless::detail

@@ -1,0 +1,48 @@
+// Reads what configurations for TorchMetrics say besides our own names and options.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "syncless/registry/detail/nearest.hpp"
+namespace syncless::detail {
+
+inline bool is_among(std::string_view name, std::span<const std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// Options that say how TorchMetrics works, and not what it computes.
+inline constexpr auto kOptionsWithoutEffect = std::to_array<std::string_view>(
+    {"validate_args", "sync_on_compute", "compute_on_cpu", "compute_with_cache", "dist_sync_on_step", "dist_sync_fn",
+     "distributed_available_fn", "process_group", "input_img_size"});
+
+/// Options that we lack, with the value at which they change nothing, which is TorchMetrics' default.
+inline constexpr auto kDefaultsWithoutEffect =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"normalization", "sigmoid"},
+                                                                  {"return_full_image", "false"},
+                                                                  {"return_contrast_sensitivity", "false"},
+                                                                  {"reset_real_features", "true"},
+                                                                  {"normalize", "false"},
+                                                                  {"antialias", "true"},
+                                                                  {"feature_extractor_weights_path", "none"}});
+
+inline bool has_no_effect(std::string_view option, std::string_view value) {
+  const auto is_given = [&](const auto& usual) {
+    return usual.first == option && is_same_in_any_case(usual.second, value);
+  };
+  return is_among(option, kOptionsWithoutEffect) || std::ranges::any_of(kDefaultsWithoutEffect, is_given);
+}
+
+/// Options of a task's class, such as `Accuracy`, that only some of the tasks use. The others pass over them.
+inline constexpr auto kOptionsOfSomeTasks = std::to_array<std::string_view>(
+    {"threshold", "num_classes", "num_labels", "average", "top_k", "max_fpr", "multiclass_mode"});
+
+/// The classes with a `task` whose default average is micro, unlike that of their multiclass and multilabel forms.
+inline constexpr auto kMicroByDefault =
+    std::to_array<std::string_view>({"Accuracy", "F1Score", "FBetaScore", "HammingDistance", "NegativePredictiveValue",
+                                     "Precision", "Recall", "Specificity", "StatScores"});
+
+}  // namespace syncless::detail
