@@ -1,4 +1,4 @@
-// The dtypes that the engine reads in place.
+// Reads elements of the dtypes that the engine supports without a copy.
 #pragma once
 
 #include <c10/core/ScalarType.h>
@@ -19,7 +19,7 @@ inline bool is_readable(c10::ScalarType dtype) {
   return is_floating(dtype) || c10::isIntegralType(dtype, /*includeBool=*/true);
 }
 
-/// Whether float32 cannot hold every value of the dtype.
+/// Returns whether the dtype has values that float32 cannot hold.
 inline bool needs_float64(c10::ScalarType dtype) { return dtype != c10::kFloat && c10::elementSize(dtype) >= 4; }
 
 inline c10::ScalarType exact_real_dtype(c10::ScalarType dtype) {
@@ -41,11 +41,13 @@ auto visit_dtype(c10::ScalarType dtype, Function function) {
     case c10::kUInt16: return function(static_cast<uint16_t*>(nullptr));
     case c10::kUInt32: return function(static_cast<uint32_t*>(nullptr));
     case c10::kUInt64: return function(static_cast<uint64_t*>(nullptr));
-    default: return function(static_cast<uint8_t*>(nullptr));  // bool too
+    case c10::kByte:
+    case c10::kBool: return function(static_cast<uint8_t*>(nullptr));
+    default: TORCH_INTERNAL_ASSERT(false);  // Callers have checked `is_readable`.
   }
 }
 
-/// At any alignment.
+/// Reads one element at any alignment, and converts it to `T`.
 template <class T, class Element>
 T read_as(const void* source) {
   Element element;

@@ -1,5 +1,5 @@
-// Options as text. Equal text means equal options, so it tells which states can be shared, merged or loaded.
-// Checkpoints store this text: it must not change.
+// Writes options as text. Equal text means equal options, so the text decides which states can be shared, merged or
+// loaded. Checkpoints store it, so it must not change.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@
 
 namespace syncless::detail {
 
-/// Every step is invertible, so a changed byte always changes the sum.
+/// Hashes the bytes. Every step is invertible, so changing one byte always changes the result.
 inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
   const auto mix = [](uint64_t& into, uint64_t word) { into = std::rotl((into ^ word) * 0x9e3779b97f4a7c15U, 29); };
   const auto word = [&](size_t i) {
@@ -27,7 +27,7 @@ inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
     return value;
   };
   mix(sum, bytes.size());
-  // Four chains hide the latency of multiplying.
+  // Four independent chains hide the latency of multiplying.
   std::array<uint64_t, 4> lanes{1, 2, 3, 4};
   for (; bytes.size() >= sizeof lanes; bytes.remove_prefix(sizeof lanes)) {
     SYNCLESS_UNROLL(4)
@@ -40,6 +40,7 @@ inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
 
 inline std::string in_quotes(std::string_view name) { return '"' + std::string(name) + '"'; }
 
+/// Returns the text of an option's value.
 template <class T>
 std::string spelled(const T& option) {
   if constexpr (std::is_convertible_v<T, std::string_view>) {
@@ -77,7 +78,7 @@ std::string setting(std::string_view name, const T& value) {
   return std::string(name) + '=' + spelled(value);
 }
 
-/// The first line in which two texts differ, in each of them.
+/// Returns the first line in which two texts differ, from each of them.
 inline std::array<std::string, 2> first_difference(std::string_view a, std::string_view b) {
   const size_t same = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
   const size_t start = a.substr(0, same).rfind('\n') + 1;

@@ -4,7 +4,7 @@
 
 #define SYNCLESS_PRAGMA(text) _Pragma(#text)
 
-/// Before a loop. nvcc warns about the pragma of g++ and clang.
+// SYNCLESS_UNROLL asks g++ and clang to unroll the loop after it. It is empty for nvcc, which warns about the pragma.
 #ifdef __CUDACC__
 #define SYNCLESS_UNROLL(times)
 #else

@@ -5,8 +5,10 @@
 
 namespace syncless::detail {
 
+/// Returns the back ends that this build has and this machine can run.
 SYNCLESS_API Backends find_backends();
 
+/// Returns the back ends, which are found once. They are never destroyed, so static metrics can use them at exit.
 inline const Backends& backends() {
   static const auto* const found = new Backends(find_backends());
   return *found;

@@ -1,4 +1,4 @@
-// Every back end that this build has. They take a third of the time to compile a file.
+// Lists every back end that this build has. Compiling them takes a third of a file's compile time.
 
 #include "syncless/config.hpp"
 #include "syncless/detail/engine/aten/kernel.hpp"
@@ -26,7 +26,7 @@ inline void add_vector_backends(std::vector<const Backend*>& backends) {
 
 SYNCLESS_API Backends find_backends() {
   Backends found{.cpu = {}, .cuda = &aten::kBackend, .other = &aten::kBackend};
-  auto* const volatile add = &add_vector_backends;  // never inlined, so that the symbol exists
+  auto* const volatile add = &add_vector_backends;  // The call is never inlined, so the symbol is emitted.
   if (add != nullptr) add(found.cpu);
   found.cpu.push_back(&aten::kBackend);
 #ifdef SYNCLESS_WITH_CUDA

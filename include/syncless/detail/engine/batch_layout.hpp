@@ -1,17 +1,12 @@
-// Where the elements of one call lie in memory, so that back ends read any strides in place.
+// Describes where the inputs of one update lie in memory, so that back ends can read any strides in place.
 #pragma once
-
-#include <c10/util/SmallVector.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
 
 #include "syncless/core/input.hpp"
 #include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail {
 
+/// The address, dtype and strides that one source has in one update.
 struct Operand {
   const char* data = nullptr;
   const char* storage_end = nullptr;
@@ -24,7 +19,8 @@ struct Operand {
   c10::SmallVector<int64_t, 6> strides;  // in elements, one per entry of `BatchLayout::sizes`
 };
 
-/// Positions are numbered in the memory order of the largest source, with adjacent dimensions joined.
+/// The layout of all sources. Positions are numbered in the memory order of the largest source, and dimensions that are
+/// adjacent in memory are joined.
 struct BatchLayout {
   int64_t positions = 0;
   c10::SmallVector<int64_t, 6> sizes;  // innermost first, never empty
@@ -32,7 +28,7 @@ struct BatchLayout {
   int64_t classes = 1;
   int leader = kNone;  // the first source with rows, or else with positions
 
-  /// The shapes have been checked to agree.
+  /// Takes the layout from the inputs, whose shapes the caller has already checked.
   void bind(const Program& program, Inputs inputs) {
     operands.resize(program.sources.size());
     leader = kNone;
@@ -72,7 +68,7 @@ struct BatchLayout {
     return operand.data + (offset(operand, position) + column * operand.class_stride) * operand.element_size;
   }
 
-  /// The distance in elements from the operand's first position to this one.
+  /// Returns the distance in elements from the operand's first position to this one.
   int64_t offset(const Operand& operand, int64_t position) const {
     int64_t total = 0;
     for (size_t d = 0; d + 1 < sizes.size(); ++d) {
@@ -96,7 +92,7 @@ struct BatchLayout {
     for (auto dim = static_cast<int64_t>(shape.size()) - 1; dim >= 0; --dim) {
       if (shape[dim] > 1) order.push_back(dim);
     }
-    // As unsigned, the stride 0 of an expanded dimension comes last.
+    // Subtracting 1 as an unsigned number sorts the stride 0 of an expanded dimension last.
     const auto rank = [&](int64_t dim) { return static_cast<uint64_t>(stride(leader, dim) - 1); };
     for (auto* next = order.begin(); next != order.end(); ++next) {
       const auto is_inner = [&](int64_t a, int64_t b) { return rank(a) < rank(b); };

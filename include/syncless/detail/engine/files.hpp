@@ -50,17 +50,17 @@ class FileReader {
   File file_;
 };
 
-/// The file that `path` names, whether or not it exists.
+/// Follows symbolic links to the file that `path` names, whether or not that file exists.
 inline std::filesystem::path after_links(std::filesystem::path path, std::error_code& error) {
-  constexpr int kMostLinks = 40;  // as in Linux. Past it, `weakly_canonical` reports the loop
+  constexpr int kMostLinks = 40;  // This is Linux's limit. Past it, `weakly_canonical` reports the loop.
   path = std::filesystem::absolute(path, error);
   for (int links = 0; links < kMostLinks && std::filesystem::is_symlink(path, error); ++links)
     path = path.parent_path() / std::filesystem::read_symlink(path, error);
   return std::filesystem::weakly_canonical(path, error);
 }
 
-/// Writes a file beside `path` and renames it, so that at every moment `path` is the earlier file or the new one,
-/// whole. A link is followed, the earlier file's permissions stay, and a read-only file is refused.
+/// Writes a temporary file beside `path` and renames it, so that `path` always holds either the whole earlier file or
+/// the whole new one. It follows links, keeps the earlier file's permissions, and refuses a read-only file.
 inline void write_atomically(std::string_view caller, const std::filesystem::path& path,
                              std::span<const std::string_view> pieces) {
   namespace fs = std::filesystem;
@@ -70,12 +70,13 @@ inline void write_atomically(std::string_view caller, const std::filesystem::pat
   TORCH_CHECK(!error, context, error.message());
   const fs::file_status earlier = fs::status(target, error);
   TORCH_CHECK(!fs::exists(earlier) || fs::is_regular_file(earlier), context, "it is not a regular file");
-  // Renaming asks only the folder for permission, and `access` allows the superuser everything.
+  // The permission bits are checked too, because renaming needs only the folder's permission and `access` allows the
+  // superuser everything.
   constexpr fs::perms kWritable = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
   TORCH_CHECK(!fs::exists(earlier) ||
                   ((earlier.permissions() & kWritable) != fs::perms::none && access(target.c_str(), W_OK) == 0),
               context, "it is read-only");
-  // Processes in other containers may have the same number, so "x" decides.
+  // A process in another container may have the same id, so the mode "x" refuses a name that is already taken.
   static std::atomic<uint64_t> attempts = 0;
   fs::path temporary;
   File file;

@@ -1,4 +1,4 @@
-// What libtorch's general headers do not tell of a GPU. It serves CUDA and ROCm, with or without our CUDA back end.
+// Asks a GPU what libtorch's general headers do not tell. It works for CUDA and ROCm, even without our CUDA back end.
 #pragma once
 
 #include <ATen/Context.h>
@@ -8,10 +8,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "syncless/config.hpp"
 #include "syncless/detail/engine/cuda/driver.hpp"
 
-// Before libtorch 2.9, only a header that needs CUDA's own declares the allocator.
+// Before libtorch 2.9, the allocator is declared only in a header that needs CUDA's own headers.
 #if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 209
 #include <c10/core/CachingDeviceAllocator.h>
 #define SYNCLESS_GPU_ALLOCATOR c10::DeviceAllocator
@@ -24,10 +23,11 @@ namespace syncless::detail {
 
 inline c10::Allocator* gpu_allocator() { return at::detail::getCUDAHooks().getCUDADeviceAllocator(); }
 
-/// Holds in a process that was forked after its parent used a GPU, such as a loader's worker. CUDA refuses it.
+/// This is true in a process that was forked after its parent used a GPU, such as a data loader's worker. CUDA refuses
+/// to work in such a process.
 inline bool lost_gpu_in_fork = false;
 
-/// Asking does not start CUDA.
+/// Returns whether this process has used a GPU, without starting CUDA.
 inline bool has_used_gpu() {
 #ifdef SYNCLESS_GPU_ALLOCATOR
   static const bool is_gpu_build = at::Context::hasCUDART() || at::detail::getCUDAHooks().hasROCM();
@@ -41,7 +41,7 @@ inline const int kWatchesForks = pthread_atfork(nullptr, nullptr, [] { lost_gpu_
 
 inline bool has_usable_gpu() { return !lost_gpu_in_fork && at::hasCUDA(); }
 
-/// The most bytes that libtorch's allocator has had in use on the GPU.
+/// Returns the most bytes that libtorch's allocator has had in use on the GPU.
 inline std::optional<int64_t> peak_gpu_memory([[maybe_unused]] c10::DeviceIndex device) {
 #ifdef SYNCLESS_GPU_ALLOCATOR
   if (has_used_gpu())
@@ -50,18 +50,18 @@ inline std::optional<int64_t> peak_gpu_memory([[maybe_unused]] c10::DeviceIndex 
   return std::nullopt;
 }
 
-/// Each function returns 0 or the number of an error.
+/// The stream functions of libtorch and of the CUDA or HIP driver. Each returns 0 or an error code.
 struct StreamFunctions {
   bool is_rocm = at::detail::getCUDAHooks().hasROCM();
   at::DynamicLibrary libtorch{is_rocm ? "libtorch_hip.so" : "libtorch_cuda.so"};
-  at::DynamicLibrary driver{is_rocm ? "libtorch_hip.so" : "libcuda.so.1"};  // the first leads to HIP, which it links
+  at::DynamicLibrary driver{is_rocm ? "libtorch_hip.so" : "libcuda.so.1"};  // libtorch_hip.so links HIP.
   int32_t (*find_current)(int32_t, cuda::Handle*) = Symbol(libtorch, "aoti_torch_get_current_cuda_stream");
   int (*read_capture)(cuda::Handle, int*) = Symbol(driver, is_rocm ? "hipStreamIsCapturing" : "cuStreamIsCapturing");
   int (*swap_capture_mode)(int*) = Symbol(driver, is_rocm ? "hipThreadExchangeStreamCaptureMode"
                                                           : "cuThreadExchangeStreamCaptureMode");
 };
 
-/// libtorch's current stream, as the driver knows it.
+/// Returns the driver's handle of libtorch's current stream.
 inline cuda::Handle current_stream_handle(c10::DeviceIndex device) {
   cuda::Handle stream = nullptr;
   TORCH_CHECK(opened<StreamFunctions>().find_current(device, &stream) == 0, "syncless: libtorch has no stream for GPU ",
@@ -79,8 +79,8 @@ inline bool is_current_stream_captured(c10::DeviceIndex device) {
   return status != 0;
 }
 
-/// Marks a scope whose calls are no part of a CUDA graph, such as loading a kernel or asking for an earlier event.
-/// Without it, the driver refuses them while any thread captures a graph, and that capture fails.
+/// Marks a scope whose calls are not part of any CUDA graph, such as loading a kernel or querying an earlier event.
+/// Without it, the driver refuses those calls while any thread captures a graph, and that capture fails.
 class OutsideCapture {
  public:
   explicit OutsideCapture(at::DeviceType type) : is_gpu_(type == at::kCUDA) { swap_modes(); }

@@ -1,15 +1,9 @@
-// The only places where the library waits for a device.
+// Copies tensors to the host. These are the only places where the library waits for a device.
 #pragma once
 
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/record_function.h>
-#include <c10/core/Event.h>
-
-#include <cstdint>
-#include <memory>
-#include <vector>
 
 #include "syncless/detail/engine/stream.hpp"
 
@@ -18,13 +12,13 @@ namespace syncless::detail {
 /// The name under which profilers and `SyncCounter` see the library's waits.
 inline constexpr const char* kReadStateEvent = "syncless::compute";
 
-/// A host tensor is not copied.
+/// Returns the tensor on the host, and waits for the device to do so. A host tensor is not copied.
 inline at::Tensor read_on_host(const at::Tensor& tensor) {
   RECORD_FUNCTION(kReadStateEvent, std::vector<c10::IValue>{tensor});
   return tensor.cpu();
 }
 
-/// Replaces the tensors, which are on one device, with float64 views of what `copy` makes of them all together.
+/// Joins the tensors, which are on one device, calls `copy` once, and replaces each with a float64 view of the result.
 template <class Copy>
 void copy_together(const std::vector<at::Tensor*>& tensors, Copy copy) {
   if (tensors.empty()) return;
@@ -49,16 +43,16 @@ inline void move_to_host(std::vector<at::Tensor*> tensors) {
   copy_together(tensors, read_on_host);
 }
 
-/// Copies to the host that do not wait. Copies of this object stand for the same ones.
+/// Copies tensors to the host without waiting. A copy of this object tracks the same transfers.
 class Download {
  public:
-  /// Leaves pinned memory for so many float64 values in libtorch's cache, since CUDA may wait while it pins more.
+  /// Puts pinned memory for this many float64 values into libtorch's cache, since CUDA may wait while it pins more.
   static void reserve(int64_t values) {
-    constexpr int64_t kMostValues = 1 << 21;  // more would take much of the host's memory on a guess
+    constexpr int64_t kMostValues = 1 << 21;  // More would pin much of the host's memory on a guess.
     if (values <= kMostValues) at::empty({values}, at::TensorOptions(at::kDouble).pinned_memory(true));
   }
 
-  /// A new host tensor, which holds the values once `wait` has returned.
+  /// Returns a new host tensor, which holds the values once `wait` has returned.
   at::Tensor start(const at::Tensor& tensor) {
     if (!has_streams(tensor.device())) return tensor.to(at::kCPU, tensor.scalar_type(), false, /*copy=*/true);
     at::Tensor pinned = at::empty(tensor.sizes(), tensor.options().device(at::kCPU).pinned_memory(true));

@@ -1,25 +1,88 @@
-// The kept samples of a state. With a window, each update has buffers of its own, which are reused in turn.
+// Keeps the samples of metrics that need all of them, such as an exact AUROC.
 #pragma once
 
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include "syncless/detail/engine/samples.hpp"
+#include "syncless/detail/engine/plain_mode.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
+#include "syncless/detail/engine/stream.hpp"
 
 namespace syncless::detail {
 
-/// Its `layout` outlives it. A plain copy shares memory.
+/// A buffer of kept values that grows without waiting for the device. The host always knows its size, because masked
+/// positions are kept too.
+class Samples {
+ public:
+  /// Returns the values, ready for work on the current stream.
+  at::Tensor values() const {
+    if (!buffer_.defined()) return at::empty({0}, at::kDouble);
+    order_.enter(buffer_);
+    return buffer_.as_strided({size_}, {1}, 0);
+  }
+
+  /// Returns room for `count` more values, in a dtype that also holds `dtype`. They count only after `commit`.
+  at::Tensor room(int64_t count, at::ScalarType dtype, at::Device device) {
+    TORCH_CHECK(!is_capturing(device), "syncless: a metric that keeps samples cannot be captured in a CUDA graph");
+    const int64_t capacity = buffer_.defined() ? buffer_.numel() : 0;
+    const int64_t needed = std::max(size_ + count, reserved_);
+    if (size_ > 0) dtype = c10::promoteTypes(dtype, buffer_.scalar_type());
+    if (!is_on(device) || needed > capacity || dtype != buffer_.scalar_type()) {
+      const int64_t grown = size_ + count > std::max(capacity, reserved_) ? 2 * size_ : capacity;
+      reallocate(std::max(needed, grown), dtype, device);
+    }
+    order_.enter(buffer_);
+    pending_ = count;
+    return buffer_.as_strided({count}, {1}, size_);
+  }
+
+  bool is_on(at::Device device) const { return buffer_.defined() && buffer_.device() == device; }
+  bool is_empty() const { return size_ == 0; }
+  void commit() { size_ += std::exchange(pending_, 0); }
+  void clear() { size_ = 0; }
+  void reserve(int64_t count) { reserved_ = count; }
+
+  /// Copies the values, which may be this buffer's own, to its end. They count only after `commit`.
+  void write_ahead(const at::Tensor& values, at::Device device) {
+    pending_ = 0;
+    if (values.numel() > 0) room(values.numel(), values.scalar_type(), device).copy_(moved(values, device));
+  }
+
+  /// Returns a new buffer that holds the values and reserves as much as this one.
+  Samples holding(const at::Tensor& values, at::Device device) const {
+    const PlainMode plain;
+    Samples copy;
+    copy.reserved_ = reserved_;
+    copy.write_ahead(values, device);
+    copy.commit();
+    return copy;
+  }
+
+  Samples copied_to(at::Device device) const { return holding(values(), device); }
+
+ private:
+  void reallocate(int64_t capacity, at::ScalarType dtype, at::Device device) {
+    at::Tensor larger = at::empty({capacity}, at::TensorOptions(device).dtype(dtype));
+    if (size_ > 0) larger.narrow(0, 0, size_).copy_(moved(values(), device));
+    buffer_ = std::move(larger);
+    order_ = {};
+  }
+
+  at::Tensor buffer_;
+  int64_t size_ = 0;
+  int64_t pending_ = 0;
+  int64_t reserved_ = 0;
+  mutable StreamOrder order_;
+};
+
+/// The sample buffers of a state. With a window, each update has buffers of its own, which are reused in turn. The
+/// `layout` must outlive this object, and a plain copy shares its memory.
 class KeptFields {
  public:
   explicit KeptFields(const StateLayout& layout)
       : layout_(&layout), buffers_(layout.kept_buffers() + (has_window() ? fields() : 0)) {}
 
-  /// Where the next update goes. With a window it is a spare buffer, so that a failed update loses nothing.
+  /// Returns the buffer for the next update. With a window it is a spare one, so that a failed update loses nothing.
   Samples& incoming(int64_t field) { return buffer(buffers_.size() - fields() + field); }
 
   void commit_update() {
@@ -40,12 +103,12 @@ class KeptFields {
 
   KeptFields copied_to(at::Device device) const {
     KeptFields copy = *this;
-    // The originals do the reading, so that their next writer waits for this stream.
+    // The original buffers do the reading, so that whoever writes to them next waits for this stream.
     for (size_t i = 0; i < buffers_.size(); ++i) copy.buffers_[i] = buffers_[i].copied_to(device);
     return copy;
   }
 
-  /// An update that names the device has already made room there.
+  /// Returns the buffers on the device. Those that an update has already allocated there are shared, not copied.
   KeptFields moved_to(at::Device device) const {
     KeptFields copy = *this;
     for (Samples& samples : copy.buffers_) {
@@ -54,12 +117,13 @@ class KeptFields {
     return copy;
   }
 
-  /// `other` may be this.
+  /// Appends the samples of `other`, which may be this object.
   void append(const KeptFields& other, at::Device device) {
     for (size_t i = 0; i < layout_->kept_buffers(); ++i) buffer(i).write_ahead(other.buffer(i).values(), device);
     for (size_t i = 0; i < layout_->kept_buffers(); ++i) buffer(i).commit();
   }
 
+  /// Returns all samples of each field as one flat tensor.
   std::vector<at::Tensor> by_field() const {
     std::vector<at::Tensor> values(fields());
     for (size_t field = 0; field < fields(); ++field) {
@@ -72,12 +136,12 @@ class KeptFields {
     return values;
   }
 
-  /// From the oldest update on.
+  /// Appends the values of each buffer to `tensors`, starting with the oldest update.
   void append_buffers(std::vector<at::Tensor>& tensors) const {
     for (size_t i = 0; i < layout_->kept_buffers(); ++i) tensors.push_back(buffer(i).values());
   }
 
-  /// New buffers with the values that `append_buffers` gave.
+  /// Returns new buffers that hold the values that `append_buffers` gave.
   KeptFields holding(std::span<const at::Tensor> tensors, at::Device device) const {
     KeptFields copy(*layout_);
     for (size_t i = 0; i < layout_->kept_buffers(); ++i) copy.buffer(i) = buffer(i).holding(tensors[i], device);

@@ -1,26 +1,19 @@
-// What a back end offers.
+// Declares the interface that each back end implements.
 #pragma once
 
-#include <algorithm>
-#include <memory>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "syncless/core/input.hpp"
-#include "syncless/detail/engine/program.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
 
 namespace syncless::detail {
 
-/// The row of state that an update adds to, ready for work on the current stream.
+/// The row of state that an update adds to. It is ready for work on the current stream.
 struct Destination {
   const at::Tensor& values;
-  double* scratch;  // on a GPU
+  double* scratch;  // It is null unless the state is on a GPU.
   const StateLayout& layout;
 };
 
-/// A program made ready for one back end.
+/// A program that one back end has prepared to run.
 class Kernel {
  public:
   explicit Kernel(Program program) : program_(std::move(program)) {}
@@ -28,13 +21,14 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   virtual ~Kernel() = default;
 
-  /// Does whatever may fail or compile for these inputs, and changes no state.
+  /// Prepares for these inputs. It does all that may fail or compile, and changes no state.
   virtual void bind(Inputs inputs, at::Device device) = 0;
 
-  /// Adds the inputs last bound to the state, without waiting. It needs no memory, but for moments if it is not fused.
+  /// Adds the inputs last bound to the state, without waiting. It allocates nothing, except that a back end that is not
+  /// fused allocates to merge moments.
   virtual void run(Inputs inputs, const Destination& state) = 0;
 
-  /// Whether a run would add nothing, because each scalar that it reads besides the weight is absent.
+  /// Returns whether a run would add nothing, because each scalar that it reads besides the weight is absent.
   bool is_idle(Inputs inputs) const {
     const auto is_given = [&](const Source& source) {
       return source.input + 1 < std::ssize(inputs) && !inputs[source.input]->is_absent();
@@ -53,7 +47,7 @@ class Kernel {
 struct Backend {
   std::string_view name;
   std::unique_ptr<Kernel> (*make_kernel)(Program);
-  bool is_fused = true;
+  bool is_fused = true;  // It runs a whole program in one pass, not as separate ATen calls.
 };
 
 struct Backends {
@@ -95,7 +89,7 @@ class BackendOverride {
   const BackendOverride* outer_;
 };
 
-/// Whether state on the device is changed by plain loops. With the ATen back end, it takes a GPU's path.
+/// Returns whether plain loops change the state on this device. The ATen back end takes a GPU's path even on the CPU.
 inline bool uses_host_loops(at::Device device) {
   const Backend* const chosen = BackendOverride::chosen_for(device);
   return device.is_cpu() && (chosen == nullptr || chosen->is_fused);

@@ -1,21 +1,17 @@
-// Orders a program whose formulas span rows. Each loop over a row's elements yields reductions, which later
-// steps may use; a program without such formulas has no loops.
+// Orders the steps of a program into loops over the elements of a row. Each loop yields reductions, such as a row's
+// sum, which later steps may use. A program whose formulas read no elements of rows has no loops.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <iterator>
-#include <vector>
 
 #include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail {
 
-/// What a value varies with.
+/// Says whether a value is the same everywhere, differs between positions, or differs between the elements of a row.
 enum class Level : uint8_t { uniform, position, element };
 
-/// Indices into the program's lists.
+/// The sinks that run at one point of a plan, as indices into the program's lists.
 struct SinkList {
   std::vector<int> totals;
   std::vector<int> bins;
@@ -23,6 +19,7 @@ struct SinkList {
   std::vector<int> terms;  // the steps that they read
 };
 
+/// One loop over the elements of a row.
 struct RowLoop {
   std::vector<int> before;  // steps at the level of positions
   std::vector<int> inside;  // steps at the level of elements, computed again in each loop that needs them
@@ -31,6 +28,7 @@ struct RowLoop {
   SinkList sinks;
 };
 
+/// A back end runs the `uniform` steps, each of the `loops`, the steps `after` them, and then the `sinks`.
 struct LoopPlan {
   explicit LoopPlan(const Program& program) {
     for (const Step& step : program.steps) classify(program, step);
@@ -41,7 +39,7 @@ struct LoopPlan {
         loop(loops_before_[i] - 1).reductions.push_back(i);
     }
     for (int i = 0; i < static_cast<int>(program.totals.size()); ++i) {
-      sinks_for(program.totals[i].terms, program.groups > 1).totals.push_back(i);
+      sinks_for(program.totals[i].terms, program.columns > 1).totals.push_back(i);
     }
     for (int i = 0; i < static_cast<int>(program.bins.size()); ++i)
       sinks_for(program.bins[i].terms(), false).bins.push_back(i);
@@ -62,7 +60,7 @@ struct LoopPlan {
   std::vector<int> uniform;
   std::vector<RowLoop> loops;
   std::vector<int> after;  // steps at the level of positions
-  SinkList sinks;          // that take one term for each position
+  SinkList sinks;          // those that take one term for each position
 
  private:
   static void append_given(const std::array<int, 3>& steps, std::vector<int>& list) {
@@ -103,6 +101,7 @@ struct LoopPlan {
     return list;
   }
 
+  /// Lists the steps that the loop must compute for each element.
   void find_inside(const Program& program, RowLoop& each) const {
     std::vector<bool> is_needed(levels.size());
     each.results = each.sinks.terms;

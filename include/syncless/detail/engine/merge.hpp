@@ -1,9 +1,5 @@
-// How two pieces of state become one.
+// Defines how two values of a field merge into one.
 #pragma once
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
 
 #include "syncless/core/detail/field_spec.hpp"
 #include "syncless/formula/number.hpp"
@@ -12,7 +8,7 @@ namespace syncless::detail {
 
 inline constexpr std::array kMerges{Merge::sum, Merge::min, Merge::max, Merge::moments};
 
-/// The value of state that has seen no data.
+/// Returns the value of a field that has seen no data.
 constexpr double empty_value(Merge merge) {
   if (merge == Merge::min) return kInfinity;
   return merge == Merge::max ? -kInfinity : 0;
@@ -20,7 +16,7 @@ constexpr double empty_value(Merge merge) {
 
 constexpr int slot_count(Merge merge) { return merge == Merge::moments ? int{kMomentSlots} : 1; }
 
-/// The pairwise update of Chan, Golub and LeVeque, for doubles, tensors and traced numbers alike.
+/// Merges moments with the pairwise update of Chan, Golub and LeVeque. `N` is a double, a tensor or a `Number`.
 template <class N>
 std::array<N, kMomentSlots> merge_moments(const std::array<N, kMomentSlots>& a, const std::array<N, kMomentSlots>& b) {
   const N weight = a[kWeight] + b[kWeight];
@@ -31,21 +27,22 @@ std::array<N, kMomentSlots> merge_moments(const std::array<N, kMomentSlots>& a, 
           a[kComoment] + b[kComoment] + (dx * share) * (dy * a[kWeight])};
 }
 
-/// The pitches are the distances between the slots of moments.
+/// Merges one value or one set of moments into another. A pitch is the distance between the slots of moments.
 inline void merge_slots(Merge merge, double* into, int64_t into_pitch, const double* from, int64_t from_pitch) {
-  if (merge == Merge::sum) {
-    *into += *from;
-  } else if (merge == Merge::min) {
-    *into = std::min(*into, *from);
-  } else if (merge == Merge::max) {
-    *into = std::max(*into, *from);
-  } else {
-    const auto gather = [](const double* x, int64_t pitch) {
-      return std::array{x[0], x[pitch], x[2 * pitch], x[3 * pitch]};
-    };
-    const auto merged = merge_moments(gather(into, into_pitch), gather(from, from_pitch));
-    for (int slot = 0; slot < kMomentSlots; ++slot) into[slot * into_pitch] = merged[slot];
+  switch (merge) {
+    case Merge::sum: return void(*into += *from);
+    case Merge::min: return void(*into = std::min(*into, *from));
+    case Merge::max: return void(*into = std::max(*into, *from));
+    case Merge::moments: {
+      const auto gather = [](const double* x, int64_t pitch) {
+        return std::array{x[0], x[pitch], x[2 * pitch], x[3 * pitch]};
+      };
+      const auto merged = merge_moments(gather(into, into_pitch), gather(from, from_pitch));
+      for (int slot = 0; slot < kMomentSlots; ++slot) into[slot * into_pitch] = merged[slot];
+      return;
+    }
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
 }  // namespace syncless::detail

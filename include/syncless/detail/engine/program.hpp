@@ -1,14 +1,6 @@
-// One pass over a batch, as the back ends see it: what to read, what to compute and where to put it.
+// Describes one pass over a batch as the back ends see it. A program reads sources, computes steps from them at each
+// position (an element or a row of the batch), and gives the results to sinks: totals, bins and keeps.
 #pragma once
-
-#include <c10/core/ScalarType.h>
-
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstdint>
-#include <optional>
-#include <vector>
 
 #include "syncless/detail/engine/merge.hpp"
 #include "syncless/formula/detail/steps.hpp"
@@ -18,6 +10,7 @@ namespace syncless::detail {
 /// The slot of the state that counts updates.
 inline constexpr int64_t kUpdatesSlot = 0;
 
+/// An input of the update that the program reads or, if `is_output` is set, a tensor that it writes.
 struct Source {
   enum class Form : uint8_t {
     number,      // a host number
@@ -36,8 +29,8 @@ struct Source {
   bool is_uniform() const { return form != Form::positions && form != Form::rows; }
 };
 
-/// Reads a row of scores and a label at each position, and yields the row facts of `Op`. Among equal
-/// scores the lowest class ranks first. `exp_sum` is the sum of exp(score - top_score).
+/// Reads a row of scores and a label at each position, and finds the row facts, which are the operations from
+/// `Op::top_score` to `Op::row_has_nan`. Among equal scores the lowest class ranks first.
 struct RowReader {
   int scores;  // indices of sources
   int labels;
@@ -49,12 +42,12 @@ struct RowReader {
 /// Reduces terms over all positions into the partial results that start at index `partial`.
 struct Total {
   enum class Kind : uint8_t {
-    count,         // of a mask
-    sum,           // in float64
-    absolute_sum,  // only on the CPU, where the terms of sums are (x, factor, mask)
+    count,         // counts where a mask holds
+    sum,           // adds in float64
+    absolute_sum,  // exists only on the CPU, where the terms of sums are (x, factor, mask)
     min,           // skips NaN
     max,           // skips NaN
-    moments,       // of (x, y, weight); x and y must be finite where the weight is 0
+    moments,       // takes (x, y, weight); x and y must be finite where the weight is 0
   };
 
   Kind kind;
@@ -62,9 +55,15 @@ struct Total {
   int partial;
 
   Merge merge() const {
-    if (kind == Kind::min) return Merge::min;
-    if (kind == Kind::max) return Merge::max;
-    return kind == Kind::moments ? Merge::moments : Merge::sum;
+    switch (kind) {
+      case Kind::count:
+      case Kind::sum:
+      case Kind::absolute_sum: return Merge::sum;
+      case Kind::min: return Merge::min;
+      case Kind::max: return Merge::max;
+      case Kind::moments: return Merge::moments;
+    }
+    TORCH_INTERNAL_ASSERT(false);
   }
 };
 
@@ -73,19 +72,19 @@ struct Commit {
   Merge merge;
   int partial;
   int64_t slot;
-  /// Merge the number of this update instead, and only if the total is positive.
+  /// If set, it merges the number of this update in place of the total, and only if the total is positive.
   bool stamps_update;
 };
 
 /// Adds a weight to one cell of a table in the state. An index outside the table adds nothing.
 struct Bins {
-  int row;  // steps
+  int row;  // This and the next two are indices of steps.
   int column;
   int weight;
   int64_t rows;
   int64_t columns;
   int64_t slot;
-  int output = kNone;  // a source that holds the table instead, with every row that is named
+  int output = kNone;  // If set, this source holds the table, and has every row that occurs.
 
   std::array<int, 3> terms() const { return {row, column, weight}; }
   int64_t size() const { return rows * columns; }
@@ -97,11 +96,11 @@ struct Keep {
   int output;
 };
 
-/// A program takes no further statistic once it has reached one of these, so that its kernel suits any GPU.
+/// A program takes no further statistic once it has reached one of these limits, so that its kernel suits any GPU.
 struct ProgramLimits {
-  static constexpr int kRegisters = 176;  // that its sinks take, of a thread's 255
+  static constexpr int kRegisters = 176;  // for the sinks, out of a thread's 255
   static constexpr size_t kSources = 40;
-  static constexpr size_t kArgumentWords = 320;  // of 512
+  static constexpr size_t kArgumentWords = 320;  // out of 512
   static constexpr size_t kBins = 32;
 };
 
@@ -109,19 +108,19 @@ struct Program {
   bool wide = false;  // whether steps run in float64
   bool counts_update = false;
   std::vector<Source> sources;
-  std::optional<int64_t> class_dim;  // along which the sources' rows lie
+  std::optional<int64_t> class_dim;  // the dimension along which the sources' rows lie
   std::optional<RowReader> rows;     // without it, formulas read the rows' elements
-  /// If above 1, the length of the rows: each total is then kept for each column, in adjacent slots.
-  int64_t groups = 1;
+  /// If above 1, this is the length of the rows, and each total is kept apart for each column, in adjacent slots.
+  int64_t columns = 1;
   std::vector<ConstantTable> tables;
   std::vector<Step> steps;  // the value of an `Op::input` or `Op::is_given` is an index into `sources`
   std::vector<Total> totals;
   std::vector<Commit> commits;
   std::vector<Bins> bins;
   std::vector<Keep> keeps;
-  int partials = 0;
+  int partials = 0;  // the number of values that all totals take
 
-  /// How many registers a GPU's thread needs for the sinks.
+  /// Returns how many registers a GPU thread needs for the sinks.
   int sink_registers() const {
     auto registers = 3 * static_cast<int>(bins.size());
     for (const Total& total : totals)
@@ -143,7 +142,8 @@ struct Program {
   }
   bool is_one(int step) const { return is_constant(step, 1); }
 
-  /// For each step, the last step that reads it; `steps.size()` if a sink does, and `kNone` if no sink needs it.
+  /// Returns the last step that reads each step. That is `steps.size()` if a sink reads it, and `kNone` if no sink
+  /// needs it.
   std::vector<int> last_readers() const {
     const int count = static_cast<int>(steps.size());
     std::vector<int> last(steps.size(), kNone);

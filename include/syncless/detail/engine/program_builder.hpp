@@ -1,28 +1,18 @@
 // Joins the sinks of any number of statistics into one program, in which shared work appears once.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstdint>
-#include <optional>
-#include <utility>
-#include <vector>
-
 #include "syncless/core/input.hpp"
 #include "syncless/detail/engine/program.hpp"
-#include "syncless/formula/detail/steps.hpp"
-#include "syncless/formula/number.hpp"
 
 namespace syncless::detail {
 
 class ProgramBuilder {
  public:
-  /// With `reads_any_scalars`, the program serves every form of its inputs that has at most one element.
+  /// With `reads_any_scalars`, one program serves every form of its inputs that has at most one element.
   explicit ProgramBuilder(Inputs inputs, bool reads_any_scalars = false)
       : inputs_(inputs), reads_any_scalars_(reads_any_scalars) {}
 
-  /// Whether another statistic could take a GPU kernel past its registers, shared memory or 4 KiB of arguments.
+  /// Returns whether another statistic could take a GPU kernel past its registers, shared memory or 4 KiB of arguments.
   bool is_full() const {
     size_t rank = 0;
     for (const Source& source : program_.sources) rank = std::max<size_t>(rank, inputs_[source.input]->dim());
@@ -36,10 +26,11 @@ class ProgramBuilder {
 
   void read(int input) { source(input); }
 
-  /// Inputs with `rank` dimensions have rows, and those with one fewer have a value for each row. Comes first.
-  void use_rows(int64_t class_dim, int64_t rank, int64_t groups) {
+  /// Says that inputs with `rank` dimensions have rows, and that those with one fewer have a value for each row. Call
+  /// it before anything is read or added.
+  void use_rows(int64_t class_dim, int64_t rank, int64_t columns) {
     program_.class_dim = class_dim;
-    program_.groups = groups;
+    program_.columns = columns;
     rank_of_rows_ = rank;
   }
 
@@ -87,7 +78,7 @@ class ProgramBuilder {
         {steps_.add(row.node), steps_.add(column.node), steps_.add(weight.node), rows, columns, slot});
   }
 
-  /// Like `add_bins`, for a table that is an input of float64.
+  /// Works like `add_bins`, but the table is a float64 input and not a field of the state.
   void add_output_bins(int input, int64_t columns, const Number& row, const Number& column, const Number& weight) {
     add_bins(0, std::min<int64_t>(1 << 24, INT32_MAX / columns), columns, row, column, weight);
     program_.bins.back().output = output(input);

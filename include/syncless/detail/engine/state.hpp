@@ -1,24 +1,10 @@
-// The state of a set of statistics: one float64 tensor, and any kept samples. Reset, merge, copy, windows and
-// moves between devices follow from how each field merges.
+// Holds the state of a set of statistics: one float64 tensor, and any kept samples. Resets, merges, copies, windows and
+// moves between devices all follow from how each field merges.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-#include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/empty.h>
-
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/kept_fields.hpp"
-#include "syncless/detail/engine/kernel.hpp"
-#include "syncless/detail/engine/plain_mode.hpp"
-#include "syncless/detail/engine/state_rows.hpp"
-#include "syncless/detail/engine/stream.hpp"
 #include "syncless/detail/engine/underflow.hpp"
 
 namespace syncless::detail {
@@ -41,18 +27,18 @@ class State {
   State& operator=(State&&) = default;
   ~State() = default;
 
-  /// The CPU until it is moved.
+  /// Returns the CPU until the state is moved.
   at::Device device() const { return is_allocated() ? values_.device() : at::Device(at::kCPU); }
   KeptFields& kept() { return kept_; }
 
-  /// Of the row of all updates.
+  /// Returns one slot of the first row, which accumulates all updates.
   at::Tensor value_at(int64_t slot) const { return (is_allocated() ? values() : values_copied_to(at::kCPU))[slot]; }
 
   void allocate_on_host() {
     if (!is_allocated()) values_ = values_copied_to(at::kCPU);
   }
 
-  /// To take this one's place. It shares the memory that is already on the device.
+  /// Returns a state on the device to replace this one. It shares any memory that is already there.
   State moved_to(at::Device device) const {
     State next(layout_, has_scratch_);
     const bool stays = is_allocated() && device == this->device();
@@ -63,23 +49,24 @@ class State {
     return next;
   }
 
-  /// The working memory of a GPU's kernels, ready for the current stream, or null.
+  /// Returns the working memory of GPU kernels, ready for the current stream, or null on other devices.
   double* scratch() const { return values_.is_cuda() ? StateRows{*layout_, values()}.data(layout_->rows()) : nullptr; }
 
-  /// Comes before each update of a state that decays. It changes no ratio of values, and seldom does anything.
+  /// Calls `lift` when it is due, which is seldom. Call it before each update of a state that decays.
   void prevent_underflow() {
-    // Replays of a graph are not counted here, so each of them does the work.
+    // Replays of a CUDA graph cannot be counted here, so a captured update always lifts.
     if (++updates_since_lift_ < updates_between_lifts(layout_->recency.decay) && !is_capturing(device())) return;
     lift();
     updates_since_lift_ = 0;
   }
 
+  /// Scales up values that have decayed for long, without changing their ratios. See `lift_stale_values`.
   void lift() const {
     lift_stale_values(*layout_, values(),
                       values_.as_strided({layout_->size}, {1}, layout_->size + scratch_size(device())));
   }
 
-  /// Counts one update, which `run` adds to the row that it is given. For a state without a window.
+  /// Counts one update, which `run` adds to the row that it is given. The state must have no window.
   template <class Run>
   void add_in_place(Run run) {
     if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
@@ -87,20 +74,21 @@ class State {
     if (layout_->keeps_samples()) kept_.commit_update();
   }
 
-  /// An update in a row of its own, with all the memory that counting it takes.
+  /// An update in a row of its own, with all the memory that `add` needs, so that adding it cannot fail.
   struct Isolated {
     at::Tensor row;
-    at::Tensor new_total = {};  // only where merging in place would allocate
+    at::Tensor new_total = {};  // It is defined only where merging in place would allocate.
     at::Tensor place_in_window = {};
   };
 
+  /// Has `run` add an update to a new, empty row, and leaves the state unchanged.
   template <class Run>
   Isolated isolate(Run run) const {
     const PlainMode plain;
     Isolated update{at::empty({layout_->size}, values_.options())};
     const StateRows batch{*layout_, update.row};
     batch.clear();
-    batch.copy_update_count({*layout_, values()});  // problems are stamped with it
+    batch.copy_update_count({*layout_, values()});  // Bad values record the number of their update.
     run(update.row);
     if (batch.merging_allocates()) {
       update.new_total = values_.narrow(0, 0, layout_->size).clone();
@@ -125,13 +113,15 @@ class State {
 
   void reset() {
     if (!is_allocated()) return;
-    // A kernel leaves its counters at 0, unless replays of a graph on several streams ran it twice at once.
+    // A kernel leaves its counters at 0, unless replays of a graph on several streams ran it twice at once. They are
+    // cleared too, to recover from that.
     StateRows{*layout_, values(), 0, layout_->rows()}.clear(scratch_size(device()) > 0 ? layout_->scratch_counters()
                                                                                        : 0);
     kept_.clear();
   }
 
-  /// `other` has the same layout, and is on this device or has none. Windows merge by the age of their updates.
+  /// Merges a state that has the same layout and is on this device or unallocated. The rows of two windows are paired
+  /// by the age of their updates.
   void merge(const State& other) {
     if (!other.is_allocated()) return;
     allocate_on_host();
@@ -153,13 +143,14 @@ class State {
     return {std::move(rows), kept_.by_field()};
   }
 
-  /// All that there is to the state, in flat tensors that may alias it: its rows, then its buffers of samples.
+  /// Appends the whole state as flat tensors that may alias it: first its rows, then its buffers of samples.
   void append_tensors(std::vector<at::Tensor>& tensors) const {
     tensors.push_back(rows_by_age());
     kept_.append_buffers(tensors);
   }
 
-  /// The part of loading what `append_tensors` gave that needs memory.
+  /// A copy on this device of what `append_tensors` gave. Making it does the allocating, before `load` changes
+  /// anything.
   struct Loaded {
     at::Tensor rows;
     KeptFields kept;
@@ -178,7 +169,7 @@ class State {
  private:
   bool is_allocated() const { return values_.defined(); }
 
-  /// The state, ready for work on the current stream.
+  /// Returns the rows, ready for work on the current stream.
   const at::Tensor& values() const {
     order_.enter(values_);
     return values_;
@@ -195,7 +186,7 @@ class State {
     total.copy_update_count(batch);
   }
 
-  /// The place of the first row, and then of the window's from the oldest on.
+  /// Returns the index of the first row, followed by those of the window's rows, starting with the oldest.
   at::Tensor places_by_age(const at::Tensor& rows) const {
     const int64_t window = layout_->recency.window;
     const at::Tensor updates = rows.narrow(0, kUpdatesSlot, 1).to(at::kLong);

@@ -1,24 +1,18 @@
-// Where the fields of a state lie. Checkpoints store values in this order.
+// Decides where the fields of a state lie. Checkpoints store values in this order.
 #pragma once
 
-#include <c10/core/ScalarType.h>
 #include <c10/util/accumulate.h>
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
-
-#include "syncless/detail/engine/merge.hpp"
 #include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail {
 
-/// A state on a GPU has room for the totals of this many blocks, each of which takes up to so many columns.
+/// A state on a GPU has scratch memory for the totals of this many blocks.
 inline constexpr int64_t kScratchBlocks = 1024;
+/// A block keeps totals for at most this many columns.
 inline constexpr int64_t kMostBlockColumns = 8;
 
-/// Which updates a result is about: all alike, the last `window`, or each with the weight decay^age.
+/// Says which updates a result covers: all alike, the last `window` ones, or each with the weight decay^age.
 struct Recency {
   int64_t window = 0;
   double decay = 1;
@@ -26,8 +20,8 @@ struct Recency {
   bool operator==(const Recency&) const = default;
 };
 
-/// Fields that merge alike are adjacent, so resetting or merging costs a few operations for any number.
-/// A state has one row of `size` values for all updates, and one more for each update in its window.
+/// A state has one row of `size` values for all updates, and one more row for each update in its window. Fields that
+/// merge alike are adjacent, so a reset or a merge takes a few operations however many fields there are.
 struct StateLayout {
   StateLayout(const std::vector<FieldSpec>& fields, Recency recent) : recency(recent), slots(fields.size()) {
     place_all(fields, [](const FieldSpec& field) { return field.counts_bad_values; });
@@ -51,24 +45,25 @@ struct StateLayout {
   int64_t rows() const { return 1 + recency.window; }
 
   bool keeps_samples() const { return !kept_widths.empty(); }
-  /// A kept field has one buffer, or one for each update in the window.
+  /// Returns the number of sample buffers. A kept field has one, or one for each update in the window.
   size_t kept_buffers() const { return kept_widths.size() * std::max<int64_t>(1, recency.window); }
 
-  /// A GPU kernel's working memory: counters that it leaves at zero, then every block's partial results.
-  int64_t scratch_counters() const { return 1 + most_groups_; }
+  /// A GPU kernel's scratch memory starts with these counters, which it leaves at 0. Each block's partial results
+  /// follow.
+  int64_t scratch_counters() const { return 1 + most_columns_; }
   int64_t scratch_size() const { return scratch_counters() + partial_slots_; }
 
   struct Covariance {
-    int64_t scatter;  // slots
+    int64_t scatter;  // This and `centre` are the first slots of those fields.
     int64_t centre;
     int64_t size;
   };
 
   Recency recency;
-  std::vector<Covariance> covariances;  // their centres come last
+  std::vector<Covariance> covariances;  // Their centres come last in a row.
   std::vector<int64_t> slots;           // where each field starts, or the index of its buffer
   int64_t size = kUpdatesSlot + 1;
-  int64_t first_data_sum = 0;  // the sums before it count updates and problems
+  int64_t first_data_sum = 0;  // The sums before this slot count updates and bad values.
   std::vector<int64_t> kept_widths;
   std::vector<size_t> kept_for_host;  // indices of the kept fields that are read on the host
 
@@ -87,16 +82,16 @@ struct StateLayout {
       return static_cast<int64_t>(kept_widths.size()) - 1;
     }
     if (field.kind == FieldSpec::Kind::total) {
-      const int64_t groups = field.size() / slot_count(field.merge);
-      most_groups_ = std::max(most_groups_, groups);
-      partial_slots_ += kScratchBlocks * std::min(groups, kMostBlockColumns) * slot_count(field.merge);
+      const int64_t columns = field.size() / slot_count(field.merge);
+      most_columns_ = std::max(most_columns_, columns);
+      partial_slots_ += kScratchBlocks * std::min(columns, kMostBlockColumns) * slot_count(field.merge);
     }
     size += field.size();
     return size - field.size();
   }
 
   std::array<int64_t, kMerges.size() + 1> bounds_{};
-  int64_t most_groups_ = 1;
+  int64_t most_columns_ = 1;
   int64_t partial_slots_ = 0;
 };
 

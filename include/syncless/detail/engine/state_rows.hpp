@@ -1,41 +1,32 @@
-// Arithmetic on whole rows of state. None of it waits. On the CPU, plain loops spare ATen's microsecond for each call.
+// Does arithmetic on whole rows of state, without waiting. On the CPU it uses plain loops, because each ATen call costs
+// about a microsecond.
 #pragma once
 
-#include <ATen/TensorOperators.h>
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/stack.h>
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
 
 #include "syncless/detail/engine/covariance.hpp"
 #include "syncless/detail/engine/kernel.hpp"
-#include "syncless/detail/engine/merge.hpp"
 #include "syncless/detail/engine/plain_mode.hpp"
-#include "syncless/detail/engine/state_layout.hpp"
 
 namespace syncless::detail {
 
 /// Merges `other` into `values` in place. Moments lie along the last dimension.
 inline void merge_into(const at::Tensor& values, const at::Tensor& other, Merge merge) {
-  if (merge == Merge::sum) {
-    values.add_(other);
-  } else if (merge == Merge::min) {
-    values.clamp_max_(other);
-  } else if (merge == Merge::max) {
-    values.clamp_min_(other);
-  } else {
-    const auto columns = [](const at::Tensor& flat) {
-      const std::vector<at::Tensor> c = flat.unflatten(-1, {-1, kMomentSlots}).unbind(-1);
-      return std::array{c[kWeight], c[kMeanX], c[kMeanY], c[kComoment]};
-    };
-    values.copy_(at::stack(merge_moments(columns(values), columns(other)), -1).flatten(-2));
+  const auto columns = [](const at::Tensor& flat) {
+    const std::vector<at::Tensor> c = flat.unflatten(-1, {-1, kMomentSlots}).unbind(-1);
+    return std::array{c[kWeight], c[kMeanX], c[kMeanY], c[kComoment]};
+  };
+  switch (merge) {
+    case Merge::sum: return void(values.add_(other));
+    case Merge::min: return void(values.clamp_max_(other));
+    case Merge::max: return void(values.clamp_min_(other));
+    case Merge::moments:
+      return void(values.copy_(at::stack(merge_moments(columns(values), columns(other)), -1).flatten(-2)));
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
-/// Some adjacent rows of a contiguous float64 tensor.
+/// A view of adjacent rows of state in a contiguous float64 tensor.
 struct StateRows {
   const StateLayout& layout;
   const at::Tensor& memory;
@@ -56,7 +47,7 @@ struct StateRows {
   at::Tensor updates() const { return columns(kUpdatesSlot, kUpdatesSlot + 1); }
   bool is_plain() const { return uses_host_loops(memory.device()); }
 
-  /// On a device, the same call also zeroes so many `words_after` the rows.
+  /// Empties the rows. On a device, the same ATen call also zeroes the `words_after` values that follow them.
   void clear(int64_t words_after = 0) const {
     if (is_plain()) {
       for (int64_t row = 0; row < count; ++row) {
@@ -89,14 +80,14 @@ struct StateRows {
     }
   }
 
-  /// Leaves the merge of all rows in the first, and spoils the others.
+  /// Merges all rows into the first, and overwrites the others as it goes.
   void fold() const {
     for (int64_t left = count; left > 1; left -= left / 2) {
       StateRows{layout, memory, first, left / 2}.merge({layout, memory, first + left - left / 2, left / 2});
     }
   }
 
-  // The rest is for single rows.
+  // The functions below work on a single row.
 
   /// Multiplies the weight of all data so far. Extremes and means do not depend on it.
   void fade(double factor) const {
@@ -126,7 +117,7 @@ struct StateRows {
     }
   }
 
-  /// The place in a window that this row's count of updates names. Plain loops find it as they copy.
+  /// Returns the row of the window that this update belongs in. Plain loops get no tensor, and find it as they copy.
   at::Tensor place_in_window() const {
     return is_plain() ? at::Tensor() : updates().view(-1).to(at::kLong).remainder_(layout.recency.window);
   }

@@ -6,15 +6,13 @@
 #include <c10/core/Event.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
-#include <optional>
-
 #include "syncless/detail/engine/gpu.hpp"
 
 namespace syncless::detail {
 
 inline bool has_streams(at::Device device) { return !device.is_cpu() && !device.is_meta(); }
 
-/// "cuda" stands for the current GPU.
+/// Gives a device such as "cuda", which has no index, that of the current GPU.
 inline at::Device with_index(at::Device device) {
   return has_streams(device) && !device.has_index() ? c10::impl::VirtualGuardImpl(device.type()).getDevice() : device;
 }
@@ -23,7 +21,7 @@ inline c10::Stream current_stream(at::Device device) {
   return c10::impl::VirtualGuardImpl(device.type()).getStream(device);
 }
 
-/// Whether this thread is recording a CUDA graph: on the device, or for the CPU on the current GPU.
+/// Returns whether this thread is capturing a CUDA graph on the device or, if that is the CPU, on the current GPU.
 inline bool is_capturing(at::Device device) {
   if (!device.is_cuda() && !has_used_gpu()) return false;
   const c10::Stream stream = current_stream(device.is_cuda() ? device : at::Device(at::kCUDA));
@@ -31,7 +29,7 @@ inline bool is_capturing(at::Device device) {
   return stream.id() != 0 && is_current_stream_captured(stream.device_index());
 }
 
-/// Keeps the allocator from reusing memory of another stream, once it is freed, before the current stream has read it.
+/// Keeps the allocator from reusing a freed tensor of another stream before the current stream has finished with it.
 inline void keep_until_stream_is_done(const at::Tensor& tensor) {
   if (!has_streams(tensor.device())) return;
   const c10::DataPtr& memory = tensor.storage().data_ptr();
@@ -41,8 +39,8 @@ inline void keep_until_stream_is_done(const at::Tensor& tensor) {
   runtime.recordDataPtrOnStream(memory, runtime.getStream(tensor.device()));
 }
 
-/// The tensor on the device. An upload goes through a pinned copy: one from pageable memory could wait, and the
-/// tensor itself may change before the device has read it.
+/// Returns the tensor on the device. An upload goes through a pinned copy, because an upload from pageable memory could
+/// wait, and because the tensor may change before the device has read it.
 inline at::Tensor moved(const at::Tensor& tensor, at::Device device) {
   if (!tensor.is_cpu() || !has_streams(device)) return tensor.to(device);
   TORCH_CHECK(!is_capturing(device), "syncless: cannot copy from the host while a CUDA graph is being captured");
@@ -50,6 +48,7 @@ inline at::Tensor moved(const at::Tensor& tensor, at::Device device) {
   return pinned.to(device, /*non_blocking=*/true);
 }
 
+/// Remembers the stream that last used a tensor.
 class StreamOrder {
  public:
   /// Makes the current stream wait, on the device, for the stream that last used `memory`.
@@ -58,7 +57,7 @@ class StreamOrder {
     if (!has_streams(device)) return;
     const c10::Stream current = current_stream(device);
     if (last_ == current) return;
-    // A capture may not depend on work outside it; whoever replays a graph orders it.
+    // A capture may not depend on work outside it, so whoever replays the graph must order it.
     if (is_capturing(device)) return;
     if (last_) {
       c10::Event done(device.type());

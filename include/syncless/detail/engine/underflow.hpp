@@ -1,19 +1,16 @@
 // Keeps values that decay for a long time from underflowing, which would spoil their ratios.
 #pragma once
 
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/ones_like.h>
 
-#include <algorithm>
 #include <cmath>
-#include <cstdint>
 
 #include "syncless/detail/engine/state_rows.hpp"
 
 namespace syncless::detail {
 
-/// How many updates it takes the decay to divide a value by 2^32, and at least 1.
+/// Returns how many updates it takes the decay to divide a value by 2^32, but at least 1.
 inline int64_t updates_between_lifts(double decay) {
   return static_cast<int64_t>(std::clamp(-32 / std::log2(decay), 1.0, 0x1p40));
 }
@@ -23,10 +20,10 @@ inline int64_t updates_between_lifts(double decay) {
 ///
 /// Two values within a factor of 2^64 of each other are multiplied alike, so a sum keeps its ratio to its weight. Only
 /// wider gaps are narrowed, and only below 2^-64 and below every value that is not stale. Stale data therefore stays
-/// negligible beside new data, and alone it still gives the result that it gave.
+/// negligible beside new data, and without new data the result does not change.
 inline void lift_stale_values(const StateLayout& layout, const at::Tensor& row, const at::Tensor& earlier) {
   constexpr int64_t kWidestGap = 64;
-  constexpr int64_t kBias = 1023;  // of a float64's exponent, which lies above its mantissa
+  constexpr int64_t kBias = 1023;  // This is the bias of a float64's exponent, which lies above its mantissa.
   constexpr int64_t kMantissaBits = 52;
   constexpr int64_t kHighest = kBias - kWidestGap;
   const PlainMode plain;
@@ -46,7 +43,7 @@ inline void lift_stale_values(const StateLayout& layout, const at::Tensor& row, 
   const at::Tensor gaps = levels - std::get<0>((levels * is_held).cummax(0));
   const at::Tensor factors = gaps.gt(kWidestGap).cumsum(0).add_(kBias).bitwise_left_shift_(kMantissaBits);
 
-  // A value that has underflowed all the same is dropped, since it would never decay further.
+  // A value that has become subnormal despite this is set to 0, since it would never decay further.
   row.mul_(factors.view(at::kDouble).index_select(0, depths).masked_fill_(exponents.eq(0) & decays, 0));
   earlier.copy_(row);
 }

@@ -32,7 +32,7 @@ void for_each_character(std::string_view text, Visit visit) {
   }
 }
 
-/// Without control characters, which a terminal would obey and XML forbids.
+/// Replaces control characters with spaces, because a terminal would obey them and XML forbids them.
 inline std::string printable(std::string_view text) {
   std::string out;
   for_each_character(text, [&](char32_t code, std::string_view bytes) {

@@ -1,14 +1,9 @@
 // Lays out text and numbers in aligned columns.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdint>
 #include <ostream>
-#include <string>
-#include <vector>
 
 #include "syncless/core/input.hpp"
 #include "syncless/detail/text/characters.hpp"
@@ -17,14 +12,14 @@ namespace syncless::detail {
 
 inline bool is_whole(double x) { return is_finite(x) && std::abs(x) <= 0x1p53 && x == std::floor(x); }
 
-/// In any locale, with at most 17 digits. NaN has no sign.
+/// Formats a number in the same way in every locale. `digits` is at most 17, and NaN is printed without a sign.
 inline std::string formatted(double x, std::chars_format format, int digits) {
   if (is_nan(x)) return "nan";
-  std::array<char, 330> text;  // the largest double has 309 digits
+  std::array<char, 330> text;  // The largest double has 309 digits.
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x, format, digits).ptr};
 }
 
-/// Whole numbers in full, and others to so many significant digits.
+/// Formats a whole number in full, and any other with `digits` significant digits.
 inline std::string format_number(double x, int digits = 6) {
   return is_whole(x) ? std::to_string(static_cast<int64_t>(x)) : formatted(x, std::chars_format::general, digits);
 }
@@ -41,7 +36,7 @@ inline std::string padded_left(const std::string& text, size_t width) {
 
 using TextRow = std::vector<std::string>;
 
-/// The first column is aligned left, the others right. Control characters become spaces.
+/// Prints the first column aligned left and the others aligned right. Control characters become spaces.
 inline void print_table(std::ostream& out, std::vector<TextRow> rows) {
   std::vector<size_t> widths;
   for (TextRow& row : rows) {

@@ -1,4 +1,5 @@
-// The tree that a formula builds when it runs. Back ends execute the tree, so a formula is written once.
+// Defines the tree that a formula builds when it is called. Every back end runs that tree, so a formula is written
+// once.
 #pragma once
 
 #include <array>
@@ -11,27 +12,29 @@
 
 namespace syncless::detail {
 
+/// The operations of formulas. Each back end lists all of them in a switch, so -Wswitch finds where a new one is
+/// missing. The order matters: the predicates below and `cpu::passes_nan_on` test ranges.
 enum class Op : uint8_t {
-  // Leaves. `Node::value` is the constant, or the input's index in the call.
+  // These are leaves. `Node::value` is the constant, or the input's index in the call.
   constant,
   always,
   never,
   input,
-  is_given,  // a mask: whether that input is not absent
+  is_given,  // a mask that holds if that input is not absent
   class_index,
   class_count,
-  // What a reader finds in one row of scores.
+  // These are the row facts, which one scan finds in a row of scores. `RowSummary` describes them.
   top_score,
   top_class,
   exp_sum,
   label_score,
   label_rank,
   row_has_nan,
-  // Reductions of a formula over a row.
-  row_sum,  // of its one operand, or of the product of two
+  // These reduce a formula over a row.
+  row_sum,  // sums its one operand, or the product of its two
   row_max,
   row_any,
-  // Numbers.
+  // These give numbers.
   lookup,
   bucket,
   negate,
@@ -49,10 +52,10 @@ enum class Op : uint8_t {
   minimum,
   maximum,
   select,
-  // Two steps in one, which only the CPU makes: a * b + c, and select(a, b, 0) + c.
+  // These are a * b + c and select(a, b, 0) + c. Only the CPU back end makes them, by fusing two steps.
   multiply_add,
   select_add,
-  // Masks.
+  // These give masks.
   less,
   less_equal,
   equal,
@@ -60,7 +63,7 @@ enum class Op : uint8_t {
   not_index,
   outside,
   both,
-  unless,
+  unless,  // a && !b
   either,
   invert,
 };
@@ -77,6 +80,7 @@ constexpr bool needs_rows(Op op) { return op == Op::class_count || is_row_fact(o
 /// Stands for no step, input or source where an index is expected.
 inline constexpr int kNone = -1;
 
+/// `Op::bucket` drops this many low bits of a float32.
 inline constexpr int kBucketShift = 17;
 
 using ConstantTable = std::shared_ptr<const std::vector<double>>;
@@ -97,8 +101,8 @@ inline NodePtr node_of(Op op, NodePtr a, NodePtr b, NodePtr c = nullptr) {
   return std::make_shared<const Node>(Node{op, 0, {std::move(a), std::move(b), std::move(c)}});
 }
 
-// Returns a simpler node with the same value, or null. Options reach formulas as constants, so this is
-// what removes unused weights and checks from a kernel.
+/// Returns a simpler node with the same value, or null. Options reach formulas as constants, so this is what removes
+/// unused weights and checks from a kernel.
 inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodePtr& c) {
   const auto is_one = [](const NodePtr& node) { return node->op == Op::constant && node->value == 1; };
   const auto is_nan_test = [](const NodePtr& node) {
@@ -126,7 +130,7 @@ inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodeP
       if (a->op == Op::always) return leaf(Op::never);
       if (a->op == Op::never) return leaf(Op::always);
       return a->op == Op::invert ? a->operands[0] : nullptr;
-    default: return nullptr;
+    default: return nullptr;  // Any other operation stays as it is.
   }
 }
 

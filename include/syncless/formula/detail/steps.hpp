@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <cstdint>
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "syncless/formula/detail/node.hpp"
 
@@ -40,12 +37,12 @@ class StepList {
     return std::ranges::any_of(steps_, [&](const Step& step) { return is_sought(step.op); });
   }
 
-  /// The value of an `Op::lookup` is an index into these.
+  /// Returns the tables of constants. The value of an `Op::lookup` step is an index into them.
   const std::vector<ConstantTable>& tables() const { return tables_; }
 
-  /// Equal for two of users' formulas exactly when they compute the same thing in the same way.
+  /// Returns text that is equal for two users' formulas exactly when they compute the same thing in the same way.
   std::string fingerprint() const {
-    // Checkpoints depend on this order: add only at the end.
+    // Checkpoints depend on this order, so add operations only at the end.
     static constexpr std::array kOps{Op::constant, Op::always,   Op::never,      Op::input, Op::negate,     Op::abs,
                                      Op::sqrt,     Op::exp,      Op::log,        Op::log1p, Op::floor,      Op::add,
                                      Op::subtract, Op::multiply, Op::divide,     Op::pow,   Op::minimum,    Op::maximum,

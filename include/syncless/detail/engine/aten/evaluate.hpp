@@ -2,13 +2,9 @@
 #pragma once
 
 #include <ATen/TensorOperators.h>
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/where.h>
-
-#include <cstdint>
-#include <vector>
 
 #include "syncless/core/input.hpp"
 #include "syncless/detail/engine/program.hpp"
@@ -21,7 +17,7 @@ inline at::Tensor is_index(const at::Tensor& x, const at::Tensor& count) {
 
 class Evaluation {
  public:
-  /// `tables` are the program's, on the device.
+  /// Computes all steps. `tables` holds the program's tables of constants, already on the device.
   Evaluation(const Program& program, Inputs inputs, at::Device device, const std::vector<at::Tensor>& tables)
       : program_(program),
         inputs_(inputs),
@@ -36,7 +32,7 @@ class Evaluation {
       if (!source.is_output) tensor = tensor.to(real_);
       if (source.form == leading && input.dim() > static_cast<int64_t>(shape_.size())) shape_ = input.sizes();
       if (source.form == Source::Form::rows) classes_ = tensor.size(*program.class_dim);
-      // Beside rows of elements, a position's value is a row of one.
+      // To broadcast against rows of elements, a position's value becomes a row of length 1.
       if (source.form == Source::Form::positions && source.form != leading)
         tensor = tensor.unsqueeze(*program.class_dim);
     }
@@ -48,7 +44,7 @@ class Evaluation {
     const std::vector<int> last_readers = program.last_readers();
     for (const Step& step : program.steps) {
       const int index = static_cast<int>(values_.size());
-      values_.push_back(is_row_fact(step.op) ? row_fact(step.op) : compute(step));
+      values_.push_back(compute(step));
       for (const int operand : step.operands) {
         if (operand != kNone && last_readers[operand] == index) values_[operand].reset();
       }
@@ -57,12 +53,13 @@ class Evaluation {
 
   bool is_empty() const { return c10::multiply_integers(shape_) == 0; }
 
-  /// The value of a step that a sink reads, in float64: a row for each position or element, a column for each group.
+  /// Returns a step that a sink reads, as a float64 matrix with a row for each position or element, and with
+  /// `Program::columns` columns.
   at::Tensor term(int step, bool for_each_element) const {
     std::vector<int64_t> shape = shape_.vec();
     if (program_.reads_elements_of_rows() && !for_each_element) shape[*program_.class_dim] = 1;
     const at::Tensor all = values_[step].to(at::kDouble).expand(shape);
-    return (program_.groups > 1 ? all.movedim(*program_.class_dim, -1) : all).reshape({-1, program_.groups});
+    return (program_.columns > 1 ? all.movedim(*program_.class_dim, -1) : all).reshape({-1, program_.columns});
   }
 
   void store(const Keep& keep) const { sources_[keep.output].copy_(values_[keep.term]); }
@@ -78,33 +75,26 @@ class Evaluation {
     return at::arange(classes_, real_).view(along_classes);
   }
 
-  at::Tensor reduce_rows(Op op, const at::Tensor& x) const {
-    const int64_t dim = *program_.class_dim;
-    if (op == Op::row_sum) return x.expand(shape_).sum(dim, true, at::kDouble).to(real_);
-    if (op == Op::row_any) return x.expand(shape_).any(dim, true);
-    return at::where(x.isnan(), -kInfinity, x).expand(shape_).amax(dim, true);
-  }
-
   at::Tensor look_up(const at::Tensor& table, const at::Tensor& index) const {
     const at::Tensor inside = index.nan_to_num(0).clamp(0, table.numel() - 1).to(at::kLong);
     return table.index_select(0, inside.reshape(-1)).view(index.sizes());
   }
 
-  at::Tensor row_fact(Op op) const {
-    const int64_t dim = *program_.class_dim;
-    const at::Tensor& scores = sources_[program_.rows->scores];
-    if (op == Op::top_score) return scores.amax(dim);
-    if (op == Op::top_class) return scores.argmax(dim).to(real_);
-    if (op == Op::row_has_nan) return scores.isnan().any(dim);
-    if (op == Op::exp_sum) return (scores - scores.amax(dim, true)).exp_().sum(dim, false, at::kDouble).to(real_);
+  int64_t dim() const { return *program_.class_dim; }
+  const at::Tensor& scores() const { return sources_[program_.rows->scores]; }
 
+  /// Returns each row's label as an index into `scores()`. A bad label reads as class 0.
+  at::Tensor label() const {
     const at::Tensor& labels = sources_[program_.rows->labels];
-    const at::Tensor valid = is_index(labels, constant(static_cast<double>(classes_)));
-    const at::Tensor label = at::where(valid, labels, 0).to(at::kLong).unsqueeze(dim);
-    const at::Tensor score = scores.gather(dim, label);
-    if (op == Op::label_score) return score.squeeze(dim);
-    const at::Tensor earlier = class_indices(scores.dim()).lt(label);
-    return at::where(earlier, scores.ge(score), scores.gt(score)).sum(dim).to(real_);
+    return at::where(is_index(labels, constant(static_cast<double>(classes_))), labels, 0)
+        .to(at::kLong)
+        .unsqueeze(dim());
+  }
+
+  at::Tensor rank_of(const at::Tensor& label) const {
+    const at::Tensor score = scores().gather(dim(), label);
+    const at::Tensor earlier = class_indices(scores().dim()).lt(label);
+    return at::where(earlier, scores().ge(score), scores().gt(score)).sum(dim()).to(real_);
   }
 
   at::Tensor compute(const Step& step) const {
@@ -121,9 +111,15 @@ class Evaluation {
                                  real_.dtype(at::kBool));
       case Op::class_index: return class_indices(static_cast<int64_t>(shape_.size()));
       case Op::class_count: return constant(static_cast<double>(classes_));
-      case Op::row_sum:
-      case Op::row_max:
-      case Op::row_any: return reduce_rows(step.op, b.defined() ? a * b : a);
+      case Op::top_score: return scores().amax(dim());
+      case Op::top_class: return scores().argmax(dim()).to(real_);
+      case Op::exp_sum: return (scores() - scores().amax(dim(), true)).exp_().sum(dim(), false, at::kDouble).to(real_);
+      case Op::label_score: return scores().gather(dim(), label()).squeeze(dim());
+      case Op::label_rank: return rank_of(label());
+      case Op::row_has_nan: return scores().isnan().any(dim());
+      case Op::row_sum: return (b.defined() ? a * b : a).expand(shape_).sum(dim(), true, at::kDouble).to(real_);
+      case Op::row_max: return at::where(a.isnan(), -kInfinity, a).expand(shape_).amax(dim(), true);
+      case Op::row_any: return a.expand(shape_).any(dim(), true);
       case Op::lookup: return look_up(tables_[static_cast<size_t>(step.value)], a);
       case Op::bucket: return a.abs().to(at::kFloat).view(at::kInt).bitwise_right_shift(kBucketShift).to(real_);
       case Op::negate: return a.neg();
@@ -131,7 +127,7 @@ class Evaluation {
       case Op::sqrt: return a.sqrt();
       case Op::exp: return a.exp();
       case Op::log: return a.log();
-      case Op::log1p:  // ATen's is off for subnormals, and in libtorch 2.5 it overflows
+      case Op::log1p:  // ATen's log1p is wrong for subnormals, and in libtorch 2.5 it overflows.
         return at::where(a.abs().lt(1e-30), a, at::where(a.gt(1e30), a.log(), a.log1p()));
       case Op::floor: return a.floor();
       case Op::add: return a.add(b);
@@ -151,15 +147,18 @@ class Evaluation {
       case Op::unless: return a.logical_and(b.logical_not());
       case Op::both: return a.logical_and(b);
       case Op::either: return a.logical_or(b);
-      default: return a.logical_not();
+      case Op::invert: return a.logical_not();
+      case Op::multiply_add:
+      case Op::select_add: break;  // Only the CPU back end makes these.
     }
+    TORCH_INTERNAL_ASSERT(false);
   }
 
   const Program& program_;
   Inputs inputs_;
   const std::vector<at::Tensor>& tables_;
   at::TensorOptions real_;
-  at::IntArrayRef shape_;  // of the positions, or of the elements if formulas read them
+  at::IntArrayRef shape_;  // the shape of the positions, or of the elements if formulas read them
   int64_t classes_ = 1;
   std::vector<at::Tensor> sources_;
   std::vector<at::Tensor> values_;

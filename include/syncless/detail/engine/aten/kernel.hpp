@@ -1,26 +1,20 @@
-// The back end for any device with float64, and the reference for the others.
+// Implements the ATen back end, which runs on any device with float64 and is the reference for the other back ends.
 #pragma once
 
-#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
-#include <ATen/ops/where.h>
-
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/aten/evaluate.hpp"
-#include "syncless/detail/engine/kernel.hpp"
 #include "syncless/detail/engine/loop_plan.hpp"
 #include "syncless/detail/engine/state_rows.hpp"
 #include "syncless/detail/engine/stream.hpp"
 
 namespace syncless::detail::aten {
 
-/// Of each column.
+/// Returns the moments of each column.
 inline at::Tensor moments(const at::Tensor& x, const at::Tensor& y, const at::Tensor& weight) {
   const at::Tensor total = weight.sum(0);
   const at::Tensor heaviest = weight.argmax(0, true);
-  // Measured from one of the values, the mean of a constant is exact.
+  // The mean is measured from one of the values, so that the mean of a constant is exact.
   const auto mean = [&](const at::Tensor& v) {
     const at::Tensor pivot = v.gather(0, heaviest).squeeze(0);
     return pivot + (weight * (v - pivot)).sum(0) / (total + total.eq(0));
@@ -33,12 +27,15 @@ inline at::Tensor moments(const at::Tensor& x, const at::Tensor& y, const at::Te
 inline at::Tensor reduce(const Total& total, const Evaluation& values, bool for_each_element) {
   const auto term = [&](int i) { return values.term(total.terms[i], for_each_element); };
   const at::Tensor x = term(0);
-  switch (total.merge()) {
-    case Merge::sum: return x.sum(0);
-    case Merge::min: return at::where(x.isnan(), kInfinity, x).amin(0);
-    case Merge::max: return at::where(x.isnan(), -kInfinity, x).amax(0);
-    default: return moments(x, term(1), term(2));
+  switch (total.kind) {
+    case Total::Kind::count:
+    case Total::Kind::sum: return x.sum(0);
+    case Total::Kind::min: return at::where(x.isnan(), kInfinity, x).amin(0);
+    case Total::Kind::max: return at::where(x.isnan(), -kInfinity, x).amax(0);
+    case Total::Kind::moments: return moments(x, term(1), term(2));
+    case Total::Kind::absolute_sum: break;  // Only the CPU back end makes it.
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
 /// Returns each term's cell and weight. Terms outside the table add 0 to its first cell.
@@ -55,7 +52,7 @@ class AtenKernel : public Kernel {
  public:
   using Kernel::Kernel;
 
-  // Everything that allocates happens here, before the state changes.
+  /// Does all the computing, so that everything that allocates happens before the state changes.
   void bind(Inputs inputs, at::Device device) override {
     const PlainMode plain;
     found_ = {};
@@ -65,7 +62,7 @@ class AtenKernel : public Kernel {
     if (values.is_empty()) return;
     Found found;
     std::vector<at::Tensor> totals(program().partials);  // by their first partial result
-    const auto drain = [&](const SinkList& sinks, bool for_each_element) {
+    const auto run_sinks = [&](const SinkList& sinks, bool for_each_element) {
       for (const int i : sinks.totals)
         totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
       for (const int i : sinks.bins) {
@@ -73,14 +70,14 @@ class AtenKernel : public Kernel {
         auto cells = locate(bins, values, for_each_element);
         if (bins.output == kNone) {
           found.cells.push_back({bins.slot, bins.size(), std::move(cells.first), std::move(cells.second)});
-        } else {  // now, like any output, since the next pass reads it when it is bound
+        } else {  // An output is written now, since the next pass reads it when it is bound.
           inputs[program().sources[bins.output].input]->tensor().view(-1).index_add_(0, cells.first, cells.second);
         }
       }
       for (const int i : sinks.keeps) values.store(program().keeps[i]);
     };
-    for (const RowLoop& loop : loop_plan_.loops) drain(loop.sinks, true);
-    drain(loop_plan_.sinks, false);
+    for (const RowLoop& loop : loop_plan_.loops) run_sinks(loop.sinks, true);
+    run_sinks(loop_plan_.sinks, false);
     for (const Commit& commit : program().commits) {
       const at::Tensor& total = totals[commit.partial];
       found.commits.push_back(commit.stamps_update ? total.sign().masked_fill_(total.eq(0), kInfinity) : total);
@@ -113,7 +110,7 @@ class AtenKernel : public Kernel {
   };
 
   struct Found {
-    std::vector<at::Tensor> commits;  // a stamp is relative to the count of updates
+    std::vector<at::Tensor> commits;  // For a stamp, `run` still has to add the count of updates.
     std::vector<Cells> cells;
   };
 

@@ -1,3 +1,4 @@
+// Compiles the CPU back end for AVX2.
 #pragma once
 
 #include "syncless/detail/engine/cpu/target.hpp"

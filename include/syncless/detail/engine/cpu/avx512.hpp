@@ -1,3 +1,4 @@
+// Compiles the CPU back end for AVX-512.
 #pragma once
 
 #include "syncless/detail/engine/cpu/target.hpp"
@@ -8,7 +9,8 @@ namespace syncless::detail::cpu::avx512 {
 inline constexpr int kVectorBytes = 64;
 #include "syncless/detail/engine/cpu/vector.inl"
 
-// The masked forms compile to the plain instructions; g++ 12 wrongly warns about the plain intrinsics.
+// These masks select all lanes. The masked intrinsics compile to the plain instructions, and g++ 12 wrongly warns about
+// the plain intrinsics.
 inline constexpr __mmask16 kAll16 = 0xffff;
 inline constexpr __mmask8 kAll8 = 0xff;
 

@@ -1,6 +1,6 @@
 // Adds the terms of a tile to the cells of a table.
 
-/// The cell of each term of a tile, or -1 outside the table.
+/// Finds the cell of each term of a tile, which is -1 for a term outside the table.
 template <class T>
 struct Cells {
   SYNCLESS_INLINE Cells(const Job& job, const Bins& bins, int64_t count) {
@@ -14,15 +14,15 @@ struct Cells {
       const Bits<T> inside = (row >= 0) & (magnitude<T>(row) < as<Integer<T>>(T(bins.rows))) & (column >= 0) &
                              (magnitude<T>(column) < as<Integer<T>>(T(bins.columns)));
       const Indices<T> cell =
-          __builtin_convertvector(keep<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
-          __builtin_convertvector(keep<T>(inside, column), Indices<T>);
+          __builtin_convertvector(masked<T>(inside, row), Indices<T>) * static_cast<int32_t>(bins.columns) +
+          __builtin_convertvector(masked<T>(inside, column), Indices<T>);
       all_inside &= inside | ~first_lanes<T>(count - i);
       store(&of[i], cell | ~__builtin_convertvector(inside, Indices<T>));
     }
     are_inside = lane_bits<T>(~all_inside) == 0;
   }
 
-  /// Whether each cell lies `step` after the one before. Most tiles fail at their last term.
+  /// Returns whether each cell lies `step` after the one before. Checking the last one first rules out most tiles.
   SYNCLESS_INLINE bool advance_by(int32_t step, int64_t count) const {
     if (of[count - 1] != of[0] + step * (count - 1)) return false;
     for (int64_t i = 0; i < count; i += kLanes<float>) {
@@ -37,7 +37,7 @@ struct Cells {
   bool are_inside;
 };
 
-/// Listing the terms inside the table first avoids a branch that cannot be predicted.
+/// Adds the terms that lie inside the table. Listing them first avoids a branch that cannot be predicted.
 template <class T>
 SYNCLESS_INLINE void add_some(double* table, const Cells<T>& cells, const T* weights, int32_t count, Fetch fetch) {
   std::array<int32_t, kTile> inside;
@@ -70,7 +70,7 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
     return;
   }
   if (!cells.are_inside) return add_some(table.cells, cells, weights, static_cast<int32_t>(count), fetch);
-  // Additions to one cell would each wait for the one before.
+  // If all terms share one cell they are summed first, since each addition to it would wait for the one before.
   if (cells.advance_by(0, count)) return void(table.cells[cells.of[0]] += sum(Terms<T>{weights}, count, fetch));
   if (cells.advance_by(1, count)) return add_to_adjacent(table.cells + cells.of[0], weights, count);
   const bool counts = job.program.is_one(bins.weight);

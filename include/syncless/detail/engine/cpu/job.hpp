@@ -1,31 +1,24 @@
-// What one thread needs to sweep a range of positions.
+// Declares what one thread needs to run a program over a range of positions.
 #pragma once
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
 
 #include "syncless/detail/engine/batch_layout.hpp"
 #include "syncless/detail/engine/cpu/schedule.hpp"
-#include "syncless/detail/engine/merge.hpp"
-#include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
 
-/// How many bytes ahead long rows are fetched.
+/// Long rows are prefetched this many bytes ahead.
 inline constexpr int64_t kFetchAhead = 8192;
 
-/// Rows of scores from this length on are read one by one.
+/// Rows of scores that are at least this long are read one by one.
 inline constexpr int64_t kLongScores = 128;
-/// The same for formulas of a row's elements, whose every step has a cost for each row.
+/// Formulas over a row's elements read rows one by one only from this length, since each step then has a cost per row.
 inline constexpr int64_t kLongRow = 192;
 /// Shorter rows are transposed in blocks of this many.
 inline constexpr int64_t kFewestRows = 64;
 
-/// A mask that holds nowhere. Checks that find nothing give this, so that nothing is stored or counted.
+/// A mask that holds nowhere. Checks that find nothing return it, so that nothing is stored or counted.
 alignas(kCacheLine) inline constexpr std::array<double, kTile> kNowhere{};
 
 alignas(kCacheLine) inline constexpr std::array<int64_t, kTile> kEverywhere = [] {
@@ -34,19 +27,19 @@ alignas(kCacheLine) inline constexpr std::array<int64_t, kTile> kEverywhere = []
   return all_bits;
 }();
 
-/// Where a thread adds to one table of bins.
+/// Points to the cells that a thread adds to for one table of bins.
 struct Table {
   double* cells;
-  bool is_shared;  // with other threads
+  bool is_shared;  // Other threads add to the same cells.
 };
 
-/// A thread's memory, kept by its kernel so that updates allocate nothing.
+/// A thread's memory. The kernel keeps it, so that updates allocate nothing.
 struct Workspace {
   struct alignas(kCacheLine) Line {
     std::array<char, kCacheLine> bytes;
   };
 
-  /// A transposed source, if `first` is set.
+  /// The transposed copy of a source. `first` is null if there is none.
   struct Columns {
     const void* first = nullptr;
     int64_t pitch = 0;
@@ -68,12 +61,12 @@ struct Workspace {
   std::vector<Line> transposed;
   std::vector<Columns> columns;        // by source
   std::vector<const void*> values;     // by step: its buffer, or the input itself
-  std::vector<const void*> set_aside;  // while a loop repeats a value for a row
+  std::vector<const void*> set_aside;  // by step: its value for each position, while a loop broadcasts one of them
   std::vector<Table> tables;
   std::vector<std::vector<double>> private_cells;
 };
 
-/// What the lanes of a tile hold: one column of several positions, or several columns of one position's row.
+/// Says what a tile holds: one column of several positions, or several columns of one position's row.
 struct Span {
   int64_t first;
   int64_t count;
@@ -81,14 +74,17 @@ struct Span {
   bool is_along_row = false;
 };
 
-/// The distance between a group's partial results. Those of all groups are adjacent, padded to whole vectors.
-inline int64_t partials_pitch(const Program& program) { return program.groups == 1 ? 1 : (program.groups + 7) / 8 * 8; }
+/// Returns the distance between the partial results of one column. Each partial result has adjacent values for all
+/// columns, padded to whole vectors.
+inline int64_t partials_pitch(const Program& program) {
+  return program.columns == 1 ? 1 : (program.columns + 7) / 8 * 8;
+}
 
 inline bool has_long_rows(const Program& program, const BatchLayout& layout) {
   return layout.classes >= (program.rows ? kLongScores : kLongRow);
 }
 
-/// Whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
+/// Returns whether rows are read one by one. Otherwise a tile of positions is read one class at a time.
 inline bool reads_along_rows(const Program& program, const BatchLayout& layout) {
   constexpr int64_t kTwoVectors = 32;
   if (!program.class_dim || layout.classes < kTwoVectors) return false;
@@ -98,7 +94,7 @@ inline bool reads_along_rows(const Program& program, const BatchLayout& layout) 
   return has_long_rows(program, layout) || !is_adjacent || layout.positions < layout.classes;
 }
 
-/// For rows that are not read one by one.
+/// Returns whether a source is transposed before it is read. Ask only if rows are not read one by one.
 inline bool is_transposed(const Program& program, const BatchLayout& layout, size_t source) {
   const Operand& operand = layout.operands[source];
   return program.sources[source].form == Source::Form::rows && !program.sources[source].is_output &&
@@ -106,7 +102,7 @@ inline bool is_transposed(const Program& program, const BatchLayout& layout, siz
          operand.strides[0] == layout.classes;
 }
 
-/// How the positions of one batch are cut up.
+/// Says how the positions of one batch are cut into tiles.
 struct Tiling {
   Tiling() = default;
 
@@ -116,15 +112,16 @@ struct Tiling {
     for (size_t s = 0; program.class_dim && !is_along_rows && s < program.sources.size(); ++s)
       transposed_sources += is_transposed(program, layout, s) ? 1 : 0;
     if (transposed_sources == 0) return;
-    // With fewer positions the steps' own cost shows, and with more the tile leaves the L2 cache.
+    // With fewer positions the fixed cost of each step shows, and with more the tile no longer fits the L2 cache.
     const int64_t rows = std::min(layout.positions, layout.classes <= 4 ? kTile : kTile / 2);
     size = (rows + kFewestRows - 1) / kFewestRows * kFewestRows;
   }
 
-  /// The distance between transposed columns. The padding spreads them over the sets of the cache.
+  /// Returns the distance between transposed columns. The padding spreads them over the sets of the cache.
   int64_t pitch() const { return size + 16; }
 
-  /// A block of converted rows, then a tile for each transposed source. Loops may read past the end of either.
+  /// Returns how many elements transposing needs: a block of converted rows, then a tile for each transposed source. It
+  /// includes padding, because loops may read past the end of either.
   int64_t transposed_size(int64_t classes) const {
     return transposed_sources == 0 ? 0 : (kFewestRows + transposed_sources * pitch()) * classes + kFewestRows;
   }

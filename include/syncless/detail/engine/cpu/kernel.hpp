@@ -1,15 +1,10 @@
-// Splits a batch among threads and merges what they find. The split depends on the batch alone and the
-// merge is in order, so totals have the same bits for any number of threads.
+// Splits a batch among threads and merges their results. The split depends only on the batch and the merge is in order,
+// so totals have the same bits for any number of threads.
 #pragma once
 
 #include <ATen/Parallel.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/cpu/job.hpp"
 #include "syncless/detail/engine/cpu/shortcuts.hpp"
@@ -39,19 +34,19 @@ class CpuKernel : public Kernel {
   void run(Inputs /*inputs*/, const Destination& state) override {
     auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
     if (threads_ == 1) {
-      aim_tables(workspaces_[0], values);
+      choose_tables(workspaces_[0], values);
       for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
     } else {
       sweep_in_parallel(values);
     }
     for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
     const double update = values[kUpdatesSlot] + 1;
-    for (int64_t group = 0; group < program().groups; ++group) commit(group, values, update);
+    for (int64_t column = 0; column < program().columns; ++column) commit(column, values, update);
     if (program().counts_update) values[kUpdatesSlot] = update;
   }
 
  private:
-  static constexpr int64_t kChunkElements = 32768;  // about 10 us of work: enough to be worth a thread
+  static constexpr int64_t kChunkElements = 32768;  // That is about 10 us of work, which is worth a thread.
   static constexpr int64_t kMaxChunks = 4 * kMaxThreads;
 
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -69,14 +64,14 @@ class CpuKernel : public Kernel {
   }
 
   void split() {
-    // With groups, a chunk has as many partial results as several rows have elements.
-    const int64_t fewest_rows = program().groups > 1 ? 256 : 1;
+    // With totals by column, a chunk's partial results are as large as several rows, so it must take many rows.
+    const int64_t fewest_rows = program().columns > 1 ? 256 : 1;
     chunk_size_ =
         std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
     if (!tiling_.is_along_rows) chunk_size_ = divide_up(chunk_size_, tiling_.size) * tiling_.size;
     chunks_ = divide_up(layout_.positions, chunk_size_);
     threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
-    // Where adding to tables is most of the work, fewer threads with their own copies beat atomic adds.
+    // Where adding to tables is most of the work, fewer threads with their own copies are faster than atomic adds.
     for (size_t i = 0; !program().rows && i < program().bins.size(); ++i) {
       threads_ = std::clamp<int64_t>(terms() / size_of(program().bins[i]), 1, threads_);
     }
@@ -95,7 +90,7 @@ class CpuKernel : public Kernel {
   /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
   bool is_private(const Bins& bins) const { return threads_ > 1 && size_of(bins) * threads_ <= terms(); }
 
-  void aim_tables(Workspace& workspace, double* values) const {
+  void choose_tables(Workspace& workspace, double* values) const {
     for (size_t i = 0; i < program().bins.size(); ++i) {
       const Bins& bins = program().bins[i];
       workspace.tables[i] = is_private(bins) ? Table{workspace.private_cells[i].data(), false}
@@ -106,17 +101,17 @@ class CpuKernel : public Kernel {
   void merge_into_first(int64_t chunk) {
     for (const Total& total : program().totals) {
       double* const first = &partials_[total.partial * pitch_];
-      for (int64_t group = 0; group < program().groups; ++group) {
-        merge_slots(total.merge(), first + group, pitch_, first + chunk * empty_.size() + group, pitch_);
+      for (int64_t column = 0; column < program().columns; ++column) {
+        merge_slots(total.merge(), first + column, pitch_, first + chunk * empty_.size() + column, pitch_);
       }
     }
   }
 
-  void commit(int64_t group, double* values, double update) {
+  void commit(int64_t column, double* values, double update) {
     for (const Commit& commit : program().commits) {
-      double* const field = values + commit.slot + group * slot_count(commit.merge);
-      const double* const total = &partials_[commit.partial * pitch_ + group];
-      if (commit.merge == Merge::sum) {  // spares most commits a call
+      double* const field = values + commit.slot + column * slot_count(commit.merge);
+      const double* const total = &partials_[commit.partial * pitch_ + column];
+      if (commit.merge == Merge::sum) {  // Most commits are sums, and this saves them a call.
         *field += *total;
       } else if (!commit.stamps_update) {
         merge_slots(commit.merge, field, 1, total, pitch_);
@@ -131,11 +126,11 @@ class CpuKernel : public Kernel {
     std::copy(empty_.begin(), empty_.end(), partials);
     const int64_t begin = chunk * chunk_size_;
     const int64_t end = std::min(begin + chunk_size_, layout_.positions);
-    sweep_({parts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
-    for (const int witness : parts_.witnesses) {
-      const double* const by_group = partials + witness * pitch_;
-      if (!std::all_of(by_group, by_group + program().groups, is_finite))
-        return sweep_({parts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
+    sweep_({shortcuts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
+    for (const int witness : shortcuts_.witnesses) {
+      const double* const by_column = partials + witness * pitch_;
+      if (!std::all_of(by_column, by_column + program().columns, is_finite))
+        return sweep_({shortcuts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
     }
   }
 
@@ -143,13 +138,13 @@ class CpuKernel : public Kernel {
     std::atomic<int64_t> next_thread = 0;
     std::atomic<int64_t> next_chunk = 0;
     // Neighbouring chunks go to one thread, which keeps its prefetches useful.
-    const int64_t handful = divide_up(chunks_, 4 * threads_);
+    const int64_t at_once = divide_up(chunks_, 4 * threads_);
     on_threads(threads_, [&] {
       const int64_t thread = next_thread++;
       if (thread >= threads_) return;
-      aim_tables(workspaces_[thread], values);
-      for (int64_t first = 0; (first = next_chunk.fetch_add(handful)) < chunks_;) {
-        for (int64_t chunk = first; chunk < std::min(first + handful, chunks_); ++chunk) {
+      choose_tables(workspaces_[thread], values);
+      for (int64_t first = 0; (first = next_chunk.fetch_add(at_once)) < chunks_;) {
+        for (int64_t chunk = first; chunk < std::min(first + at_once, chunks_); ++chunk) {
           sweep_chunk(workspaces_[thread], chunk);
         }
       }
@@ -164,12 +159,12 @@ class CpuKernel : public Kernel {
     }
   }
 
-  Shortcuts parts_{program()};
-  Schedule schedule_{parts_.always};
-  Schedule after_nan_{parts_.after_nan};
+  Shortcuts shortcuts_{program()};
+  Schedule schedule_{shortcuts_.always};
+  Schedule after_nan_{shortcuts_.after_nan};
   Sweep sweep_;
   int64_t pitch_ = partials_pitch(program());
-  std::vector<double> empty_;  // partial results before any data
+  std::vector<double> empty_;  // the partial results before any data
   BatchLayout layout_;
   Tiling tiling_;
   int64_t chunk_size_ = 0;

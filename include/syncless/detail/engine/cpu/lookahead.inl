@@ -1,7 +1,6 @@
-// Fetches a later tile of the inputs from inside the loops over this one, so that memory works while they
-// do.
+// Prefetches a later tile of the inputs from inside the loops over the current one, so that loading overlaps computing.
 
-/// One loop's share of the fetching.
+/// One loop's share of the prefetching.
 struct Fetch {
   const char* start = nullptr;
   int64_t step = 0;  // bytes for each position of the loop
@@ -11,13 +10,14 @@ struct Fetch {
 
 class Lookahead {
  public:
-  /// Call before the tile that starts at `first`. The loops of the tile before tell how many share the work.
-  SYNCLESS_INLINE void aim(const Job& job, int64_t first, int64_t tile) {
+  /// Call this before the tile that starts at `first`. It divides the prefetching among as many loops as the previous
+  /// tile ran.
+  SYNCLESS_INLINE void start_tile(const Job& job, int64_t first, int64_t tile) {
     const BatchLayout& layout = job.layout;
     const int64_t lanes = std::exchange(lanes_, 0);
     count_ = next_ = 0;
     if (layout.positions - first <= tile) return;
-    const int64_t tiles_ahead = layout.operands.size() == 1 && !job.program.class_dim ? 4 : 1;  // to cover the latency
+    const int64_t tiles_ahead = layout.operands.size() == 1 && !job.program.class_dim ? 4 : 1;  // 4 hide the latency.
     first = std::min(first + tiles_ahead * tile, layout.positions - 1);
     int64_t bytes = 0;
     for (size_t s = 0; s < layout.operands.size() && count_ < kMostRuns; ++s) {
@@ -35,7 +35,7 @@ class Lookahead {
     step_ = lanes == 0 ? 4 : (bytes + lanes - 1) / lanes;
   }
 
-  /// For a loop over `lanes` lanes.
+  /// Returns what a loop over `lanes` elements should prefetch.
   SYNCLESS_INLINE Fetch share(int64_t lanes) {
     lanes_ += lanes;
     if (count_ == 0) return {reinterpret_cast<const char*>(this), 0};

@@ -1,4 +1,4 @@
-// Brings elements of any dtype and strides into a tile.
+// Reads elements of any dtype and strides into a tile.
 
 template <size_t kOffset, size_t... kLane>
 SYNCLESS_INLINE Bits<float> every_other_lane(Bits<float> a, Bits<float> b, std::index_sequence<kLane...> /*lanes*/) {
@@ -16,7 +16,7 @@ SYNCLESS_INLINE Vector<T> load_converted(const Element* p) {
   } else if constexpr (std::is_same_v<Element, uint8_t>) {
     return __builtin_convertvector(load_widened(p), Vector<float>);
   } else if constexpr (sizeof(Element) > sizeof(T)) {
-    // AVX2 cannot convert int64, so its halves are converted. The low one is signed and borrows from the high.
+    // AVX2 cannot convert int64, so the halves are converted. The low half is signed and borrows from the high one.
     const auto first = load_as<Bits<float>>(p);
     const auto second = load_as<Bits<float>>(p + kLanes<int64_t>);
     const Bits<float> low = every_other_lane<0>(first, second, std::make_index_sequence<kLanes<float>>());
@@ -30,7 +30,7 @@ SYNCLESS_INLINE Vector<T> load_converted(const Element* p) {
   }
 }
 
-/// Converts at least a vector of adjacent elements. The last vector overlaps the one before.
+/// Converts adjacent elements, which must fill at least one vector. The last vector overlaps the one before.
 template <class Element, class T>
 SYNCLESS_INLINE void convert(const char* source, int64_t count, T* out) {
   const auto* elements = reinterpret_cast<const Element*>(source);
@@ -39,7 +39,7 @@ SYNCLESS_INLINE void convert(const char* source, int64_t count, T* out) {
   store(out + last, load_converted<T>(elements + last));
 }
 
-/// Loads that fill a register are cheaper than as many stores.
+/// Loads elements that are `step` bytes apart. Filling a register with them is cheaper than storing each one.
 template <class T, size_t... kLane>
 SYNCLESS_INLINE Vector<T> load_apart(const char* first, int64_t step, std::index_sequence<kLane...> /*lanes*/) {
   return Vector<T>{load_as<T>(first + static_cast<int64_t>(kLane) * step)...};
@@ -76,21 +76,22 @@ void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t
 }
 
 template <class T>
-SYNCLESS_INLINE bool can_borrow(c10::ScalarType dtype, const char* address, int64_t stride) {
+SYNCLESS_INLINE bool can_alias(c10::ScalarType dtype, const char* address, int64_t stride) {
   return dtype == kDtype<T> && stride == 1 && reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0;
 }
 
-/// Steps read past the end of a tile, to a whole turn of their loop. That must stay inside the tensor's storage.
+/// Returns whether steps can read a tile straight from the tensor. They read past its end to finish an unrolled loop,
+/// and that must stay inside the tensor's storage.
 template <class T>
-SYNCLESS_INLINE bool can_borrow_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
-                                     const char* end) {
+SYNCLESS_INLINE bool can_alias_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
+                                    const char* end) {
   constexpr int64_t kTurn = kUnroll * kLanes<T>;
   const bool stays_inside = count % kTurn == 0 || end - address >= (count + kTurn) * static_cast<int64_t>(sizeof(T));
-  return stays_inside && can_borrow<T>(dtype, address, stride);
+  return stays_inside && can_alias<T>(dtype, address, stride);
 }
 
-/// Returns the `count` positions from `first` on, in one column: where they
-/// lie if they can be used there, else in `buffer`.
+/// Returns one column of the `count` positions that start at `first`. It points into the tensor if they can be used
+/// there, and otherwise copies them to `buffer`.
 template <class T>
 const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int64_t column, T* buffer) {
   if (const Workspace::Columns& columns = job.workspace.columns[source]; columns.first != nullptr) {
@@ -102,7 +103,7 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
   const int64_t stride = operand.strides[0];
   const int64_t run = layout.sizes[0];
   int64_t into_run = layout.sizes.size() == 1 ? first : first % run;
-  int64_t runs_left = 0;  // before the next dimension but one advances
+  int64_t runs_left = 0;  // how many more runs follow along dimension 1
   const char* run_start = nullptr;
   for (int64_t done = 0; done < count; into_run = 0) {
     if (runs_left-- > 0) {
@@ -114,7 +115,7 @@ const T* read_tile(const Job& job, int source, int64_t first, int64_t count, int
     }
     const char* address = run_start + into_run * stride * operand.element_size;
     const int64_t length = std::min(count - done, run - into_run);
-    if (length == count && can_borrow_tile<T>(dtype, address, stride, count, operand.storage_end)) {
+    if (length == count && can_alias_tile<T>(dtype, address, stride, count, operand.storage_end)) {
       return reinterpret_cast<const T*>(address);
     }
     read_run(dtype, address, stride, length, buffer + done);
@@ -129,7 +130,7 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
   const Operand& operand = job.layout.operands[source];
   if (span.is_along_row) {
     const char* const address = job.layout.address(operand, span.first, span.column);
-    if (can_borrow_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.storage_end))
+    if (can_alias_tile<T>(about.dtype, address, operand.class_stride, span.count, operand.storage_end))
       return reinterpret_cast<const T*>(address);
     read_run(about.dtype, address, operand.class_stride, span.count, buffer);
     return buffer;

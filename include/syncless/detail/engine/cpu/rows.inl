@@ -1,4 +1,4 @@
-// Finds the row facts for a tile of positions. Each score comes from memory once.
+// Finds the row facts, such as the top class, for a tile of positions. Each score is loaded from memory once.
 
 template <class T>
 struct RowTile {
@@ -31,7 +31,8 @@ SYNCLESS_INLINE const T* replace_nan(const RowTile<T>& tile, const T* x, int64_t
   return out;
 }
 
-/// The largest of at least two vectors of scores. Raises `sizes` to their magnitudes, which reveals NaN.
+/// Returns the largest of the scores, which fill at least two vectors. It also raises `sizes` to their magnitudes,
+/// which reveals any NaN.
 template <class T>
 SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes, const char* upcoming, int64_t element_size) {
   const int64_t last = count - 2 * kLanes<T>;
@@ -50,7 +51,7 @@ SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes, const char*
   return fold_lanes<Fold::max, T>(larger(even, odd));
 }
 
-/// The first index that holds `value`, or 0.
+/// Returns the first index that holds `value`, or 0 if none does.
 template <class T>
 SYNCLESS_INLINE int64_t find(const T* x, int64_t count, T value) {
   const int64_t last = count - kLanes<T>;
@@ -61,7 +62,7 @@ SYNCLESS_INLINE int64_t find(const T* x, int64_t count, T value) {
   return found != 0 ? last + __builtin_ctz(found) : 0;
 }
 
-/// How many scores outrank `score`, given that those before index `label` win ties.
+/// Returns how many scores outrank `score`, given that those before index `label` win ties.
 template <class T>
 SYNCLESS_INLINE int64_t count_ahead(const T* x, int64_t count, T score, int64_t label) {
   const int64_t last = count - kLanes<T>;
@@ -79,7 +80,7 @@ SYNCLESS_INLINE int64_t count_ahead(const T* x, int64_t count, T score, int64_t 
   return fold_lanes<Fold::sum, Integer<T>>(ahead - (in_last & ~first_lanes<T>(i - last)));
 }
 
-/// The sum of exp(x - top).
+/// Returns the sum of exp(x - top).
 template <class T>
 SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming, int64_t element_size) {
   const int64_t last = count - kLanes<T>;
@@ -90,7 +91,7 @@ SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming
     sum += exp_of_nonpositive<T>(load(x + i) - top);
   }
   return fold_lanes<Fold::sum, T>(sum +
-                                  keep<T>(~first_lanes<T>(i - last), exp_of_nonpositive<T>(load(x + last) - top)));
+                                  masked<T>(~first_lanes<T>(i - last), exp_of_nonpositive<T>(load(x + last) - top)));
 }
 
 template <class T>
@@ -109,11 +110,11 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
     count = classes - begin < kRowPiece + 2 * kLanes<T> ? classes - begin : kRowPiece;
     const char* address = row + begin * step;
     const T* x = reinterpret_cast<const T*>(address);
-    if (tile.reader().nan_replacement || !can_borrow<T>(tile.dtype(), address, stride)) {
+    if (tile.reader().nan_replacement || !can_alias<T>(tile.dtype(), address, stride)) {
       read_run(tile.dtype(), address, stride, count, tile.scratch());
       x = replace_nan(tile, tile.scratch(), count, tile.scratch());
     }
-    // The slowest loop fetches what is read next.
+    // The slowest loop prefetches what is read next.
     const char* const upcoming = address + std::max(count * step, kFetchAhead);
     const T high = largest(x, count, sizes, wants.finds_exp_sum ? address : upcoming, step);
     if (high > top) {
@@ -143,7 +144,7 @@ SYNCLESS_INLINE const T* read_class(const RowTile<T>& tile, int64_t index, T* bu
 
 template <class T>
 void find_exp_sums_by_class(const RowTile<T>& tile) {
-  constexpr int64_t kClassesPerSum = 32;  // longer sums continue in float64
+  constexpr int64_t kClassesPerSum = 32;  // Longer sums continue in float64.
   const int64_t classes = tile.job.layout.classes;
   const int64_t count = tile.count;
   const T* const top = tile.fact(Op::top_score);
@@ -164,7 +165,7 @@ void find_exp_sums_by_class(const RowTile<T>& tile) {
   for (int64_t i = 0; i < count; ++i) sum[i] = T(total[i]);
 }
 
-/// For short or strided rows: lanes are positions, and the classes are read one after another.
+/// Scans short or strided rows. Each lane takes a position, and the classes are read one after another.
 template <class T>
 void scan_by_class(const RowTile<T>& tile) {
   const int64_t count = tile.count;
@@ -212,7 +213,7 @@ void scan_by_class(const RowTile<T>& tile) {
         const Vector<T> score = load(x[k] + i);
         const Vector<T> rival = load(label_score + i);
         const Bits<T> ahead = (score > rival) | ((score == rival) & (index < load(labels + i)));
-        store(rank + i, load(rank + i) + keep<T>(ahead, splat(T(1))));
+        store(rank + i, load(rank + i) + masked<T>(ahead, splat(T(1))));
       }
     }
   }

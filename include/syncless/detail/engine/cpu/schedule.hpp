@@ -2,33 +2,27 @@
 // tile-sized buffer holds each step's value.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <utility>
-#include <vector>
-
 #include "syncless/detail/engine/loop_plan.hpp"
-#include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail::cpu {
 
-/// Positions per tile.
+/// A tile has at most this many positions.
 inline constexpr int64_t kTile = 1024;
 /// The distance between buffers in elements. The padding keeps loads from seeming to depend on stores 4 KiB away.
 inline constexpr int64_t kBufferPitch = kTile + 16;
-/// Scores per piece of a long row.
+/// A long row is scanned in pieces of this many scores.
 inline constexpr int64_t kRowPiece = 2 * kTile;
-/// How many classes of short or strided rows are read together.
+/// This many classes of short or strided rows are read together.
 inline constexpr int kClassesAtOnce = 4;
 
-/// The row reader owns the first buffers: one per row fact, in the order of `Op`, and then its own.
+/// The row reader owns the first buffers: one for each row fact, in the order of `Op`, and then its working buffers.
 constexpr int buffer_of(Op fact) { return static_cast<int>(fact) - static_cast<int>(Op::top_score); }
 inline constexpr int kLabelBuffer = buffer_of(Op::row_has_nan) + 1;
 inline constexpr int kScoreBuffer = kLabelBuffer + 1;
 inline constexpr int kRowBuffers = kScoreBuffer + kClassesAtOnce;
 static_assert(kRowPiece < kClassesAtOnce * kTile, "the same buffers hold a piece of a row");
 
+/// A step and the buffer that holds its value.
 struct Placed {
   int step;
   int buffer;
@@ -38,7 +32,7 @@ struct PlacedLoop {
   std::vector<Placed> before;
   std::vector<Placed> inside;
   std::vector<Placed> reductions;
-  std::vector<Placed> spread;  // values of a position, repeated for the elements of its row
+  std::vector<Placed> broadcast;  // values of a position, repeated for the elements of its row
   SinkList sinks;
 };
 
@@ -57,14 +51,15 @@ struct Schedule {
     sinks = loop_plan.sinks;
     levels = loop_plan.levels;
     for (const RowLoop& loop : loop_plan.loops) {
-      std::vector<int> spread;
+      std::vector<int> broadcast;
       for (int step = 0; step < static_cast<int>(program.steps.size()); ++step) {
         const bool is_read =
             contains(loop.results, step) || is_operand(program, step, loop.inside.begin(), loop.inside.end());
-        if (is_read && loop_plan.levels[step] == Level::position) spread.push_back(step);
+        if (is_read && loop_plan.levels[step] == Level::position) broadcast.push_back(step);
       }
       loops.push_back({place(program, loop.before, loop.before), place(program, loop.inside, loop.results),
-                       place(program, loop.reductions, loop.reductions), place(program, spread, spread), loop.sinks});
+                       place(program, loop.reductions, loop.reductions), place(program, broadcast, broadcast),
+                       loop.sinks});
     }
   }
 
@@ -94,7 +89,7 @@ struct Schedule {
     });
   }
 
-  /// A step's buffer is used again after its last reader, unless it is among the `results`.
+  /// Gives each step a buffer. A buffer is reused after its last reader, unless its step is among the `results`.
   std::vector<Placed> place(const Program& program, const Steps& steps, const Steps& results) {
     std::vector<Placed> placed;
     std::vector<Placed> held;

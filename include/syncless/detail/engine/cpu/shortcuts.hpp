@@ -1,17 +1,13 @@
-// Rewrites a program for the CPU, where each step is a pass over a tile and so worth saving.
+// Rewrites a program for the CPU, where each step costs a loop over a tile, so that it has fewer steps.
 #pragma once
 
-#include <algorithm>
-#include <limits>
 #include <set>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail::cpu {
 
-/// Whether a NaN operand always gives a NaN.
+/// Returns whether a NaN operand always gives a NaN.
 constexpr bool passes_nan_on(Op op) {
   return op == Op::row_sum || (op >= Op::negate && op <= Op::maximum && op != Op::pow);
 }
@@ -26,11 +22,11 @@ inline bool nan_reaches(const Program& program, int from, int to) {
   return is_reached[to];
 }
 
-/// A partial result that is not finite if the term is NaN anywhere.
+/// A partial result that is not finite if its term is NaN anywhere, and so reveals NaN for free.
 struct Witness {
   int term;
   int partial;
-  bool is_mean;  // then an infinite term shows in it too
+  bool is_mean;  // A mean reveals an infinite term too.
 };
 
 inline std::vector<Witness> witnesses_of(const Program& program) {
@@ -45,7 +41,7 @@ inline std::vector<Witness> witnesses_of(const Program& program) {
   return all;
 }
 
-/// Whether, if `mask` holds anywhere, one of the witnesses shows it. Those that it takes are added to `needed`.
+/// Returns whether a witness is sure to reveal that `mask` holds somewhere. It adds those it relies on to `needed`.
 inline bool reveals(const Program& program, std::vector<Witness> witnesses, int mask, std::set<int>& needed) {
   const Step& test = program.steps[mask];
   const auto [a, b, c] = test.operands;
@@ -57,7 +53,7 @@ inline bool reveals(const Program& program, std::vector<Witness> witnesses, int 
   const auto nan_is_shown = [&](int step) {
     return is_shown([&](const Witness& w) { return nan_reaches(program, step, w.term); });
   };
-  // Where the mask holds only under a term's own condition, the term is what it chooses there.
+  // If a term is a `select` and the mask holds only under its condition, the chosen branch can stand for the term.
   for (Witness& witness : witnesses) {
     if (program.steps[witness.term].op != Op::select) continue;
     const auto [condition, chosen, otherwise] = program.steps[witness.term].operands;
@@ -77,11 +73,11 @@ inline bool reveals(const Program& program, std::vector<Witness> witnesses, int 
     case Op::both: return reveals(program, std::move(witnesses), b, needed);
     case Op::unless:
     case Op::row_any: return reveals(program, std::move(witnesses), a, needed);
-    default: return false;
+    default: return false;  // Any other mask is simply always counted.
   }
 }
 
-/// A sum takes over a last product or absolute value, and a choice between that and 0.
+/// Fuses into a sum the last steps of its term: a product or absolute value, and a choice between that and 0.
 inline void absorb_last_steps(const Program& program, Total& sum) {
   auto& [term, factor, mask] = sum.terms;
   if (const Step& step = program.steps[term]; step.op == Op::select && program.is_constant(step.operands[2], 0)) {
@@ -94,7 +90,7 @@ inline void absorb_last_steps(const Program& program, Total& sum) {
   if (last.op == Op::abs || last.op == Op::multiply) term = last.operands[0];
 }
 
-/// An addition takes over a product, or a choice between a term and 0.
+/// Fuses into an addition an operand that is a product, or a choice between a term and 0.
 inline void absorb_operand(const Program& program, Step& step) {
   for (int side = 0; side < 2 && step.op == Op::add; ++side) {
     const Step& inner = program.steps[step.operands[side]];
@@ -106,7 +102,8 @@ inline void absorb_operand(const Program& program, Step& step) {
   }
 }
 
-/// A program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted only once it has.
+/// Splits a program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted by a second
+/// program, which runs only after one has been revealed.
 struct Shortcuts {
   explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
     for (Step& step : always.steps) absorb_operand(program, step);
@@ -120,7 +117,7 @@ struct Shortcuts {
       std::set<int> needed;
       const bool can_wait = total.kind == Total::Kind::count && reveals(program, candidates, total.terms[0], needed);
       if (can_wait) taken.merge(needed);
-      if (total.kind == Total::Kind::sum && program.groups == 1) absorb_last_steps(program, total);
+      if (total.kind == Total::Kind::sum && program.columns == 1) absorb_last_steps(program, total);
       (can_wait ? after_nan : always).totals.push_back(total);
     }
     witnesses.assign(taken.begin(), taken.end());
@@ -128,7 +125,7 @@ struct Shortcuts {
 
   Program always;
   Program after_nan;
-  std::vector<int> witnesses;  // the partial results of those sums and means
+  std::vector<int> witnesses;  // the partial results that say when `after_nan` must run
 };
 
 }  // namespace syncless::detail::cpu

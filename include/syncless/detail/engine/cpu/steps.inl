@@ -1,6 +1,7 @@
-// Runs one step of a formula over a tile. Whole vectors are computed; sinks ignore the spare lanes.
+// Runs one step of a formula over a tile. It computes whole vectors, and sinks ignore the spare lanes.
 
-/// Both masks and numbers come and go as bits.
+/// Computes one vector of a step. It returns bits, so that masks and numbers have one type. An operation that is
+/// missing here leaves it without a return statement, which the compiler reports.
 template <Op kOp, class T>
 SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third) {
   using V = Vector<T>;
@@ -25,7 +26,7 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::divide) return as<B>(a / b);
   if constexpr (kOp == Op::select) return as<B>(a) < 0 ? as<B>(b) : load_bits(third);
   if constexpr (kOp == Op::multiply_add) return as<B>(rounded(a * b) + load(third));
-  if constexpr (kOp == Op::select_add) return as<B>(keep<T>(as<B>(a), b) + load(third));
+  if constexpr (kOp == Op::select_add) return as<B>(masked<T>(as<B>(a), b) + load(third));
   if constexpr (kOp == Op::both) return as<B>(a) & as<B>(b);
   if constexpr (kOp == Op::unless) return as<B>(a) & ~as<B>(b);
   if constexpr (kOp == Op::either) return as<B>(a) | as<B>(b);
@@ -37,7 +38,7 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::maximum) return as<B>(larger(a, b)) | either_nan;
 
 #if __FINITE_MATH_ONLY__
-  const B ordered = ~either_nan;  // the compiler is free to get comparisons with NaN wrong
+  const B ordered = ~either_nan;  // The compiler is then free to get comparisons with NaN wrong.
 #else
   const B ordered = ~B{};
 #endif
@@ -45,18 +46,18 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::less_equal) return (a <= b) & ordered;
   if constexpr (kOp == Op::equal) return (a == b) & ordered;
   if constexpr (kOp == Op::outside) return ((a < b) | (a > load(third))) & ordered;
-  return ~((a >= 0) & (a < b) & (round_down(a) == a) & ordered);
+  if constexpr (kOp == Op::not_index) return ~((a >= 0) & (a < b) & (round_down(a) == a) & ordered);
 }
 
-/// The start of an operand that is the same in all lanes is read again and again, which spares the L1 cache.
+/// An operand of a step. If it is the same in all lanes, only its start is read, which saves room in the L1 cache.
 template <class T>
-struct Stream {
+struct StepInput {
   const T* values;
   int64_t varies;  // 1 or 0
 };
 
 template <Op kOp, class T>
-SYNCLESS_INLINE void map(T* out, Stream<T> a, Stream<T> b, Stream<T> c, int64_t count, Fetch fetch) {
+SYNCLESS_INLINE void map(T* out, StepInput<T> a, StepInput<T> b, StepInput<T> c, int64_t count, Fetch fetch) {
   constexpr int64_t kTurn = (kOp >= Op::exp && kOp <= Op::log1p ? 1 : kUnroll) * kLanes<T>;
   for (int64_t i = 0; i < count; i += kTurn) {
 #pragma GCC unroll 4
@@ -93,7 +94,7 @@ void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count)
   std::array<int32_t, kTile> entries;
   for (int64_t i = 0; i < count; i += kLanes<T>) {
     const Vector<T> given = load(index + i);
-    const Vector<T> inside = keep<T>(~is_nan<T>(given) & (as<Bits<T>>(given) >= 0), given < last ? given : last);
+    const Vector<T> inside = masked<T>(~is_nan<T>(given) & (as<Bits<T>>(given) >= 0), given < last ? given : last);
     store(&entries[i], __builtin_convertvector(inside, Indices<T>));
   }
   const T* const values = table.data();
@@ -101,7 +102,7 @@ void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count)
     store(out + i, load_entries(values, &entries[i], std::make_index_sequence<kLanes<T>>()));
 }
 
-/// May also say yes for the spare lanes of the last vector.
+/// Returns whether any element is NaN. It may also return true for a NaN in the spare lanes of the last vector.
 template <class T>
 SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
   Bits<T> even{};
@@ -117,7 +118,7 @@ SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
   return lane_bits<T>(larger_bits<T>(even, odd) > kInfinityBits<T>) != 0;
 }
 
-/// For a check against bounds that are the same in all lanes. Stops at the first find.
+/// Returns whether a check holds for any element, and stops at the first. The bounds must be the same in all lanes.
 template <Op kOp, class T>
 SYNCLESS_INLINE bool holds_anywhere(const T* x, const T* first_bound, const T* second_bound, int64_t count,
                                     Fetch fetch) {
@@ -138,9 +139,9 @@ SYNCLESS_INLINE bool holds_anywhere(const T* x, const T* first_bound, const T* s
   return false;
 }
 
-/// Operands that the step lacks may be any tile.
+/// Computes an element-wise step. An operand that the step lacks may be any tile.
 template <class T>
-SYNCLESS_INLINE void run_step(const Step& step, T* out, Stream<T> a, Stream<T> b, Stream<T> c, int64_t count,
+SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInput<T> b, StepInput<T> c, int64_t count,
                               Fetch fetch) {
   switch (step.op) {
     case Op::constant: return fill(out, splat(T(step.value)), count);
@@ -171,7 +172,15 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, Stream<T> a, Stream<T> b
     case Op::both: return map<Op::both>(out, a, b, c, count, fetch);
     case Op::either: return map<Op::either>(out, a, b, c, count, fetch);
     case Op::invert: return map<Op::invert>(out, a, b, c, count, fetch);
-    default:
+    case Op::pow:
       for (int64_t i = 0; i < count; ++i) out[i] = std::pow(a.values[i * a.varies], b.values[i * b.varies]);
+      return;
+      // clang-format off
+    // `Sweeper` computes these itself, or has `read_rows` or `reduce_into` do so.
+    case Op::always: case Op::never: case Op::input: case Op::is_given: case Op::class_index: case Op::class_count:
+    case Op::top_score: case Op::top_class: case Op::exp_sum: case Op::label_score: case Op::label_rank:
+    case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup: break;
+      // clang-format on
   }
+  TORCH_INTERNAL_ASSERT(false);
 }

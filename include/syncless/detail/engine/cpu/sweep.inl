@@ -9,7 +9,6 @@
 #include "syncless/detail/engine/cpu/write.inl"
 #include "syncless/detail/engine/cpu/rows.inl"
 #include "syncless/detail/engine/cpu/totals.inl"
-#include "syncless/detail/engine/cpu/reductions.inl"
 #include "syncless/detail/engine/cpu/bins.inl"
 // clang-format on
 
@@ -25,12 +24,12 @@ class Sweeper {
     evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
     for (int64_t first = begin; first < end; first += tile) {
       const Span positions{first, std::min(tile, end - first)};
-      ahead_.aim(job_, first, tile);
+      ahead_.start_tile(job_, first, tile);
       if (job_.program.class_dim) transpose_rows<T>(job_, positions, ahead_);
       if (job_.program.rows) read_rows(job_, buffers_, positions);
       for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
       if (!schedule.after.empty()) evaluate(schedule.after, positions);
-      drain(schedule.sinks, positions);
+      run_sinks(schedule.sinks, positions);
     }
   }
 
@@ -38,7 +37,7 @@ class Sweeper {
   SYNCLESS_INLINE T* buffer(const Placed& placed) const { return buffers_ + placed.buffer * kBufferPitch; }
   SYNCLESS_INLINE const T* value(int step) const { return value_of<T>(job_, step); }
 
-  SYNCLESS_INLINE Stream<T> stream(int step) const {
+  SYNCLESS_INLINE StepInput<T> input_of(int step) const {
     if (step == kNone) return {buffers_, 0};
     const void* const values = job_.workspace.values[step];
     return {static_cast<const T*>(values), !is_uniform(step) && !is_nowhere(step) && !is_everywhere(step)};
@@ -49,7 +48,8 @@ class Sweeper {
   SYNCLESS_INLINE bool is_everywhere(int step) const { return job_.workspace.values[step] == kEverywhere.data(); }
   SYNCLESS_INLINE bool is_uniform(int step) const { return job_.schedule.levels[step] == Level::uniform; }
 
-  /// Checks of the inputs rarely find anything, and then they and the masks made of them store nothing.
+  /// Returns true if the step is a mask that is known to hold nowhere in the tile. Checks of the inputs rarely find
+  /// anything, and then neither they nor the masks made of them need to be stored.
   SYNCLESS_INLINE bool holds_nowhere(const Step& step, int64_t count) {
     const auto [a, b, c] = step.operands;
     switch (step.op) {
@@ -65,11 +65,11 @@ class Sweeper {
       case Op::both: return is_nowhere(a) || is_nowhere(b);
       case Op::unless: return is_nowhere(a);
       case Op::either: return is_nowhere(a) && is_nowhere(b);
-      default: return false;
+      default: return false;  // Any other step is computed in full.
     }
   }
 
-  /// For a step that does not hold nowhere.
+  /// Returns true if the step is a mask that is known to hold in the whole tile. Ask `holds_nowhere` first.
   SYNCLESS_INLINE bool holds_everywhere(const Step& step) const {
     const auto [a, b, c] = step.operands;
     switch (step.op) {
@@ -78,11 +78,11 @@ class Sweeper {
       case Op::invert: return is_nowhere(a);
       case Op::both: return is_everywhere(a) && is_everywhere(b);
       case Op::unless: return is_everywhere(a) && is_nowhere(b);
-      default: return false;
+      default: return false;  // Any other step is computed in full.
     }
   }
 
-  /// Returns where the step's value lies.
+  /// Computes a step and returns where its value lies, which need not be `out`.
   SYNCLESS_INLINE const void* evaluate(const Step& step, T* out, const Span& span) {
     const auto [a, b, c] = step.operands;
     if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
@@ -97,7 +97,7 @@ class Sweeper {
       look_up(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)]), value(a),
               span.count);
     } else {
-      run_step<T>(step, out, stream(a), stream(b), stream(c), span.count, ahead_.share(span.count));
+      run_step<T>(step, out, input_of(a), input_of(b), input_of(c), span.count, ahead_.share(span.count));
     }
     return out;
   }
@@ -108,13 +108,13 @@ class Sweeper {
     }
   }
 
-  void drain(const SinkList& sinks, const Span& span) {
+  void run_sinks(const SinkList& sinks, const Span& span) {
     const Program& program = job_.program;
     const int64_t pitch = partials_pitch(program);
     for (const int index : sinks.totals) {
       const Total& total = program.totals[index];
-      double* const partial = partials_ + total.partial * pitch + (program.groups > 1 ? span.column : 0);
-      if (program.groups > 1 && span.is_along_row) {
+      double* const partial = partials_ + total.partial * pitch + (program.columns > 1 ? span.column : 0);
+      if (program.columns > 1 && span.is_along_row) {
         add_to_each_total<T>(job_, total, span.count, partial, pitch);
       } else {
         add_to_total<T>(job_, total, span.count, partial, pitch, ahead_);
@@ -123,7 +123,7 @@ class Sweeper {
     if (!sinks.bins.empty() || !sinks.keeps.empty()) store_terms(sinks, span);
   }
 
-  /// Apart, because its large frame would slow the smallest updates.
+  /// Runs the bins and keeps. It is not inlined, because its large stack frame would slow the smallest updates.
   [[gnu::noinline]] void store_terms(const SinkList& sinks, const Span& span) {
     const Program& program = job_.program;
     for (const int index : sinks.bins) {
@@ -133,7 +133,7 @@ class Sweeper {
       write_span(job_, program.keeps[index].output, span, value(program.keeps[index].term));
   }
 
-  /// `row` is the index in the tile of the span's first position.
+  /// Runs the body of a loop for one span. `row` is the index in the tile of the span's first position.
   void visit(const PlacedLoop& loop, const Span& span, int64_t row) {
     evaluate(loop.inside, span);
     for (const Placed& reduction : loop.reductions) {
@@ -141,7 +141,7 @@ class Sweeper {
       reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]),
                   step.operands[1] == kNone ? nullptr : value(step.operands[1]), span);
     }
-    drain(loop.sinks, span);
+    run_sinks(loop.sinks, span);
   }
 
   void run_loop(const PlacedLoop& loop, const Span& positions) {
@@ -158,19 +158,19 @@ class Sweeper {
       return;
     }
     std::vector<const void*>& by_position = job_.workspace.set_aside;
-    for (const Placed& spread : loop.spread)
-      by_position[spread.step] = std::exchange(values[spread.step], buffer(spread));
+    for (const Placed& broadcast : loop.broadcast)
+      by_position[broadcast.step] = std::exchange(values[broadcast.step], buffer(broadcast));
     for (int64_t row = 0; row < positions.count; ++row) {
-      for (const Placed& spread : loop.spread) {
-        const auto bits = load_as<Integer<T>>(static_cast<const T*>(by_position[spread.step]) + row);
-        fill(buffer(spread), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
+      for (const Placed& broadcast : loop.broadcast) {
+        const auto bits = load_as<Integer<T>>(static_cast<const T*>(by_position[broadcast.step]) + row);
+        fill(buffer(broadcast), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
       }
       for (int64_t column = 0; column < classes; column += kTile) {
         const Span piece{positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true};
         visit(loop, piece, row);
       }
     }
-    for (const Placed& spread : loop.spread) values[spread.step] = by_position[spread.step];
+    for (const Placed& broadcast : loop.broadcast) values[broadcast.step] = by_position[broadcast.step];
   }
 
   const Job& job_;

@@ -1,24 +1,13 @@
-// The vector code (the .inl files) is included once per instruction set, each time in its own namespace
-// and compiled for that set, so plain -O2 gets them all. It can include nothing, so its headers are here.
-// It has no lambdas, to which compilers do not reliably give the instruction set.
+// Prepares for the vector code in the .inl files. That code is included once for each instruction set, in a namespace
+// of its own and compiled for that set, so a plain -O2 build gets them all. It cannot include headers, so they are
+// included here. It has no lambdas, because compilers do not reliably give those the instruction set.
 #pragma once
 
 #include <immintrin.h>
 
-#include <algorithm>
-#include <array>
-#include <atomic>
-#include <bit>
 #include <cmath>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <type_traits>
-#include <utility>
 
 #include "syncless/core/detail/dtype.hpp"
-#include "syncless/core/detail/unroll.hpp"
-#include "syncless/detail/engine/cpu/job.hpp"
 #include "syncless/detail/engine/cpu/kernel.hpp"
 
 #ifdef __clang__
@@ -34,7 +23,7 @@
 
 namespace syncless::detail::cpu {
 
-// Every processor with AVX2 and FMA has F16C.
+/// It does not test for F16C, which every processor with AVX2 and FMA has.
 inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 inline bool has_avx512() {

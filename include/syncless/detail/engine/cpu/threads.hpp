@@ -11,8 +11,8 @@ namespace syncless::detail::cpu {
 
 inline constexpr int64_t kMaxThreads = 256;
 
-/// Calls `work` on up to `threads` of libtorch's threads, at least once. `at::parallel_for` would be
-/// serial in a user's file compiled without OpenMP, but a TensorIterator runs the copy inside libtorch.
+/// Calls `work` on up to `threads` of libtorch's threads, and at least once. `at::parallel_for` would be serial in a
+/// user's file that is compiled without OpenMP, but a TensorIterator uses the version compiled into libtorch.
 inline void on_threads(int64_t threads, c10::function_ref<void()> work) {
   static thread_local at::TensorIterator range = [] {
     const PlainMode plain;

@@ -1,4 +1,4 @@
-// Reduces the terms of a tile into totals.
+// Reduces the terms of a tile into totals over all positions, or into reductions over each row.
 
 template <class T>
 SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
@@ -17,18 +17,18 @@ SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
       fold_lanes<Fold::sum, Integer<T>>(found - (load_bits(mask + i) & first_lanes<T>(count - i))));
 }
 
-enum class Form : uint8_t { plain, product, absolute };
+enum class TermForm : uint8_t { plain, product, absolute };
 
-/// The terms of a sum: a form of `x`, where the mask holds.
-template <class T, Form kForm = Form::plain, bool kIsMasked = false>
+/// The terms of a sum. Each is `x`, `x * factor` or `|x|` where the mask holds, and 0 elsewhere.
+template <class T, TermForm kForm = TermForm::plain, bool kIsMasked = false>
 struct Terms {
-  /// From as many positions as a vector of float64 has lanes. They are rounded as a step would round them.
+  /// Returns one float64 vector of terms, starting at `i`. They are rounded as a separate step would round them.
   SYNCLESS_INLINE Vector<double> at(int64_t i) const {
     using Narrow = typename VectorOf<T, kLanes<double> * sizeof(T)>::Type;
     using NarrowBits = typename VectorOf<Integer<T>, sizeof(Narrow)>::Type;
     auto term = load_as<Narrow>(x + i);
-    if constexpr (kForm == Form::product) term *= load_as<Narrow>(factor + i);
-    if constexpr (kForm == Form::absolute)
+    if constexpr (kForm == TermForm::product) term *= load_as<Narrow>(factor + i);
+    if constexpr (kForm == TermForm::absolute)
       term = as<Narrow>(as<NarrowBits>(term) & std::numeric_limits<Integer<T>>::max());
     if constexpr (kIsMasked) term = as<Narrow>(as<NarrowBits>(term) & load_as<NarrowBits>(mask + i));
     if constexpr (sizeof(T) == 4) {
@@ -55,18 +55,18 @@ SYNCLESS_INLINE double sum(Summed terms, int64_t count, Fetch fetch = {}) {
 #pragma GCC unroll 4
     for (int j = 0; j < 4; ++j) sums[j] += terms.at(i + j * kStep);
   }
-  for (; i < count; i += kStep) sums[0] += keep<double>(first_lanes<double>(count - i), terms.at(i));
+  for (; i < count; i += kStep) sums[0] += masked<double>(first_lanes<double>(count - i), terms.at(i));
   return fold_lanes<Fold::sum, double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-template <Form kForm, class T>
+template <TermForm kForm, class T>
 SYNCLESS_INLINE double sum_where(const T* mask, const T* x, const T* factor, int64_t count, Fetch fetch) {
   if (mask == nullptr || static_cast<const void*>(mask) == kEverywhere.data())
     return sum(Terms<T, kForm>{x, factor}, count, fetch);
   return sum(Terms<T, kForm, true>{x, factor, mask}, count, fetch);
 }
 
-/// The largest of `sign * x`, skipping NaN.
+/// Returns the largest of `sign * x`, skipping NaN.
 template <class T>
 SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign) {
   const Vector<T> lowest = splat(-std::numeric_limits<T>::infinity());
@@ -80,8 +80,8 @@ SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign) {
   return fold_lanes<Fold::max, T>(larger(larger(best[0], best[1]), larger(best[2], best[3])));
 }
 
-/// Two passes: the means, then the products of the deviations from them. The means are measured from
-/// one of the values, so that of a constant is exact.
+/// Finds weighted moments in two passes: first the means, then the products of the deviations from them. The means are
+/// measured from one of the values, so that the mean of a constant is exact.
 template <class T>
 std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight, int64_t count) {
   int64_t pivot = 0;
@@ -93,8 +93,8 @@ std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight
   Vector<double> sum_y{};
   for (int64_t i = 0; i < count; i += kLanes<double>) {
     const Bits<double> inside = first_lanes<double>(count - i);
-    sum_x += keep<double>(inside, load_wide(weight + i) * (load_wide(x + i) - mean_x));
-    sum_y += keep<double>(inside, load_wide(weight + i) * (load_wide(y + i) - mean_y));
+    sum_x += masked<double>(inside, load_wide(weight + i) * (load_wide(x + i) - mean_x));
+    sum_y += masked<double>(inside, load_wide(weight + i) * (load_wide(y + i) - mean_y));
   }
   const double total = sum(Terms<T>{weight}, count);
   mean_x += fold_lanes<Fold::sum, double>(sum_x) / total;
@@ -102,12 +102,12 @@ std::array<double, kMomentSlots> moments(const T* x, const T* y, const T* weight
   Vector<double> products{};
   for (int64_t i = 0; i < count; i += kLanes<double>) {
     const Vector<double> product = load_wide(weight + i) * (load_wide(x + i) - mean_x) * (load_wide(y + i) - mean_y);
-    products += keep<double>(first_lanes<double>(count - i), product);
+    products += masked<double>(first_lanes<double>(count - i), product);
   }
   return {total, mean_x, mean_y, fold_lanes<Fold::sum, double>(products)};
 }
 
-/// One pass. Without weights, no value is far enough from the mean to be a bad pivot.
+/// Finds moments in one pass. Without weights, no value is far enough from the mean to be a bad pivot.
 template <class T>
 std::array<double, kMomentSlots> unweighted_moments(const T* x, const T* y, int64_t count, Fetch fetch) {
   const double pivot_x = x[0];
@@ -120,9 +120,9 @@ std::array<double, kMomentSlots> unweighted_moments(const T* x, const T* y, int6
       const int64_t j = i + half * kLanes<double>;
       Vector<double> dx = load_wide(x + j) - pivot_x;
       Vector<double> dy = x == y ? dx : load_wide(y + j) - pivot_y;
-      if (j + kLanes < double >> count) {
-        dx = keep<double>(first_lanes<double>(count - j), dx);
-        dy = keep<double>(first_lanes<double>(count - j), dy);
+      if (count < j + kLanes<double>) {
+        dx = masked<double>(first_lanes<double>(count - j), dx);
+        dy = masked<double>(first_lanes<double>(count - j), dy);
       }
       sums[half][0] += dx;
       sums[half][1] += dy;
@@ -148,29 +148,29 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
   const T* const y = value_of<T>(job, total.terms[1]);
   const T* const third = value_of<T>(job, total.terms[2]);
   switch (total.kind) {
-    case Total::Kind::count: *partial += count_set(x, count); break;
+    case Total::Kind::count: return void(*partial += count_set(x, count));
     case Total::Kind::sum:
-      *partial += y == nullptr ? sum_where<Form::plain>(third, x, y, count, ahead.share(count))
-                               : sum_where<Form::product>(third, x, y, count, ahead.share(count));
-      break;
+      *partial += y == nullptr ? sum_where<TermForm::plain>(third, x, y, count, ahead.share(count))
+                               : sum_where<TermForm::product>(third, x, y, count, ahead.share(count));
+      return;
     case Total::Kind::absolute_sum:
-      *partial += sum_where<Form::absolute>(third, x, y, count, ahead.share(count));
-      break;
-    case Total::Kind::min: *partial = std::min(*partial, -extreme(x, count, T(-1))); break;
-    case Total::Kind::max: *partial = std::max(*partial, extreme(x, count, T(1))); break;
+      return void(*partial += sum_where<TermForm::absolute>(third, x, y, count, ahead.share(count)));
+    case Total::Kind::min: return void(*partial = std::min(*partial, -extreme(x, count, T(-1))));
+    case Total::Kind::max: return void(*partial = std::max(*partial, extreme(x, count, T(1))));
     case Total::Kind::moments: {
       const auto found = job.program.is_one(total.terms[2]) ? unweighted_moments(x, y, count, ahead.share(count))
                                                             : moments(x, y, third, count);
-      merge_slots(Merge::moments, partial, pitch, found.data(), 1);
+      return merge_slots(Merge::moments, partial, pitch, found.data(), 1);
     }
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
-/// Welford's update of one vector of moments.
+/// Applies Welford's update to one vector of moments.
 SYNCLESS_INLINE void add_to_moments(double* slots, int64_t pitch, Vector<double> x, Vector<double> y,
                                     Vector<double> weight) {
   const Vector<double> before = load(slots);
-  const Vector<double> share = keep<double>(weight != 0, weight / (before + weight));
+  const Vector<double> share = masked<double>(weight != 0, weight / (before + weight));
   const Vector<double> dx = x - load(slots + kMeanX * pitch);
   const Vector<double> dy = y - load(slots + kMeanY * pitch);
   store(slots, before + weight);
@@ -179,7 +179,7 @@ SYNCLESS_INLINE void add_to_moments(double* slots, int64_t pitch, Vector<double>
   store(slots + kComoment * pitch, load(slots + kComoment * pitch) + (dx * share) * (dy * before));
 }
 
-/// Each lane has its own total. The spare lanes land in padding.
+/// Adds each term to the total of its own column. The spare lanes land in padding.
 template <class T>
 void add_to_each_total(const Job& job, const Total& total, int64_t count, double* partials, int64_t pitch) {
   const T* const terms = value_of<T>(job, total.terms[0]);
@@ -189,13 +189,55 @@ void add_to_each_total(const Job& job, const Total& total, int64_t count, double
     const Vector<double> before = load(partials + i);
     switch (total.kind) {
       // A mask that holds reads as NaN.
-      case Total::Kind::count: store(partials + i, before + keep<double>(is_nan<double>(x), splat(1.0))); break;
-      case Total::Kind::sum: store(partials + i, before + x); break;
-      case Total::Kind::min: store(partials + i, -larger(-x, -before)); break;
-      case Total::Kind::max: store(partials + i, larger(x, before)); break;
-      default:
+      case Total::Kind::count: store(partials + i, before + masked<double>(is_nan<double>(x), splat(1.0))); continue;
+      case Total::Kind::sum: store(partials + i, before + x); continue;
+      case Total::Kind::min: store(partials + i, -larger(-x, -before)); continue;
+      case Total::Kind::max: store(partials + i, larger(x, before)); continue;
+      case Total::Kind::moments:
         add_to_moments(partials + i, pitch, x, load_wide(value_of<T>(job, total.terms[1]) + i),
                        load_wide(value_of<T>(job, total.terms[2]) + i));
+        continue;
+      case Total::Kind::absolute_sum: break;  // `Shortcuts` makes none for totals by column.
     }
+    TORCH_INTERNAL_ASSERT(false);
+  }
+}
+
+template <class T>
+SYNCLESS_INLINE Vector<T> load_product(const T* x, const T* factor, int64_t i) {
+  return factor == nullptr ? load(x + i) : load(x + i) * load(factor + i);
+}
+
+/// Sums in the precision of the formula, not in float64, because a row's sum is one of the formula's values.
+template <class T>
+SYNCLESS_INLINE T sum_of_row(const T* x, const T* factor, int64_t count) {
+  Vector<T> even{};
+  Vector<T> odd{};
+  int64_t i = 0;
+  for (; i + 2 * kLanes<T> <= count; i += 2 * kLanes<T>) {
+    even += load_product(x, factor, i);
+    odd += load_product(x, factor, i + kLanes<T>);
+  }
+  for (; i < count; i += kLanes<T>) even += masked<T>(first_lanes<T>(count - i), load_product(x, factor, i));
+  return fold_lanes<Fold::sum, T>(even + odd);
+}
+
+/// Merges elements into the sum, maximum or disjunction of their rows. Only a sum may have a factor.
+template <class T>
+void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
+  TORCH_INTERNAL_ASSERT(op == Op::row_sum || op == Op::row_max || op == Op::row_any);
+  if (static_cast<const void*>(x) == kNowhere.data()) return;
+  if (!span.is_along_row) {
+    for (int64_t i = 0; i < span.count; i += kLanes<T>) {
+      if (op == Op::row_sum) store(results + i, load(results + i) + load_product(x, factor, i));
+      if (op == Op::row_max) store(results + i, larger(load(x + i), load(results + i)));
+      if (op == Op::row_any) store(results + i, load_bits(results + i) | load_bits(x + i));
+    }
+  } else if (op == Op::row_sum) {
+    *results += sum_of_row(x, factor, span.count);
+  } else if (op == Op::row_max) {
+    *results = std::max(*results, T(extreme(x, span.count, T(1))));
+  } else if (op == Op::row_any && count_set(x, span.count) > 0) {
+    store(results, Integer<T>{-1});
   }
 }

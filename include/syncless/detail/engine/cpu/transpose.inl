@@ -1,4 +1,4 @@
-// Short adjacent rows are transposed once for each tile, so that their columns can be read as vectors.
+// Transposes short, adjacent rows once for each tile, so that their columns can be read as vectors.
 
 template <size_t kHalf, class V, size_t... kLane>
 SYNCLESS_INLINE V interleave(V a, V b, std::index_sequence<kLane...> /*lanes*/) {
@@ -29,7 +29,7 @@ SYNCLESS_INLINE void transpose_square(const T* rows, int64_t row_pitch, T* out, 
   }
 }
 
-/// Notes in the workspace where each transposed source lies.
+/// Transposes the sources that need it, and notes in the workspace where each copy lies.
 template <class T>
 void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
   const int64_t pitch = job.tiling.pitch();
@@ -48,8 +48,8 @@ void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
       const int64_t rows = std::min(kFewestRows, positions.count - block);
       const char* const address = start + block * row_bytes;
       const T* x = reinterpret_cast<const T*>(address);
-      // A square reaches up to a vector past the last of a whole block of rows.
-      if (!can_borrow_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.storage_end)) {
+      // A square reads up to one vector past the end of a whole block of rows.
+      if (!can_alias_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.storage_end)) {
         read_run(source.dtype, address, 1, rows * classes, adjacent);
         x = adjacent;
       }

@@ -1,6 +1,6 @@
-// Vectors of `kVectorBytes` bytes. The header of each instruction set adds the few operations that the
-// compilers' vector extensions lack: square_root, round_down, larger (which gives its second operand if
-// either is NaN), lane_bits (one bit per lane of a mask), widened and load_widened.
+// Defines vectors of `kVectorBytes` bytes. The header of each instruction set adds the few operations that the
+// compilers' vector extensions lack: `square_root`, `round_down`, `larger` (which gives its second operand if either is
+// NaN), `lane_bits` (one bit for each lane of a mask), `widened` and `load_widened`.
 
 template <class T, int kBytes>
 struct VectorOf {
@@ -20,7 +20,7 @@ using Bits = Vector<Integer<T>>;
 template <class T>
 inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
-/// Vectors per turn of a light loop. Such loops may pass the end of a tile's positions by as much.
+/// A cheap loop handles this many vectors in each iteration, so it may pass the end of a tile by as many.
 inline constexpr int64_t kUnroll = 4;
 
 template <class T>
@@ -69,7 +69,7 @@ SYNCLESS_INLINE V rounded(V x) {
   return x;
 }
 
-/// As many int32 as a `Vector<T>` has lanes.
+/// A vector of as many int32 values as a `Vector<T>` has lanes.
 template <class T>
 using Indices = typename VectorOf<int32_t, kLanes<T> * sizeof(int32_t)>::Type;
 
@@ -79,18 +79,18 @@ SYNCLESS_INLINE Bits<T> lane_numbers() {
   return load_as<Bits<T>>(kNumbers.data());
 }
 
-/// Holds in the first `count` lanes.
+/// Returns a mask that holds in the first `count` lanes.
 template <class T>
 SYNCLESS_INLINE Bits<T> first_lanes(int64_t count) {
   return lane_numbers<T>() < static_cast<Integer<T>>(count);
 }
 
 template <class T>
-SYNCLESS_INLINE Vector<T> keep(Bits<T> mask, Vector<T> x) {
+SYNCLESS_INLINE Vector<T> masked(Bits<T> mask, Vector<T> x) {
   return as<Vector<T>>(mask & as<Bits<T>>(x));
 }
 
-/// The bits of |x|, which order as |x| does, with NaN above infinity.
+/// Returns the bits of |x|. As integers they have the same order as |x|, with NaN above infinity.
 template <class T>
 SYNCLESS_INLINE Bits<T> magnitude(Vector<T> x) {
   return as<Bits<T>>(x) & std::numeric_limits<Integer<T>>::max();

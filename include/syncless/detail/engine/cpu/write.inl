@@ -8,7 +8,7 @@ SYNCLESS_INLINE void write_as(Element* out, int64_t stride, const T* x, int64_t 
     if constexpr (std::is_integral_v<Element>) {
       store(out + i, __builtin_convertvector(__builtin_convertvector(load(x + i), Indices<T>), Stored));
     } else {
-      // This may be twice a register, which clang will not pass to `store`.
+      // This vector may be as wide as two registers, and clang refuses to pass such a vector to `store`.
       const Stored converted = __builtin_convertvector(load(x + i), Stored);
       std::memcpy(out + i, &converted, sizeof converted);
     }

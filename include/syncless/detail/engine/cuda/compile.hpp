@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <filesystem>
 #include <string>
@@ -29,18 +28,18 @@ inline std::string find_nvrtc() {
   first_entry()(&major, &minor);
   Dl_info file{};
   TORCH_CHECK(dladdr(reinterpret_cast<void*>(first_entry()), &file) != 0, "syncless: cannot find libtorch's NVRTC");
-  // NVRTC opens its second file by name, and in CUDA 13's wheels does not look beside itself. Python's torch opens it
-  // too.
+  // NVRTC opens its builtins library by name, and in CUDA 13's wheels it does not look in its own folder. So that
+  // library is opened first, as Python's torch does.
   const std::string builtins = c10::str("libnvrtc-builtins.so.", major, '.', minor);
   dlopen(std::filesystem::path(file.dli_fname).replace_filename(builtins).c_str(), RTLD_NOW);
   return file.dli_fname;
 }
 
-/// Each function but `describe_error` returns 0 or the number of an error.
+/// The functions of NVRTC. Each but `describe_error` returns 0 or an error code.
 struct Nvrtc {
   void check(int result) const { TORCH_CHECK(result == 0, "syncless: NVRTC: ", describe_error(result)); }
 
-  /// The compute capabilities that it compiles for, such as 90, in ascending order.
+  /// Returns the compute capabilities that it compiles for, such as 90, in ascending order.
   std::vector<int> architectures() const {
     int count = 0;
     check(count_architectures(&count));
@@ -70,14 +69,14 @@ struct Nvrtc {
 
 struct Compiled {
   std::string code;
-  std::string log;  // with machine code, it tells the registers, spills and shared memory
+  std::string log;  // For machine code, it reports the registers, spills and shared memory.
 };
 
-/// Without contraction a formula rounds as it does on the CPU.
+/// Fused multiply-adds are turned off, so that a formula rounds as it does on the CPU.
 inline constexpr std::array kCompileOptions{"--std=c++17", "--fmad=false", "--ptxas-options=-v"};
 
-/// Gives machine code, which a driver older than NVRTC can load too. A GPU that NVRTC does not know gets the PTX of
-/// the newest architecture before it, which its driver compiles.
+/// Returns machine code, which even a driver older than NVRTC can load. A GPU that NVRTC does not know gets the PTX of
+/// the newest earlier architecture, which its driver then compiles.
 inline Compiled compile(const std::string& source, int architecture) {
   const auto& nvrtc = opened<Nvrtc>();
   const std::vector<int> known = nvrtc.architectures();

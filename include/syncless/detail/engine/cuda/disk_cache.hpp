@@ -1,22 +1,17 @@
 // Keeps compiled kernels on disk, so that later processes and other ranks need not compile them.
 #pragma once
 
-#include <c10/util/Exception.h>
-
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <sstream>
-#include <string>
-#include <string_view>
 
 #include "syncless/detail/engine/files.hpp"
 
 namespace syncless::detail::cuda {
 
-/// Empty if kernels are not to be kept.
+/// Returns the folder of the cache, or an empty path if kernels are not to be kept.
 inline std::filesystem::path kernel_cache_folder() {
   if (const char* const chosen = std::getenv("SYNCLESS_KERNEL_CACHE")) return chosen;
   const char* const caches = std::getenv("XDG_CACHE_HOME");
@@ -25,8 +20,8 @@ inline std::filesystem::path kernel_cache_folder() {
   return home == nullptr ? "" : std::filesystem::path(home) / ".cache/syncless/kernels";
 }
 
-/// Returns what `compile` gives, or gave earlier for the same key. A file holds the whole key, a hash of the code, and
-/// the code, so that a damaged file or another kernel's is never loaded.
+/// Returns the code that is cached for the key, or else calls `compile` and caches that. A file holds the whole key, a
+/// hash of the code, and the code, so that a damaged file or that of another kernel is never loaded.
 inline std::string cached_code(const std::filesystem::path& folder, const std::string& key,
                                const std::function<std::string()>& compile) {
   if (folder.empty()) return compile();

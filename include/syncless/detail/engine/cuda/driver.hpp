@@ -1,6 +1,8 @@
-// The calls into CUDA's driver. They are declared here, since libtorch comes without CUDA's headers.
+// Calls CUDA's driver. It is opened at run time, so that a program links nothing but libtorch. Its functions are
+// declared here, since libtorch comes without CUDA's headers.
 #pragma once
 
+#include <ATen/DynamicLibrary.h>
 #include <c10/core/Device.h>
 #include <c10/util/Exception.h>
 
@@ -9,18 +11,44 @@
 #include <cstddef>
 #include <limits>
 
-#include "syncless/detail/engine/library.hpp"
+#include "syncless/config.hpp"
+
+namespace syncless::detail {
+
+/// The address of a function in a library that is opened at run time. It converts to any function pointer type.
+class Symbol {
+ public:
+  Symbol(at::DynamicLibrary& library, const char* name) : address_(library.sym(name)) {}
+
+  template <class Function>
+  operator Function*() const {
+    return reinterpret_cast<Function*>(address_);
+  }
+
+ private:
+  void* address_;
+};
+
+/// Returns the one instance of a struct of symbols. It is never destroyed, since static metrics may be used while the
+/// process exits.
+template <class Functions>
+const Functions& opened() {
+  static const auto* const only = new Functions;
+  return *only;
+}
+
+}  // namespace syncless::detail
 
 namespace syncless::detail::cuda {
 
 /// A context, module, function, stream or NVRTC program.
 using Handle = void*;
 
-/// Values of `CUdevice_attribute`.
+/// The values of `CUdevice_attribute` that the library reads.
 // NOLINTNEXTLINE(performance-enum-size): the driver takes an int
 enum class Attribute : int { processors = 16, major_version = 75, minor_version = 76 };
 
-/// Each function returns 0 or the number of an error.
+/// The functions of the driver. Each returns 0 or an error code.
 struct Driver {
   void check(int result) const {
     if (result == 0) return;

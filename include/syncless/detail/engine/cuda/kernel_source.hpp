@@ -1,9 +1,6 @@
-// Pastes a program into one of the kernel shapes.
+// Assembles a kernel's source from the printed program and the fixed parts that suit its shape.
 #pragma once
 
-#include <string>
-
-#include "syncless/detail/engine/cuda/launch.hpp"
 #include "syncless/detail/engine/cuda/prelude_source.hpp"
 #include "syncless/detail/engine/cuda/print_program.hpp"
 #include "syncless/detail/engine/cuda/print_sinks.hpp"
@@ -12,6 +9,7 @@
 
 namespace syncless::detail::cuda {
 
+/// Prints the definitions that `kRowScanSource` expects.
 inline std::string row_constants(const Program& program) {
   const RowReader& rows = *program.rows;
   const bool finds_rank = program.uses(Op::label_rank);
@@ -24,14 +22,14 @@ inline std::string row_constants(const Program& program) {
               rows.nan_replacement ? join("x != x ? ", literal(*rows.nan_replacement, "real"), " : x") : "x", "; }\n");
 }
 
-/// Defines `extern "C" __global__ void update(Arguments)`.
+/// Returns source that defines `extern "C" __global__ void update(Arguments)`.
 inline std::string kernel_source(const Program& program, Shape shape) {
   std::string text =
       join("#define HAS_STRIDES ", shape.has_strides, "\nusing real = ", program.wide ? "double" : "float",
            ";\nconstexpr int kThreads = ", kThreads, ", kRank = ", shape.rank, ", kGroup = ", shape.group,
            ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ";\n", kPreludeSource,
            sinks_source(program, shape), constants_source(program), read_source(program), visit_source(program));
-  if (program.groups > 1) return join(text, kColumnsSource);
+  if (program.columns > 1) return join(text, kColumnsSource);
   if (program.reads_elements_of_rows()) return join(text, kRowFormulasSource);
   if (!program.rows) return join(text, kElementsSource, kThreadPerPositionSource);
   text += join(row_constants(program), kRowScanSource);

@@ -1,13 +1,7 @@
-// Chooses a kernel's shape, grid and arguments for a batch. Needs neither a GPU nor CUDA's headers.
+// Chooses a kernel's shape, grid and arguments for a batch. This needs neither a GPU nor CUDA's headers.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <vector>
-
 #include "syncless/detail/engine/batch_layout.hpp"
-#include "syncless/detail/engine/program.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
 
 namespace syncless::detail::cuda {
@@ -15,28 +9,28 @@ namespace syncless::detail::cuda {
 inline constexpr int kThreads = 256;
 inline constexpr int kWarp = 32;
 
-/// What a kernel's source depends on besides its program. Sizes, strides and alignment are arguments,
-/// and ranks are rounded up, so that a changing batch seldom compiles anything.
+/// Holds all that a kernel's source depends on besides its program. Sizes, strides and alignment are passed as
+/// arguments, and ranks are rounded up, so that a changing batch seldom needs a new kernel.
 struct Shape {
   int rank;
-  int group = 1;            // threads that share a position
-  bool has_strides = true;  // if not, each source is one contiguous run, and its address is its only argument
+  int group = 1;            // the number of threads that share a position
+  bool has_strides = true;  // If not, each source is one contiguous run, and its address is its only argument.
 
   bool operator==(const Shape&) const = default;
 };
 
-/// How many columns a block keeps totals for.
-inline int tile_of(const Program& program, Shape shape) { return program.groups > 1 ? shape.group : 1; }
+/// Returns how many columns a block keeps totals for.
+inline int tile_of(const Program& program, Shape shape) { return program.columns > 1 ? shape.group : 1; }
 
 inline int64_t shared_bytes_of_totals(const Program& program, int tile) {
   return int64_t{program.partials} * tile * (kThreads / kWarp) * sizeof(double);
 }
 
-/// How many threads share a contiguous row.
+/// Returns how many threads share a contiguous row.
 inline int group_for(const Program& program, int64_t classes) {
-  if (program.groups > 1) {
+  if (program.columns > 1) {
     // Eight columns of float32 fill a sector, which is the least that a GPU reads.
-    auto tile = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(program.groups, kMostBlockColumns)));
+    auto tile = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(program.columns, kMostBlockColumns)));
     while (tile > 1 && shared_bytes_of_totals(program, tile) > 24 * 1024) tile /= 2;
     return tile;
   }
@@ -51,7 +45,8 @@ inline bool is_one_run(const Program& program, const BatchLayout& layout) {
 }
 
 inline Shape shape_for(const Program& program, const BatchLayout& layout) {
-  // The strides of the many shifted views in a wide window would not fit the 4 KiB that all drivers allow.
+  // The many shifted views of a wide window go without strides, which would not fit the 4 KiB of arguments that all
+  // drivers allow.
   if (program.sources.size() > ProgramLimits::kSources && is_one_run(program, layout))
     return {.rank = 1, .has_strides = false};
   const int rank = std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
@@ -59,7 +54,8 @@ inline Shape shape_for(const Program& program, const BatchLayout& layout) {
   return {rank, has_contiguous_rows ? group_for(program, layout.classes) : 1};
 }
 
-/// Positions per pack: 16 bytes of the narrowest values, within what registers hold.
+/// Returns how many adjacent positions a thread loads at once, as a pack. That is 16 bytes of the narrowest values,
+/// unless the registers cannot hold so many.
 inline int pack_size(const Program& program) {
   if (program.sink_registers() > 64) return 1;
   if (program.rows) return 4;
@@ -73,6 +69,7 @@ inline int pack_size(const Program& program) {
   return loaded > 8 ? 1 : size;
 }
 
+/// Returns how many leading positions can be read in aligned packs.
 inline int64_t packed_positions(const Program& program, const BatchLayout& layout) {
   const int64_t pack = pack_size(program);
   if (pack == 1 || program.reads_elements_of_rows()) return 0;
@@ -91,19 +88,19 @@ inline int64_t packed_positions(const Program& program, const BatchLayout& layou
 
 class Launch {
  public:
-  /// Indices of the leading words of the kernel's `Arguments`.
+  /// These are the indices of the leading words of the kernel's `Arguments`.
   enum Word : uint8_t { kState, kScratch, kCounters };
 
-  /// `resident_blocks` is how many blocks the device runs at once.
+  /// Chooses the grid and fills in `words`. `resident_blocks` is how many blocks the device runs at once.
   void plan(const Program& program, const BatchLayout& layout, Shape shape, int64_t resident_blocks) {
     const int64_t packed = shape.group == 1 ? packed_positions(program, layout) : 0;
     const int tile = tile_of(program, shape);
-    tiles_ = (program.groups + tile - 1) / tile;
+    tiles_ = (program.columns + tile - 1) / tile;
     // A single block needs no merge across blocks, so small element-wise batches stay in one.
-    const int64_t turns = program.class_dim && program.groups == 1 ? 1 : 4;
+    const int64_t turns = program.class_dim && program.columns == 1 ? 1 : 4;
     const int64_t per_block = int64_t{kThreads} / shape.group * (packed > 0 ? pack_size(program) : 1) * turns;
     const int64_t wanted = std::min((layout.positions + per_block - 1) / per_block, resident_blocks / tiles_);
-    // A block counts in 32 bits.
+    // A block counts in 32 bits, so it may take at most 2^31 elements.
     blocks_per_tile_ = std::max(wanted, (layout.positions * layout.classes / tiles_ >> 31) + 1);
     scratch_per_block_ = std::max<int64_t>(1, tiles_ * tile * program.partials);
 
@@ -121,10 +118,11 @@ class Launch {
     }
   }
 
-  /// The index of the word that holds a source's address or number.
+  /// Returns the index of the word that holds a source's address or number.
   size_t word_of_source(size_t source) const { return first_source_ + source * source_words_; }
 
-  /// The size of the grid. Unless a tile has one block, each needs room for its totals in the state's scratch memory.
+  /// Returns the size of the grid. Unless a tile has only one block, each block needs room for its totals in the
+  /// state's scratch memory.
   int64_t blocks(const StateLayout& state) const {
     const int64_t room = (state.scratch_size() - state.scratch_counters()) / scratch_per_block_;
     return tiles_ * std::max<int64_t>(1, std::min(blocks_per_tile_, room));
@@ -133,7 +131,7 @@ class Launch {
   std::vector<int64_t> words;
 
  private:
-  /// What the kernel's `Operand::form` holds.
+  /// Returns the value of the kernel's `Operand::form`.
   static int64_t form_of(const Operand& operand) {
     if (operand.kind == Input::Kind::tensor) return static_cast<int64_t>(operand.dtype);
     return operand.kind == Input::Kind::number ? -1 : -2;

@@ -1,4 +1,4 @@
-// CUDA source that every kernel starts with. NVRTC sees no headers, so it defines all that it uses.
+// Holds the CUDA source that every kernel starts with. NVRTC sees no headers, so it defines all that it uses.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace syncless::detail::cuda {
 
-/// Expects `real`, `kThreads`, `kRank`, `kSources` and the macro HAS_STRIDES.
+/// This source expects `real`, `kThreads`, `kRank`, `kSources` and the macro HAS_STRIDES to be defined.
 inline constexpr std::string_view kPreludeSource = R"cuda(
 using i64 = long long;
 using u64 = unsigned long long;
@@ -22,7 +22,7 @@ struct Operand {
 #if HAS_STRIDES
   union {
     i64 class_stride;
-    i64 form;  // of any scalar: its dtype if it is a tensor, -1 for a number, and -2 if it is absent
+    i64 form;  // For a scalar of any form, this is a tensor's dtype, -1 for a number, or -2 if it is absent.
   };
   i64 strides[kRank];
   __device__ i64 stride(int d) const { return strides[d]; }
@@ -35,7 +35,7 @@ struct Operand {
 struct Arguments {
   double* state;
   double* scratch;
-  i64 counters;  // how many words of the scratch they take
+  i64 counters;  // how many words at the start of the scratch memory are counters
   i64 positions;
   i64 packed;  // how many leading positions can be read in aligned packs
   i64 classes;
@@ -111,7 +111,7 @@ __device__ void repeat(real value, real (&to)[N]) {
   for (int j = 0; j < N; ++j) to[j] = value;
 }
 
-// Returns the value that another lane holds. Every lane of the warp must call this, and the next two.
+// Returns the value that another lane holds. Every lane of the warp must call this, as for the next two functions.
 template <class Value>
 __device__ Value from_lane(Value value, int lane) {
   unsigned words[sizeof(Value) / 4];
@@ -122,8 +122,8 @@ __device__ Value from_lane(Value value, int lane) {
   return value;
 }
 
-// Merges the values of each run of `kRun` lanes in a fixed order, and gives them all the result. With `kApart`,
-// only lanes that are a multiple of it apart are merged.
+// Merges the values of each run of `kRun` lanes in a fixed order, and gives all of those lanes the result. Only lanes
+// that are a multiple of `kApart` apart are merged.
 template <int kRun, int kApart = 1, class Value>
 __device__ Value merge_lanes(Value value) {
   for (int distance = kRun / 2; distance >= kApart; distance /= 2)
@@ -131,7 +131,7 @@ __device__ Value merge_lanes(Value value) {
   return value;
 }
 
-// The same for a run of lanes or for the whole block.
+// Merges like `merge_lanes`, but the run may also be the whole block.
 template <int kRun, class Value>
 __device__ Value merge_threads(Value value) {
   value = merge_lanes<kRun < kLanes ? kRun : kLanes>(value);

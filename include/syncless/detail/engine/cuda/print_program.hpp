@@ -1,10 +1,6 @@
-// Prints the functions of a kernel that depend on its program: `read`, and `visit`, which input sets the sinks.
+// Prints the two functions of a kernel that depend on its program. `read` loads the sources, and `visit` computes the
+// steps and gives their values to the sinks.
 #pragma once
-
-#include <array>
-#include <bit>
-#include <string>
-#include <vector>
 
 #include "syncless/core/detail/dtype.hpp"
 #include "syncless/detail/engine/cuda/print_steps.hpp"
@@ -26,7 +22,7 @@ inline std::string address_of(const Program& program, size_t source) {
   return join("address<", type_name(program.sources[source].dtype), ">(a.source[", source, "], place)");
 }
 
-/// Tables of constants are part of the kernel, so that nothing is uploaded.
+/// Prints the tables of constants. They are part of the kernel, so that nothing has to be uploaded.
 inline std::string constants_source(const Program& program) {
   std::string text;
   for (size_t i = 0; i < program.tables.size(); ++i) {
@@ -41,12 +37,12 @@ inline std::string constants_source(const Program& program) {
   return text;
 }
 
-/// The element of a row in column `c`.
+/// Prints the element of a row in column `c`.
 inline std::string element_of(const Program& program, size_t source) {
   return join("widen(", address_of(program, source), "[c * a.source[", source, "].class_stride])");
 }
 
-/// A function that reads a scalar whose form is known only when the kernel runs.
+/// Prints a function that reads a scalar whose form is known only when the kernel runs.
 inline std::string any_scalar_source() {
   std::string text = "__device__ real any_scalar(const Operand& x) {\n  switch (x.form) {\n";
   for (int code = 0; code < static_cast<int>(c10::ScalarType::NumOptions); ++code) {
@@ -57,7 +53,8 @@ inline std::string any_scalar_source() {
   return text + "    default: return real(x.number);\n  }\n}\n";
 }
 
-/// Reads all but the elements of rows, which `visit` loops over. With totals by column it reads those of one column.
+/// Prints `read`, which loads all sources except the elements of rows, since `visit` loops over those. With totals by
+/// column, it also loads the elements of one column.
 inline std::string read_source(const Program& program) {
   std::string text = join("template <int N>\n__device__ void read(const Arguments& a, const Place& place, ",
                           "real (&in)[kSources][N], int c = 0) {\n");
@@ -70,7 +67,7 @@ inline std::string read_source(const Program& program) {
     if (source.form == Source::Form::scalar)
       text += join("  repeat(widen(*static_cast<const ", type_name(source.dtype), "*>(a.source[", s, "].data)), in[", s,
                    "]);\n");
-    if (source.form == Source::Form::rows && program.groups > 1)
+    if (source.form == Source::Form::rows && program.columns > 1)
       text += join("  repeat(", element_of(program, s), ", in[", s, "]);\n");
     if (source.form == Source::Form::positions) text += join("  load(", address_of(program, s), ", in[", s, "]);\n");
   }
@@ -83,7 +80,7 @@ inline std::string print_steps(const Program& program, const std::vector<int>& s
     const Step& step = program.steps[i];
     const size_t s = step.op == Op::input ? static_cast<size_t>(step.value) : 0;
     const bool reads_element = step.op == Op::input && program.sources[s].form == Source::Form::rows;
-    text += statement(i, reads_element && program.groups == 1 ? element_of(program, s) : expression(step, "real"));
+    text += statement(i, reads_element && program.columns == 1 ? element_of(program, s) : expression(step, "real"));
   }
   return text;
 }
@@ -112,24 +109,20 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
   std::string shared;
   for (const int i : loop.reductions) {
     const Step& step = program.steps[i];
-    declared += join("  ",
-                     step.op == Op::row_sum   ? "RowSum"
-                     : step.op == Op::row_max ? "RowMax"
-                                              : "RowAny",
-                     " r", i, " = {};\n");
+    declared += join("  ", expression(step, "real"), " r", i, " = {};\n");
     added += join("  r", i, ".add(", name_of(step.operands[0]),
                   step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
     shared += statement(i, join("merge_threads<kGroup>(r", i, ").get()"));
   }
   // With totals by column, a thread takes one column. Otherwise it has 16 bytes of each row in flight.
-  const std::string range = program.groups > 1 ? "  if (const int c = member; true) {\n"
-                                               : join("#pragma unroll ", program.wide ? 2 : 4,
-                                                      "\n  for (int c = member; c < a.classes; c += kGroup) {\n");
+  const std::string range = program.columns > 1 ? "  if (const int c = member; true) {\n"
+                                                : join("#pragma unroll ", program.wide ? 2 : 4,
+                                                       "\n  for (int c = member; c < a.classes; c += kGroup) {\n");
   return join(print_steps(program, loop.before), declared, range, print_steps(program, loop.inside), added,
               print_sinks(program, loop.sinks), "  }\n", shared);
 }
 
-/// Visits position `j` of a pack. All `kGroup` members call it for a program with loops.
+/// Prints `visit`, which handles position `j` of a pack. If the program has loops, all `kGroup` threads call it.
 inline std::string visit_source(const Program& program) {
   const LoopPlan loop_plan(program);
   std::string text = join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",

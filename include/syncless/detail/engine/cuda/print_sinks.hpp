@@ -1,15 +1,6 @@
 // Prints the sinks of a program: its lists of totals, its tables, and the `Sinks` that a thread holds.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <map>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "syncless/detail/engine/cuda/launch.hpp"
 #include "syncless/detail/engine/cuda/print_steps.hpp"
 #include "syncless/detail/engine/cuda/tables_source.hpp"
@@ -21,6 +12,20 @@ inline std::string_view merge_name(Merge merge) {
   return std::array{"Sum", "Min", "Max", "Moments"}[static_cast<size_t>(merge)];
 }
 
+/// Returns the type in `kThreadTotalsSource` that accumulates a total.
+inline std::string_view accumulator_of(const Total& total) {
+  switch (total.kind) {
+    case Total::Kind::count: return "Count";
+    case Total::Kind::sum: return "Sum";
+    case Total::Kind::min: return "Min";
+    case Total::Kind::max: return "Max";
+    case Total::Kind::moments: return "Moments";
+    case Total::Kind::absolute_sum: break;  // Only the CPU back end makes it.
+  }
+  TORCH_INTERNAL_ASSERT(false);
+}
+
+/// Prints `merge_moments` by tracing the host's function, so that both use the same formula.
 inline std::string merge_moments_source() {
   const auto side = [](int first) {
     const auto slot = [&](int i) { return Number(leaf(Op::input, first + i)); };
@@ -40,7 +45,7 @@ inline std::string merge_moments_source() {
               "}\n");
 }
 
-/// Each list ends with a blank entry, since an array cannot be empty.
+/// Prints the lists `totals` and `commits`. Each ends with a blank entry, since an array cannot be empty.
 inline std::string total_lists(const Program& program, Shape shape) {
   std::string totals;
   bool has_moments = false;
@@ -59,21 +64,22 @@ inline std::string total_lists(const Program& program, Shape shape) {
   }
   return join("__device__ const Total totals[] = {", totals, "{}};\n__device__ const Commit commits[] = {", commits,
               "{}};\nconstexpr int kTotals = ", program.totals.size(), ", kCommits = ", program.commits.size(),
-              ", kTurns = ", turns, ", kPartials = ", std::max(1, program.partials), ", kColumns = ", program.groups,
+              ", kTurns = ", turns, ", kPartials = ", std::max(1, program.partials), ", kColumns = ", program.columns,
               ", kTile = ", tile_of(program, shape), ", kUpdatesSlot = ", kUpdatesSlot,
               ";\nconstexpr bool kHasMoments = ", has_moments, ", kCountsUpdate = ", program.counts_update, ";\n");
 }
 
-/// A block's copy of a table. All bins that count in one field share one, and so do all that add weights to it.
+/// A block's copy of a table in shared memory. All bins that count in one field share a copy, and all bins that add
+/// weights to that field share another.
 struct BlockTable {
   BlockTable(const Program& program, const Bins& bins)
       : cells(bins.size()), output(bins.output), slot(bins.slot), counts(program.is_one(bins.weight)) {}
 
   auto operator<=>(const BlockTable&) const = default;
 
-  /// Returns the table's type in the kernel, and the shared memory that it takes of the `bytes` that it may.
+  /// Returns the table's type in the kernel, and how much shared memory it takes, which is at most `bytes`.
   std::pair<std::string, int64_t> type_within(size_t id, int64_t bytes) const {
-    constexpr int64_t kMostExtraBytes = 24 * 1024;  // more copies or entries would leave room for too few blocks
+    constexpr int64_t kMostExtraBytes = 24 * 1024;  // More copies or entries would leave room for too few blocks.
     const int64_t cell_bytes = counts ? 4 : 8;
     const std::string common = join("<", id, output == kNone ? ", InState<" : ", InOutput<",
                                     output == kNone ? slot : output, ">, ", counts ? "unsigned" : "double", ", ");
@@ -88,13 +94,13 @@ struct BlockTable {
     return {join("CachedTable", common, entries, ">"), entries * (cell_bytes + 4)};
   }
 
-  int64_t cells;  // comes first, so that sorting puts small tables before large ones
+  int64_t cells;  // It comes first, so that sorting puts small tables before large ones.
   int output;
   int64_t slot;
   bool counts;
 };
 
-/// Defines the struct `Sinks` with the members `totalI` and `binsI`, and the functions `open` and `close` for it.
+/// Prints the struct `Sinks`, with the members `totalI` and `binsI`, and its functions `open` and `close`.
 inline std::string sinks_source(const Program& program, Shape shape) {
   std::vector<BlockTable> tables;
   tables.reserve(program.bins.size());
@@ -102,7 +108,8 @@ inline std::string sinks_source(const Program& program, Shape shape) {
   std::sort(tables.begin(), tables.end());
   tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
 
-  // Every GPU gives a block 48 KiB. Readers take up to 9 of them, and what a table leaves goes to the larger ones.
+  // Every GPU gives a block 48 KiB of shared memory, of which the row readers take up to 9. What a small table leaves
+  // unused goes to the larger ones.
   int64_t spare_bytes = 39 * 1024 - shared_bytes_of_totals(program, tile_of(program, shape));
   std::string types;
   std::string opening;
@@ -124,8 +131,7 @@ inline std::string sinks_source(const Program& program, Shape shape) {
     finishing += join("  sinks.bins", i, ".finish(a);\n");
   }
   for (const Total& total : program.totals) {
-    members += join("  ", total.kind == Total::Kind::count ? "Count" : merge_name(total.merge()), " total",
-                    total.partial, ";\n");
+    members += join("  ", accumulator_of(total), " total", total.partial, ";\n");
     finishing += join("  share_in_block(sinks.total", total.partial, ", ", total.partial, ");\n");
   }
   const char* const barrier = tables.empty() ? "" : "  __syncthreads();\n";

@@ -1,9 +1,8 @@
 // Prints steps as CUDA statements. Only numbers are ever printed: no text of the user's reaches a kernel.
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <string>
+#include <c10/util/Exception.h>
+
 #include <string_view>
 #include <type_traits>
 
@@ -11,9 +10,9 @@
 
 namespace syncless::detail::cuda {
 
-/// Like `c10::str`, but integers never take the digit grouping of the user's locale.
-template <class... NamedTensors>
-std::string join(const NamedTensors&... parts) {
+/// Joins its arguments like `c10::str`, but integers never take the digit grouping of the user's locale.
+template <class... Parts>
+std::string join(const Parts&... parts) {
   std::string text;
   const auto append = [&]<class Part>(const Part& part) {
     if constexpr (std::is_arithmetic_v<Part>) {
@@ -32,7 +31,7 @@ inline std::string literal(double value, std::string_view type) {
   return join(type, "(from_bits(i64(", std::to_string(std::bit_cast<uint64_t>(value)), "ull)))");
 }
 
-/// Input i is printed as `in[i][j]`.
+/// Prints the value of a step, with input i as `in[i][j]`. For a reduction, it prints the type that accumulates it.
 inline std::string expression(const Step& step, std::string_view type) {
   const std::string a = name_of(step.operands[0]);
   const std::string b = name_of(step.operands[1]);
@@ -52,6 +51,9 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::lookup: return join("look_up(constants", step.value, ", ", a, ")");
     case Op::bucket: return join("real(__float_as_uint(float(fabs(", a, "))) >> ", kBucketShift, ")");
     case Op::row_has_nan: return "row.has_nan";
+    case Op::row_sum: return "RowSum";
+    case Op::row_max: return "RowMax";
+    case Op::row_any: return "RowAny";
     case Op::negate: return "-" + a;
     case Op::abs: return join("fabs(", a, ")");
     case Op::sqrt: return join("sqrt(", a, ")");
@@ -76,8 +78,11 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::unless: return join(a, " && !", b);
     case Op::both: return join(a, " && ", b);
     case Op::either: return join(a, " || ", b);
-    default: return "!" + a;
+    case Op::invert: return "!" + a;
+    case Op::multiply_add:
+    case Op::select_add: break;  // Only the CPU back end makes these.
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
 inline std::string statement(int step, const std::string& value) {

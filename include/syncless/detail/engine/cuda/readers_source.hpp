@@ -1,4 +1,4 @@
-// CUDA source that spreads a batch over a grid. Each kernel expects the program's `read`, `visit`, `open` and `close`.
+// Holds the CUDA source that spreads a batch over a grid. It expects the program's `read`, `visit`, `open` and `close`.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace syncless::detail::cuda {
 
-/// Without rows, a thread's only work is to read its positions.
+/// Defines `take` for a program without rows, where a thread only has to read and visit its positions.
 inline constexpr std::string_view kElementsSource = R"cuda(
 template <int N>
 __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
@@ -19,9 +19,9 @@ __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
 }
 )cuda";
 
-/// Gives each thread packs of `kPack` positions, and then single ones. Expects `take`.
+/// This kernel gives each thread packs of `kPack` positions, and then single positions. It expects `take`.
 inline constexpr std::string_view kThreadPerPositionSource = R"cuda(
-// A block takes adjacent positions. It then meets few samples, and so few cells of a table that has a row for each.
+// A block takes adjacent positions, so it meets few samples and touches few cells of a table with a row per sample.
 template <int N>
 __device__ void take_range(const Arguments& a, i64 begin, i64 end, Sinks& sinks) {
   constexpr i64 kStep = kThreads * N;
@@ -41,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
 }
 )cuda";
 
-/// For formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row.
+/// This kernel runs formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row.
 inline constexpr std::string_view kRowFormulasSource = R"cuda(
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
   constexpr int kPerBlock = kThreads / kGroup;
@@ -62,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
 }
 )cuda";
 
-/// For totals by column. A thread stays with one column, which it passes as its `member`.
+/// This kernel keeps totals by column. A thread stays with one column, which it passes to `visit` as its `member`.
 inline constexpr std::string_view kColumnsSource = R"cuda(
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
   constexpr int kPerBlock = kThreads / kTile, kDepth = 4;  // loads in flight

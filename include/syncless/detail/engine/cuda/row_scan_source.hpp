@@ -1,5 +1,5 @@
-// CUDA source that finds the facts of rows of scores. It expects `Score`, `kScores`, `kLabels`, `clean`, the
-// `kFinds...` flags, and the program's `read` and `visit`.
+// Holds the CUDA source that finds the row facts, such as the top class. It expects `Score`, `kScores`, `kLabels`,
+// `clean`, the `kFinds...` flags, and the program's `read` and `visit`.
 #pragma once
 
 #include <string_view>
@@ -8,9 +8,9 @@
 
 namespace syncless::detail::cuda {
 
-/// What is known of a row after some of its scores.
+/// Defines `Scan`, which holds what is known of a row after some of its scores have been read.
 inline constexpr std::string_view kRowScanSource = R"cuda(
-// For x <= 0. Unlike __expf, it spends no instructions on results below 2^-126.
+// Returns exp(x) for x <= 0. Unlike __expf, it spends no instructions on results below 2^-126.
 __device__ float fast_exp(float x) {
   x *= 1.44269504f;
 #ifdef __CUDACC_RTC__
@@ -39,12 +39,13 @@ struct Scan {
   double exp_sum;
   real top;
   int top_pack;  // the first class of the first pack that holds `top`
-  int ahead;     // of the label
+  int ahead;  // how many classes rank before the label
   int has_nan;
 
   __device__ static Scan empty() { return {0, -real(infinity()), 0, 0, 0}; }
 
-  // Adds packs of adjacent classes, which start `step` apart and follow all added before. Their scores are clean.
+  // Adds packs of adjacent classes, which start `step` apart and follow all that were added before. Their scores have
+  // been through `clean`.
   template <int kDepth, int kWidth>
   __device__ void add(const real (&x)[kDepth][kWidth], int first, int step, const Label& label) {
     const real earlier_top = top;
@@ -71,7 +72,7 @@ struct Scan {
     exp_sum = exp_sum * fast_exp(earlier_top - shift) + sum;
   }
 
-  // An equal score is ahead if its class is lower. Only the label's own pack needs a look at each class for that.
+  // An equal score ranks before the label if its class is lower. Only the label's own pack must check each class.
   template <int kWidth>
   __device__ void count_ahead(const real (&x)[kWidth], int start, const Label& label) {
     const real least = start + kWidth <= label.index ? label.score : label.above;
@@ -99,7 +100,7 @@ struct Scan {
   }
 };
 
-// Past the end of a row it gives minus infinity, which changes no fact.
+// Past the end of a row this gives minus infinity, which changes no row fact.
 template <int N>
 __device__ void load_scores(const Score* from, bool is_inside, real (&to)[N]) {
   repeat(-real(infinity()), to);
@@ -109,7 +110,7 @@ __device__ void load_scores(const Score* from, bool is_inside, real (&to)[N]) {
 }
 )cuda";
 
-/// For short or strided rows: a thread walks the classes of N adjacent positions.
+/// Defines `take` for short or strided rows, where a thread walks through the classes of N adjacent positions.
 inline constexpr std::string_view kRowsByClassSource = R"cuda(
 template <int N>
 __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
@@ -144,8 +145,9 @@ __device__ void take(const Arguments& a, i64 position, Sinks& sinks) {
 }
 )cuda";
 
-/// For contiguous rows: a group of `kGroup` threads shares each one. A group takes as many rows in a round as it has
-/// lanes. Each lane reads the label of one of them and visits it, so that those slow steps run side by side.
+/// This kernel reads contiguous rows, each of which a group of `kGroup` threads shares. In one round, a group takes as
+/// many rows as it has lanes. Each lane reads the label of one row and visits it, so that those slow steps run side by
+/// side.
 inline constexpr std::string_view kSharedRowsSource = R"cuda(
 constexpr int kRound = kGroup < kLanes ? kGroup : kLanes;
 constexpr int kWidth = kGroup < kLanes ? 1 : 16 / sizeof(Score) < 8 ? 16 / sizeof(Score) : 8;
@@ -174,7 +176,7 @@ __device__ Scan scan_row(const Score* row, int classes, int member, const Label&
   return scan;
 }
 
-// Gives the first warp the whole of each row that the block's warps have scanned parts of.
+// Merges into the first warp the parts of each row that the block's warps have scanned.
 __device__ void join_warps(Scan& scan) {
   __shared__ Scan parts[kThreads];
   __syncthreads();

@@ -1,5 +1,5 @@
-// CUDA source of the tables. Atomic additions to one cell of global memory take turns, so each block first sums its
-// own in shared memory. `kId` keeps the shared memory of different tables apart.
+// Holds the CUDA source that adds to tables. Atomic additions to one cell of global memory run one at a time, so each
+// block first sums its own in shared memory. `kId` keeps the shared memory of different tables apart.
 #pragma once
 
 #include <string_view>
@@ -9,7 +9,7 @@
 namespace syncless::detail::cuda {
 
 inline constexpr std::string_view kTablesSource = R"cuda(
-// Where a table lies: in the state, or in one of the sources.
+// These two say where a table lies: in the state, or in one of the sources.
 template <i64 kSlot>
 struct InState {
   __device__ static double* cells(const Arguments& a) { return a.state + kSlot; }
@@ -20,8 +20,8 @@ struct InOutput {
   __device__ static double* cells(const Arguments& a) { return static_cast<double*>(const_cast<void*>(a.source[kSource].data)); }
 };
 
-// A table that fits. Adding a double to shared memory is a loop that fails whenever two threads meet at a cell, so
-// lanes add to different copies.
+// A table that fits in shared memory. An atomic addition of a double there is a loop that retries whenever two threads
+// meet at a cell, so lanes add to different copies.
 template <int kId, class Home, class Value, int kCells, int kCopies>
 struct WholeTable {
   using Cell = Value;
@@ -46,8 +46,8 @@ struct WholeTable {
   }
 };
 
-// A larger table. The first cells that a block meets claim its entries, and frequent cells are met early.
-// The others are added to in global memory.
+// A table that is too large for shared memory. The first cells that a block meets claim entries there, and frequent
+// cells tend to be met early. Additions to all other cells go to global memory.
 template <int kId, class Home, class Value, int kEntries>
 struct CachedTable {
   using Cell = Value;
@@ -88,7 +88,7 @@ struct CachedTable {
   }
 };
 
-// One formula that adds to a table. Where an addition is costly, a thread sums a run of equal cells by itself.
+// Adds one formula's terms to a table. Where an addition is costly, a thread first sums consecutive terms of one cell.
 template <class Table, int kRows, int kRowLength>
 struct Adder {
   using Cell = typename Table::Cell;
@@ -113,7 +113,7 @@ struct Adder {
     run.sum = 0;
   }
 
-  // The first lane takes over the runs that are at its own cell, which with skewed data are nearly all.
+  // The first lane takes over the runs of all lanes that are at its cell. With skewed data, those are nearly all.
   __device__ void finish(const Arguments& a) {
     if constexpr (Table::kSumsRuns) {
       const bool joins = last_cell == from_lane(last_cell, 0);

@@ -1,4 +1,4 @@
-// CUDA source of the totals: what a thread accumulates, and how the results of a grid reach the state.
+// Holds the CUDA source of the totals: what a thread accumulates, and how the results of a grid reach the state.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace syncless::detail::cuda {
 
-/// What a thread keeps of each kind of total. Expects `merge_moments`.
+/// Defines what a thread keeps for each kind of total. It expects `merge_moments`.
 inline constexpr std::string_view kThreadTotalsSource = R"cuda(
 struct Sum {
   double total = 0;
@@ -17,7 +17,7 @@ struct Sum {
   __device__ void save(double* to) const { *to = total; }
 };
 
-// The launch gives no block more than 2^31 elements.
+// 32 bits are enough, because the launch gives no block more than 2^31 elements.
 struct Count {
   unsigned total = 0;
   __device__ void add(bool holds) { total += holds; }
@@ -83,12 +83,13 @@ enum Merge { kSum, kMin, kMax, kMoments };
 // `partial` is the index of the total's first value among those of all totals.
 struct Total { Merge merge; int partial; };
 
-// Commits to one slot have different turns. One that `stamps` merges the number of this update, if its total is positive.
+// Commits to the same slot run in different turns. One that `stamps` merges the number of this update in place of its
+// total, if that total is positive.
 struct Commit { Merge merge; int partial, turn; bool stamps; i64 slot; };
 )cuda";
 
-/// Merges the totals of threads, warps and blocks. The order is fixed, so one launch gives the same bits every time.
-/// Expects the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`, `kHasMoments`,
+/// Merges the totals of threads, warps and blocks. The order is fixed, so the same launch always gives the same bits.
+/// It expects the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`, `kHasMoments`,
 /// `kColumns`, `kTile`, `kCountsUpdate` and `kUpdatesSlot`.
 inline constexpr std::string_view kGridTotalsSource = R"cuda(
 // With totals by column, a block takes a tile of `kTile` adjacent columns. Neighbouring blocks take the other tiles
@@ -98,7 +99,7 @@ __device__ unsigned block_tile() { return blockIdx.x % kTiles; }
 __device__ unsigned block_index() { return blockIdx.x / kTiles; }
 __device__ unsigned block_count() { return gridDim.x / kTiles; }
 
-// Each warp's totals for each column of the tile. The first warp's place later holds those of the block or the grid.
+// Returns a warp's totals for one column of the tile. The first warp's place later holds those of the block or grid.
 __device__ double* shared_totals(int warp, int column) {
   __shared__ double values[kWarps][kTile][kPartials];
   return values[warp][column];
@@ -144,7 +145,7 @@ struct AnyTotal {
 };
 
 // Returns whether this block is the last of `count` to arrive at a counter, which then wraps to 0 for the next launch.
-// The last sees what the others wrote before they arrived.
+// The last block sees all that the others wrote before they arrived.
 __device__ bool arrives_last(double* counter, unsigned count) {
   __shared__ bool is_last;
   __syncthreads();
@@ -157,7 +158,7 @@ __device__ bool arrives_last(double* counter, unsigned count) {
   return is_last;
 }
 
-// Where a block leaves one of its values for the last block of its tile.
+// Returns where a block leaves one of its values for the last block of its tile.
 __device__ double* scratch_of(const Arguments& a, int partial, unsigned block, int column) {
   return a.scratch + a.counters + ((i64(block_tile()) * kPartials + partial) * block_count() + block) * kTile + column;
 }
@@ -177,9 +178,9 @@ __device__ void merge_warps(const Arguments& a) {
   }
 }
 
-// Each warp takes one total at a time.
+// Merges the totals that all blocks of a tile left in the scratch memory. Each warp takes one total at a time.
 __device__ void merge_blocks(const Arguments& a) {
-  constexpr int kDepth = kHasMoments ? 2 : 8, kStep = kLanes / kTile;  // loads in flight, and blocks in each
+  constexpr int kDepth = kHasMoments ? 2 : 8, kStep = kLanes / kTile;  // loads in flight, and blocks for each load
   const int lane = threadIdx.x % kLanes, column = lane % kTile;
   for (int i = threadIdx.x / kLanes; i < kTotals; i += kWarps) {
     const Total total = totals[i];
@@ -211,7 +212,7 @@ __device__ void commit_totals(const Arguments& a, int turn, double update) {
   }
 }
 
-// Comes after `share_in_block` of every total.
+// Adds the block's totals to the state. Call it after `share_in_block` has been called for every total.
 __device__ void close_totals(const Arguments& a) {
   if constexpr (kTotals == 0) {
     if (kCountsUpdate && blockIdx.x == 0 && threadIdx.x == 0) a.state[kUpdatesSlot] += 1;
@@ -228,7 +229,7 @@ __device__ void close_totals(const Arguments& a) {
     __syncthreads();
     commit_totals(a, turn, update);
   }
-  // Every tile must have read the count before it changes.
+  // Every tile must have read the count of updates before it changes.
   if (kCountsUpdate && (kTiles == 1 || arrives_last(a.scratch, kTiles)) && threadIdx.x == 0) a.state[kUpdatesSlot] = update;
 }
 )cuda";
