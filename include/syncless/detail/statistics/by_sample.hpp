@@ -1,17 +1,13 @@
-// Counts kept for each sample, that is, for each index of the inputs' first dimension.
+// These helpers keep counts for each sample, which is each index of the inputs' first dimension.
 #pragma once
 
 #include <ATen/ops/arange.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
 
 namespace syncless::detail {
 
-/// Each sample's value at all of its elements, as an expanded view.
+/// Returns a view of this shape that repeats each sample's value at all of its elements.
 inline at::Tensor along_samples(const at::Tensor& values, at::IntArrayRef shape) {
   std::vector<int64_t> along(shape.size(), 1);
   along[0] = shape[0];
@@ -22,7 +18,7 @@ inline at::Tensor sample_indices(at::IntArrayRef shape, at::Device device) {
   return along_samples(at::arange(shape[0], at::TensorOptions(device).dtype(at::kInt)), shape);
 }
 
-/// A kept field of `width` counts. It takes a statistic's first two temporaries.
+/// A kept field with `width` counts for each sample. It uses the first two temporaries of its statistic.
 struct SampleCounts {
   Field field;
   int64_t width;

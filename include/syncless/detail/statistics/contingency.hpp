@@ -1,29 +1,25 @@
-// What is known of two labellings from their table of counts, with a row for each target and a column for each
-// prediction.
+// Clustering and nominal metrics compare two labellings through a table that counts each pair of labels.
 #pragma once
 
 #include <ATen/ops/xlogy.h>
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/statistics/multiclass_counts.hpp"
 
 namespace syncless::detail {
 
+/// A table of counts, with a row for each target and a column for each prediction, and its sums.
 struct Contingency {
   explicit Contingency(const at::Tensor& counts)
       : cells(counts), rows(counts.sum(1)), columns(counts.sum(0)), total(rows.sum()) {}
 
-  /// In nats, and exactly 0 for one class.
+  /// Returns the entropy in nats. It is exactly 0 for one class.
   static at::Tensor entropy_of(const at::Tensor& counts) {
     const at::Tensor shares = counts / counts.sum();
     return 0 - at::xlogy(shares, shares).sum();
   }
 
-  /// The counts that independent labellings would have.
+  /// Returns the counts that independent labellings would have.
   at::Tensor expected() const { return (rows / total).outer(columns); }
   at::Tensor mutual_information() const {
     return (at::xlogy(cells, cells / expected()).nansum() / total).clamp_min_(0);

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <string_view>
-
 #include "syncless/detail/runtime/definition.hpp"
 
 namespace syncless::detail {
 
-/// The least or the greatest value that had a weight.
+/// Keeps the least or the greatest value, among those whose weight is not 0.
 class Extreme : public Statistic {
  public:
   Extreme(std::string_view metric, NanStrategy nan_strategy, Merge merge, int64_t outputs = 1)
@@ -24,7 +22,7 @@ class Extreme : public Statistic {
 
  private:
   Field extreme_;
-  Field weight_ = sum("weight");  // an infinite extreme does not tell whether there was data
+  Field weight_ = sum("weight");  ///< This tells whether there was data, which an infinite extreme cannot.
 };
 
 }  // namespace syncless::detail

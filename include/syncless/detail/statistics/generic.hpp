@@ -1,4 +1,4 @@
-// What lets one template serve traced numbers, tensors and plain doubles.
+// These overloads let one template work on formulas, on tensors and on plain doubles.
 #pragma once
 
 #include <ATen/TensorOperators.h>
@@ -12,7 +12,7 @@ namespace syncless::detail {
 inline double pick(bool condition, double yes, double no) { return condition ? yes : no; }
 inline Number pick(const Mask& condition, const Number& yes, const Number& no) { return select(condition, yes, no); }
 
-/// One side at least is a float64 tensor.
+/// At least one of `yes` and `no` must be a float64 tensor, so that the result is one too.
 template <class Yes, class No>
 at::Tensor pick(const at::Tensor& condition, const Yes& yes, const No& no) {
   return at::where(condition, yes, no);
@@ -31,7 +31,7 @@ N at_most(const N& x, const Bound& bound) {
 using syncless::row_max;
 using syncless::row_sum;
 
-/// A tensor's rows lie along its last dimension.
+/// The rows of a tensor lie along its last dimension.
 inline at::Tensor row_sum(const at::Tensor& x) { return x.sum(-1, /*keepdim=*/true); }
 inline at::Tensor row_max(const at::Tensor& x) { return x.amax(-1, /*keepdim=*/true); }
 

@@ -1,19 +1,14 @@
-// What statistics of whole images share.
+// These are the checks and helpers that statistics of whole images share.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <optional>
-#include <string_view>
-#include <vector>
 
 #include "syncless/core/one_or_each.hpp"
 #include "syncless/detail/statistics/reduced.hpp"
 
 namespace syncless::detail {
 
-/// The span of the values that images may have. Given as two bounds, it also clamps them.
+/// The span of the values that images may have. If it is given as two bounds, values are also clamped to them.
 struct DataRange {
   DataRange(std::string_view metric, const OneOrEach<double>& given) : bounds(given.values) {
     const bool is_valid = (bounds.size() == 1 || clamps()) && is_finite(span()) && span() > 0;
@@ -29,7 +24,7 @@ struct DataRange {
   std::vector<double> bounds;
 };
 
-/// The inputs are images of one shape, with `least_rank` to `most_rank` dimensions.
+/// Throws unless the inputs are images of one shape, with `least_rank` to `most_rank` dimensions.
 inline void expect_images(const Call& call, int64_t least_rank, int64_t most_rank, const char* layout) {
   call.expect_alike();
   const at::IntArrayRef shape = call[0].sizes();
@@ -46,10 +41,11 @@ inline void expect_images(const Call& call, int64_t least_rank, int64_t most_ran
                     "narrow, transpose(-1, -2)");
 }
 
-/// Lets a first pass sum rows in parallel, in the order of memory, and a second add their sums in float64.
+/// Cuts a sum over several dimensions into rows. A first pass can then sum the rows in parallel and in the order of
+/// memory, and a second pass adds their sums in float64.
 class Pieces {
  public:
-  /// The dimensions `summed` of tensors like `like` go last, and the innermost of them are joined into rows.
+  /// Plans for tensors laid out as `like` is. The dimensions `summed` go last, and the innermost are joined into rows.
   Pieces(const at::Tensor& like, std::vector<int64_t> summed) : kept_(like.dim() - std::ssize(summed)) {
     for (int64_t dim = 0; dim < like.dim(); ++dim) {
       if (std::find(summed.begin(), summed.end(), dim) == summed.end()) order_.push_back(dim);
@@ -58,7 +54,7 @@ class Pieces {
                      [&](int64_t a, int64_t b) { return like.stride(a) > like.stride(b); });
     order_.insert(order_.end(), summed.begin(), summed.end());
     for (const int64_t dim : order_) shape_.push_back(like.size(dim));
-    // Short rows are slow. Joining them is worth a copy if they are very short, or if it stays in the cache.
+    // Short rows are slow. Joining them is worth a copy if they are very short, or if the copy stays in the cache.
     const bool is_small = like.numel() <= 1 << 17;
     for (size_t dim = shape_.size() - 1; dim > kept_; --dim) {
       const bool is_view = like.stride(order_[dim - 1]) == like.stride(order_[dim]) * like.size(order_[dim]);
@@ -68,24 +64,25 @@ class Pieces {
     }
   }
 
-  /// All dimensions from `first` on.
+  /// Plans a sum over all dimensions from `first` on.
   static Pieces from(const at::Tensor& like, int64_t first) {
     std::vector<int64_t> summed(like.dim() - first);
     std::iota(summed.begin(), summed.end(), first);
     return {like, summed};
   }
 
-  /// A view, unless the tensor's strides allow none.
+  /// Returns the tensor cut into rows. That is a view, unless its strides allow none.
   at::Tensor of(const at::Tensor& tensor) const {
     return (std::is_sorted(order_.begin(), order_.end()) ? tensor : tensor.permute(order_)).reshape(shape_);
   }
 
   at::IntArrayRef shape_of_totals() const { return at::IntArrayRef(shape_).slice(0, kept_); }
   at::IntArrayRef shape_of_sums() const { return at::IntArrayRef(shape_).slice(0, shape_.size() - 1); }
-  /// Of one total.
+  /// Returns how many rows add up to one total.
   int64_t count() const { return c10::multiply_integers(shape_of_sums().slice(kept_)); }
 
-  /// Adds two temporaries: room for the first pass to store a sum of each row, and the same as a row for each total.
+  /// Adds two views of one temporary. The first pass stores the sum of each row in the first view. The second view has
+  /// those sums as one row for each total.
   void add_sums(const Temporaries& temporaries) const {
     std::vector<int64_t> by_total = shape_of_totals().vec();
     by_total.push_back(count());
@@ -100,7 +97,7 @@ class Pieces {
   std::vector<int64_t> shape_;
 };
 
-/// The base of statistics with a number and a weight for each index of dimension 0.
+/// The base of statistics that find one number for each image, and take one weight for each.
 class ImageStatistic : public ReducedStatistic {
  public:
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }

@@ -1,17 +1,13 @@
-// Statistics that keep every value, with its weight: 0 for one that was left out.
+// These statistics keep every value. One that was left out is kept too, and a mask marks it.
 #pragma once
 
-#include <cstdint>
 #include <cstring>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
-#include "syncless/detail/statistics/series.hpp"
 
 namespace syncless::detail {
 
-/// One value and a mask for each sample. It takes a statistic's first two temporaries.
+/// Keeps a value and a mask for each sample. It uses the first two temporaries of its statistic.
 struct MaskedValues {
   Field values;
   Field mask;
@@ -29,7 +25,7 @@ struct MaskedValues {
   NamedTensors read(const FieldValues& fields) const { return {{"values", fields[values]}, {"mask", fields[mask]}}; }
 };
 
-/// The metric whose result is the values that `MaskedValues::read` gives, without those left out.
+/// Defines a metric that returns the values from `MaskedValues::read`, without those that were left out.
 template <class Concrete>
 MetricDefinition define_values(std::string_view name, Concrete statistic) {
   MetricDefinition definition = define(name, std::move(statistic), [](const NamedTensors& parts) { return parts; });
@@ -60,42 +56,6 @@ class KeptValues : public Statistic {
 
  private:
   MaskedValues values_{kept({}), kept({}, at::kChar)};
-};
-
-/// Reads as `preds`, `target` and `weight`, each [samples, outputs].
-class KeptPairs : public Statistic {
- public:
-  KeptPairs(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
-      : Statistic(metric, nan_strategy, "every pair"), outputs_(outputs) {
-    identify("num_outputs", outputs);
-    expect_outputs(metric, outputs);
-  }
-
-  void check(const Call& call) const override { call.expect_series(outputs_); }
-
-  void extend(const Call& call, const Temporaries& temporaries) const override {
-    const at::IntArrayRef shape = call[kPreds].sizes();
-    temporaries.add(temporaries.room(preds_, dtype_for_values(call[kPreds]), shape));
-    temporaries.add(temporaries.room(target_, dtype_for_values(call[kTarget]), shape));
-    temporaries.add(temporaries.room(weight_, dtype_for_weights(call.weight()), shape));
-  }
-
-  void accumulate(Pass& pass) const override {
-    const auto [preds, target] = read_series(pass);
-    pass.store(pass.temporary(0), preds);
-    pass.store(pass.temporary(1), target);
-    pass.store_weighted(pass.temporary(2), 1);
-  }
-
-  NamedTensors read(const FieldValues& fields) const {
-    return {{"preds", fields[preds_]}, {"target", fields[target_]}, {"weight", fields[weight_]}};
-  }
-
- private:
-  int64_t outputs_;
-  Field preds_ = kept({outputs_});
-  Field target_ = kept({outputs_});
-  Field weight_ = kept({outputs_}, at::kChar);
 };
 
 }  // namespace syncless::detail

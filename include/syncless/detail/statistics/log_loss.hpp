@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/detail/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {

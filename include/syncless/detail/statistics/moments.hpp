@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string_view>
-
 #include "syncless/detail/runtime/definition.hpp"
-#include "syncless/detail/statistics/series.hpp"
 
 namespace syncless::detail {
 
@@ -23,7 +20,14 @@ class ValueMoments : public Statistic {
   Field moments_ = moments("moments");
 };
 
-/// The base of statistics that keep the outputs of [samples, outputs] inputs apart.
+/// Reads `preds` and `target` that have passed `Call::expect_series`.
+inline std::pair<Number, Number> read_series(Pass& pass) {
+  // Rows let a sample's weight reach all of its outputs.
+  if (pass.weight().dim() == 1 && pass.input(kPreds).dim() == 2) pass.use_rows(1, NanScope::element);
+  return {pass.value(kPreds), pass.value(kTarget)};
+}
+
+/// The base of statistics whose inputs are [samples, outputs], and that keep each output apart.
 class SeriesStatistic : public Statistic {
  public:
   void check(const Call& call) const override { call.expect_series(outputs()); }
@@ -63,7 +67,7 @@ class PairMoments : public SeriesStatistic {
   Field both_ = moments("both");
 };
 
-/// The spread of the target, and of the errors about 0 or about their mean.
+/// Accumulates the spread of the target, and that of the errors about 0 or about their mean.
 class ErrorMoments : public SeriesStatistic {
  public:
   enum Variant : uint8_t { kPlain, kCentredErrors, kWithRange };
@@ -71,7 +75,7 @@ class ErrorMoments : public SeriesStatistic {
   struct Summary {
     at::Tensor squared_errors;
     Moments target;
-    at::Tensor range;  // of the target, with `kWithRange`
+    at::Tensor range;  ///< The range of the target. Only `kWithRange` sets it.
   };
 
   ErrorMoments(std::string_view metric, NanStrategy nan_strategy, int64_t outputs, Variant variant)

@@ -1,9 +1,5 @@
-// Counts of predicted against true classes, in three sizes: two totals, O(classes) and O(classes^2).
+// These statistics count predicted against true classes. Their state is two totals, O(classes) or O(classes^2).
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/statistics/by_sample.hpp"
@@ -11,7 +7,7 @@
 
 namespace syncless::detail {
 
-/// The options that say what the inputs are.
+/// The options of a multiclass metric that describe its inputs.
 struct ClassInputs {
   template <class Options>
   ClassInputs(const Options& options)
@@ -25,14 +21,14 @@ struct ClassInputs {
   bool ignores_a_class() const { return ignore_index && *ignore_index >= 0 && *ignore_index < classes; }
 
   int64_t classes;
-  bool takes_any_classes = false;  // then `classes` is only a bound
+  bool takes_any_classes = false;  ///< If this is set, `classes` is only an upper bound.
   int64_t top_k = 1;
   std::optional<int64_t> ignore_index;
   int64_t class_dim;
   NanStrategy nan_strategy;
 };
 
-/// From the weights of each class, along the last dimension.
+/// Derives all four outcomes from three counts, which have an entry for each class along their last dimension.
 inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, const at::Tensor& fp) {
   return {tp, fp, (support.sum(-1, true) - support - fp).clamp_min(0), support - tp};
 }
@@ -53,7 +49,7 @@ class MulticlassStatistic : public Statistic {
   struct Guess {
     Number target;
     Number first_choice;
-    Mask is_hit;  // whether the target is among the top k
+    Mask is_hit;  ///< It holds if the target is among the top k classes.
   };
 
   MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
@@ -102,7 +98,7 @@ class MulticlassStatistic : public Statistic {
       bad_value("preds with the shape of target" + range(), "Scores need a dimension for the classes");
 };
 
-/// Outcomes summed over the classes.
+/// Counts outcomes summed over all classes, which needs only two totals.
 class Hits : public MulticlassStatistic {
  public:
   Hits(std::string_view metric, const ClassInputs& inputs)
@@ -124,7 +120,7 @@ class Hits : public MulticlassStatistic {
   Field total_ = sum("total");
 };
 
-/// Outcomes for each class. A miss is a false positive of the first choice.
+/// Counts the outcomes of each class. A miss is a false positive of the class that scored highest.
 class ClassCounts : public MulticlassStatistic {
  public:
   ClassCounts(std::string_view metric, const ClassInputs& inputs)
@@ -145,10 +141,10 @@ class ClassCounts : public MulticlassStatistic {
   }
 
  private:
-  // With few classes, one addition to a table of pairs is faster than two to tables of classes.
+  /// With few classes, one addition to a table of pairs is faster than two additions to tables of classes.
   bool counts_pairs_ = inputs().top_k == 1 && classes() <= 64;
-  Field by_target_ =
-      table("by target", counts_pairs_ ? classes() : 2, classes());  // rows: first choices, or miss and hit
+  /// It has a column for each target. Its rows are the first choices, or else the misses and the hits.
+  Field by_target_ = table("by target", counts_pairs_ ? classes() : 2, classes());
   Field false_choices_ = table("false choices", counts_pairs_ ? 0 : 1, classes());
 };
 
@@ -180,13 +176,13 @@ class ClassCountsBySample : public MulticlassStatistic {
   }
 
  private:
-  SampleCounts counts_{kept({3, classes()}), 3 * classes()};  // misses, hits, false choices
+  SampleCounts counts_{kept({3, classes()}), 3 * classes()};  ///< Its rows count misses, hits and false choices.
 };
 
-/// Rows are true classes, columns predicted ones.
+/// Counts a confusion matrix, whose rows are the true classes and whose columns are the predicted ones.
 class ClassPairs : public MulticlassStatistic {
  public:
-  static constexpr int64_t kMaxSide = 32768;  // 8 GiB
+  static constexpr int64_t kMaxSide = 32768;  ///< Such a matrix takes 8 GiB.
 
   ClassPairs(std::string_view metric, const ClassInputs& inputs)
       : MulticlassStatistic(metric, "counts by pair of classes", inputs) {

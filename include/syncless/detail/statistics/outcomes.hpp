@@ -1,13 +1,10 @@
 #pragma once
 
-#include <ATen/TensorOperators.h>
-#include <ATen/core/Tensor.h>
-
 #include "syncless/detail/runtime/definition.hpp"
 
 namespace syncless::detail {
 
-/// The weights of true and false positives and negatives: for each class or label, or in total.
+/// The weighted counts of true and false positives and negatives, for each class or label, or in total.
 struct Outcomes {
   at::Tensor tp;
   at::Tensor fp;
@@ -19,21 +16,23 @@ struct Outcomes {
   at::Tensor total() const { return (tp + fn) + (fp + tn); }
 };
 
-/// From counts whose last dimension is indexed by `Decision::outcome`.
+/// Splits counts whose last dimension is indexed by `Decision::outcome`.
 inline Outcomes outcomes_of(const at::Tensor& counts) {
   const std::vector<at::Tensor> each = counts.unbind(-1);
   return {.tp = each[3], .fp = each[1], .tn = each[0], .fn = each[2]};
 }
 
+/// A prediction of yes or no, and its target. In a multilabel task, `label` is the index of the label.
 struct Decision {
   Mask says_positive;
   Mask is_positive;
   Number label;
 
+  /// Returns 0 for a true negative, 1 for a false positive, 2 for a false negative and 3 for a true positive.
   Number outcome() const { return select(is_positive, 2, 0) + says_positive; }
 };
 
-/// Four totals, which are faster than a table.
+/// Counts the outcomes in four totals, which is faster than in a table.
 class OutcomeTotals {
  public:
   explicit OutcomeTotals(std::array<Field, 4> fields) : fields_(fields) {}
@@ -53,5 +52,4 @@ class OutcomeTotals {
   std::array<Field, 4> fields_;
 };
 
-/// In total, or for each label.
 }  // namespace syncless::detail

@@ -1,4 +1,4 @@
-// Tensor operations in forms that behave on a GPU as they do on the CPU.
+// These replace tensor operations that would behave differently on a GPU than on the CPU.
 #pragma once
 
 #include <ATen/TensorOperators.h>
@@ -6,7 +6,6 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/zeros.h>
 
-#include <cstdint>
 #include <tuple>
 
 #include "syncless/detail/engine/kernel.hpp"
@@ -14,13 +13,14 @@
 
 namespace syncless::detail {
 
-/// The cumulative sum along the last dimension, in float64. A GPU's own `cumsum` of reals adds in an order that varies,
-/// so it can fall, or move across zeros, and some versions of libtorch refuse it under deterministic algorithms.
-/// This one adds whole numbers: each value is split into two, which hold at least 90 bits of the total between them.
+/// Returns the cumulative sum along the last dimension, in float64. A GPU's own `cumsum` adds reals in an order that
+/// varies, so its result can fall, or change where a value is 0. Some versions of libtorch also refuse it under
+/// deterministic algorithms. So each value is split into two integers, which add exactly and together hold at least 90
+/// bits of the total.
 inline at::Tensor running_sum(const at::Tensor& values) {
   if (uses_host_loops(values.device())) return values.cumsum(-1, at::kDouble);
   if (!values.is_floating_point()) return values.cumsum(-1, at::kLong).to(at::kDouble);
-  // A power of two, in whose units the sum of the sizes fits an int64.
+  // The unit is a power of two, so large that the sum of the absolute values fits an int64.
   const auto unit_for = [](const at::Tensor& x) {
     constexpr int64_t kExponentBits = int64_t{0x7ff} << 52;
     const at::Tensor total = x.abs().sum(-1, /*keepdim=*/true).clamp_min_(1e-280);
@@ -42,8 +42,8 @@ inline at::Tensor sorted_with_nan_last(const at::Tensor& values) {
   return std::get<0>(values.masked_fill(values.isnan(), kNan).sort(0));
 }
 
-/// For each row, the sum of the amounts at each index below `width`. Under deterministic algorithms, some versions of
-/// libtorch wait for the device in a `scatter_add_` of more than one dimension.
+/// Returns, for each row, the sum of the amounts at each index below `width`. It works on flat tensors because, under
+/// deterministic algorithms, some versions of libtorch wait for the device in any other `scatter_add_`.
 inline at::Tensor sums_by_index(const at::Tensor& indices, const at::Tensor& amounts, int64_t width) {
   const int64_t rows = indices.size(0);
   const at::Tensor cells = indices.add(at::arange(rows, indices.options()).unsqueeze(1), width);

@@ -1,4 +1,4 @@
-// Sorts reals on the host, several times faster than `at::sort` and in a third of its memory.
+// This sorts reals on the host, several times faster than `at::sort` and in a third of its memory.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace syncless::detail {
 template <class Real>
 using KeyOf = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
 
-/// Keys order as their reals do, and both zeros have one key.
+/// Returns an unsigned integer that sorts as `x` does. Both zeros get the same key.
 template <class Real>
 KeyOf<Real> key_of(Real x) {
   constexpr KeyOf<Real> kSign = KeyOf<Real>{1} << (8 * sizeof(Real) - 1);

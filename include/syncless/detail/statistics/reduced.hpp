@@ -1,9 +1,5 @@
-// Statistics of one number for each sample: their sum and weight, or each of them.
+// These statistics find one number for each sample. They keep either the weighted sum of the numbers, or every one.
 #pragma once
-
-#include <cstdint>
-#include <string_view>
-#include <utility>
 
 #include "syncless/detail/statistics/kept_values.hpp"
 #include "syncless/metrics/choices.hpp"
@@ -24,20 +20,20 @@ class ReducedStatistic : public Statistic {
     identify("keeps each", keeps_samples());
   }
 
-  /// For a weight that is the samples'.
+  /// Throws if every sample's number is kept and the weight of the samples is not a bool mask.
   void expect_fitting_weight(const Call& call) const {
     if (keeps_samples()) call.expect_mask();
   }
 
-  /// Comes before any other temporaries.
+  /// Adds the temporaries that keep each sample's number. Call it before adding any others.
   void make_room(const Temporaries& temporaries, at::IntArrayRef samples) const {
     if (keeps_samples()) each_.extend(temporaries, at::kDouble, samples);
   }
 
-  /// The index of the first temporary after `make_room`.
+  /// Returns the index of the first temporary after those of `make_room`.
   int first_own_temporary(const Pass& pass) const { return pass.temporary(keeps_samples() ? 2 : 0); }
 
-  /// In a sum or mean, the value counts `times` times.
+  /// Adds the number of a sample. In a sum or mean, it counts `times` times.
   void add_result(Pass& pass, const Number& value, const Number& times = 1) const {
     if (keeps_samples()) return each_.add(pass, value);
     pass.add(first_, times * value);
@@ -48,6 +44,7 @@ class ReducedStatistic : public Statistic {
   Field declare_one() { return reduction_ == Reduction::none ? kept({}, at::kChar) : sum("total"); }
 
   Reduction reduction_;
+  /// The two fields are the sum and its weight, or else the kept values and their mask.
   Field first_ = declare_one();
   Field second_ = declare_one();
   MaskedValues each_{first_, second_};

@@ -1,4 +1,4 @@
-// Formulas that keep their digits where the plain ones cancel, overflow or underflow.
+// These formulas keep their digits where the plain ones would cancel, overflow or underflow.
 #pragma once
 
 #include <functional>
@@ -7,11 +7,11 @@
 
 namespace syncless::detail {
 
-/// Below this size an argument goes to a series. Above it, the plain formulas lose at most one digit.
+/// Arguments below this size use a series. Above it, the plain formulas lose at most one digit.
 inline constexpr double kSeriesBound = 0.25;
 
-/// The sum of coefficient(k) x^k from k = 0 on, to the precision of float32 or float64. Its terms must fall at least
-/// like those of the exponential of `kSeriesBound`.
+/// Returns the sum of coefficient(k) x^k from k = 0 on, to the precision of float32 or float64. The terms must fall at
+/// least as fast as those of the series of exp(kSeriesBound).
 inline Number series(const Number& x, bool is_wide, const std::function<double(int)>& coefficient) {
   const int last = is_wide ? 12 : 5;
   Number sum = coefficient(last);
@@ -21,22 +21,32 @@ inline Number series(const Number& x, bool is_wide, const std::function<double(i
 
 inline double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 
-/// (exp(x) - 1) / x, which is 1 at 0.
+/// Returns (exp(x) - 1) / x, which is 1 at 0.
 inline Number relative_growth(const Number& x, bool is_wide) {
   return select(abs(x) < kSeriesBound, series(x, is_wide, [](int k) { return 1 / factorial(k + 1); }),
                 (exp(x) - 1) / x);
 }
 
-/// log(x / y) for numbers from 0 on, however close or far apart they are. It is NaN if both are 0.
+/// Returns log(x / y) for numbers of at least 0, however close or far apart they are. It is NaN if both are 0.
 inline Number log_ratio(const Number& x, const Number& y) {
-  // This is the root of the greater over that of the lesser, less 1. Unlike their plain ratio it cannot overflow.
+  // `excess` is sqrt(greater / lesser) - 1. Unlike the plain ratio, it cannot overflow.
   const Number a = sqrt(x);
   const Number b = sqrt(y);
   const Number excess = abs(x - y) / (a + b) / minimum(a, b);
   return select(x < y, -2, 2) * log1p(excess);
 }
 
-/// A minimum counts as met by a value within the rounding of float64 sums, as 1 - 0.07 is of 0.93.
+/// Returns the angle of the point (x, y), for x at least 0, to the precision of float64. It is NaN at the origin.
+inline Number angle_of(const Number& y, const Number& x) {
+  // Halving the angle three times brings its tangent below 0.2, where each term of the series gains 1.4 digits.
+  Number tangent = y / (x + sqrt(x * x + y * y));
+  for (int halving = 1; halving < 3; ++halving) tangent /= 1 + sqrt(1 + square(tangent));
+  Number sum = 1.0 / 21;
+  for (int n = 19; n > 0; n -= 2) sum = 1.0 / n - sum * square(tangent);
+  return 8 * tangent * sum;
+}
+
+/// Lowers a minimum by the rounding of float64 sums, so that a value such as 1 - 0.07 still meets a minimum of 0.93.
 inline double with_slack(double minimum) { return minimum * (1 - 0x1p-46); }
 
 }  // namespace syncless::detail

@@ -1,9 +1,5 @@
-// The weighted sum of a formula of the inputs, and the sum of the weights.
+// These statistics keep the weighted sum of a formula of the inputs, and the sum of the weights.
 #pragma once
-
-#include <concepts>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/formula/detail/steps.hpp"
@@ -11,10 +7,10 @@
 
 namespace syncless::detail {
 
-/// A function of one or two numbers, run once and kept as steps, so that nothing it refers to must live on.
+/// A function of one or two numbers. It is run once and kept as steps, so what it refers to need not stay alive.
 class Formula {
  public:
-  /// A user's formula has no name, and is known by its steps.
+  /// A user's formula has no name, so a checksum of its steps identifies it.
   Formula(const Number& traced, int arity, std::string_view name = "") : arity_(arity), name_(name) {
     steps_.add(traced.node);
   }

@@ -1,9 +1,6 @@
 // These metrics summarise all elements of a stream of values, such as the losses of a training run.
 #pragma once
 
-#include <functional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

@@ -1,6 +1,3 @@
-#include <functional>
-#include <string_view>
-
 #include "syncless/detail/statistics/extreme.hpp"
 #include "syncless/detail/statistics/moments.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"

@@ -1,11 +1,6 @@
 // These metrics describe how a stream of values is distributed: they give the values, a histogram or quantiles.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/metrics/aggregation/aggregates.hpp"
 
 #include "syncless/core/metric.hpp"

@@ -1,11 +1,6 @@
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
 
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/detail/statistics/kept_values.hpp"
 #include "syncless/detail/statistics/portable_ops.hpp"
 #include "syncless/detail/statistics/stable.hpp"
@@ -41,7 +36,7 @@ MetricDefinition define_histogram(std::string_view name, const Options& options)
   });
 }
 
-/// The middle of the first bucket at which the running weight reaches q of the total.
+/// Returns, for each fraction, the middle of the first bucket at which the running weight reaches that share of all.
 inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vector<double>& fractions) {
   const at::Tensor running = running_sum(buckets.counts);
   const at::Tensor q = moved(at::tensor(fractions, at::kDouble), running.device());
@@ -49,7 +44,7 @@ inline at::Tensor quantiles(const BucketCounts::Summary& buckets, const std::vec
       at::searchsorted(running, q * (running[-1] * with_slack(1)), /*out_int32=*/true) - BucketCounts::kBuckets;
   const at::Tensor bucket = at::where(place.lt(0), -1 - place, place);
   const at::Tensor middle = (bucket * (1 << kBucketShift) + (1 << (kBucketShift - 1))).view(at::kFloat).to(at::kDouble);
-  // The first bucket is zero's. The middle of infinity's has the bits of a NaN.
+  // The first bucket stands for 0. The middle of the bucket of infinity has the bits of a NaN.
   const at::Tensor size = middle.nan_to_num(kInfinity).masked_fill_(bucket.eq(0), 0);
   const at::Tensor inside = at::where(place.lt(0), -size, size).clamp(buckets.least, buckets.greatest);
   return nan_unless(running[-1].gt(0), at::where(q.eq(0), buckets.least, at::where(q.eq(1), buckets.greatest, inside)));

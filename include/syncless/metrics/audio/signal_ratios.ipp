@@ -1,4 +1,3 @@
-
 #include "syncless/metrics/audio/detail/signal_ratios.hpp"
 #include "syncless/metrics/audio/signal_ratios.hpp"
 

@@ -2,10 +2,6 @@
 // accuracy. In the formulas, tp, fp, tn and fn count the true and false positives and negatives.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

@@ -1,17 +1,14 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/stack.h>
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/classification/agreement.hpp"
 #include "syncless/metrics/classification/detail/counts.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// The result function gets outcomes for each class. Binary and multilabel scored labels are two classes.
+/// Defines a metric whose `result` gets the outcomes of each class. A binary or multilabel task has two classes: the
+/// negatives and the positives.
 template <class Options>
 MetricDefinition define_from_classes(std::string_view name, const Options& options, const OutcomeFunction& result) {
   if constexpr (kTaskOf<Options> == Task::multiclass) return define_counts(name, options, false, result);
@@ -40,7 +37,7 @@ MetricDefinition define_kappa(std::string_view name, const Options& options) {
                             [=](const at::Tensor& matrix) { return weighted_kappa(matrix, options.weights); });
 }
 
-/// 0 if either side is constant, as in scikit-learn. Predictions that are constant and all right have no score.
+/// Returns 0 if either side is constant, as scikit-learn does, but NaN if the predictions are constant and all right.
 inline at::Tensor matthews(const Outcomes& o) {
   const auto spread = [](const at::Tensor& counts) { return (counts * (counts.sum() - counts)).sum(); };
   const at::Tensor covariance = (o.tp * o.tn - o.fp * o.fn).sum();
@@ -48,7 +45,7 @@ inline at::Tensor matthews(const Outcomes& o) {
   return nan_unless(scale.gt(0) | o.fn.sum().gt(0), divide_or(covariance, scale, 0));
 }
 
-/// The mean recall of the classes that were a target.
+/// Returns the mean recall of the classes that were a target.
 inline at::Tensor balanced_accuracy(const Outcomes& o, bool is_adjusted) {
   const at::Tensor mean = (o.tp / o.support()).nanmean();
   const at::Tensor chance = o.support().sign().sum().reciprocal();

@@ -1,12 +1,6 @@
 // These metrics measure the area under a ROC curve or a precision-recall curve.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/classification/curve_options.hpp"
 

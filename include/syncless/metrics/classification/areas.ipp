@@ -1,16 +1,10 @@
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/classification/areas.hpp"
 #include "syncless/metrics/classification/detail/curve_base.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// Sums `term(starts, ends)` over the segments between points, in pieces that need little memory.
+/// Sums `term(start, end)` over the segments of each curve, skipping NaN. It works in pieces, to need little memory.
 template <class Term>
 at::Tensor sum_over_segments(const Curve& curve, Term term) {
   const int64_t segments = curve.tp.size(1) - 1;
@@ -27,7 +21,7 @@ at::Tensor sum_over_segments(const Curve& curve, Term term) {
   return sum;
 }
 
-using Point = std::array<at::Tensor, 2>;  // false and true positives
+using Point = std::array<at::Tensor, 2>;  ///< It holds the false and then the true positives.
 
 inline at::Tensor roc_area(const Curve& curve) {
   const at::Tensor twice =
@@ -35,7 +29,7 @@ inline at::Tensor roc_area(const Curve& curve) {
   return twice / (2 * curve.positives * curve.negatives).squeeze(1);
 }
 
-/// The area between two false positive rates, by the trapezoid rule over the rate or its logarithm.
+/// Returns the area between two false positive rates, by the trapezoid rule over the rate or its logarithm.
 inline at::Tensor roc_area_between(const Curve& curve, double low, double high, bool is_logarithmic) {
   const at::Tensor from = curve.negatives * low;
   const at::Tensor to = curve.negatives * high;

@@ -1,10 +1,6 @@
 // These metrics compare predicted probabilities with observed frequencies, in bins of equal width.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

@@ -1,7 +1,3 @@
-#include <cstdint>
-#include <optional>
-#include <vector>
-
 #include "syncless/metrics/classification/calibration.hpp"
 #include "syncless/metrics/classification/detail/calibration.hpp"
 

@@ -1,11 +1,6 @@
 // A confusion matrix counts predictions against targets. Its rows are true classes and its columns are predicted ones.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

@@ -1,17 +1,10 @@
-#include <ATen/ops/stack.h>
-
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/classification/confusion_matrix.hpp"
 #include "syncless/metrics/classification/detail/counts.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// An empty row or column stays 0.
+/// Divides the counts by their sums. An empty row or column stays 0, but without any data the result is NaN.
 inline at::Tensor normalized(const at::Tensor& matrix, Normalize normalize) {
   if (normalize == Normalize::none) return matrix;
   const at::Tensor total = matrix.sum({-2, -1}, true);

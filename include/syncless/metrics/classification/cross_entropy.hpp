@@ -1,9 +1,6 @@
 // Cross-entropy measures how much probability a classifier gives to the true classes.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

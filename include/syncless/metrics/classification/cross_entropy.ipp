@@ -1,6 +1,3 @@
-#include <cstdint>
-#include <optional>
-
 #include "syncless/detail/statistics/log_loss.hpp"
 #include "syncless/metrics/classification/cross_entropy.hpp"
 

@@ -1,13 +1,7 @@
 // These are the options of ROC and precision-recall curves, and of the areas under them.
 #pragma once
 
-#include <array>
 #include <concepts>
-#include <cstdint>
-#include <initializer_list>
-#include <optional>
-#include <utility>
-#include <vector>
 
 #include "syncless/metrics/choices.hpp"
 

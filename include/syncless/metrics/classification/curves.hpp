@@ -2,12 +2,6 @@
 // count the true and false positives and negatives.
 #pragma once
 
-#include <array>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/classification/curve_options.hpp"
 

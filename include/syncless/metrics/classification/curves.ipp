@@ -1,16 +1,10 @@
-#include <array>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <vector>
-
 #include "syncless/metrics/classification/curves.hpp"
 #include "syncless/metrics/classification/detail/curve_points.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// `finish` gets the points of each class, or of their average.
+/// Defines a metric whose `finish` gets the points of each class, or those of their average.
 template <class Options>
 MetricDefinition define_from_points(std::string_view name, const Options& options, bool is_roc,
                                     const std::function<NamedTensors(const std::vector<Points>&)>& finish) {
@@ -43,7 +37,7 @@ MetricDefinition define_curves(std::string_view name, const Options& options, bo
   });
 }
 
-/// The mean of the two error rates at the first point where they are closest.
+/// Returns the mean of the two error rates at the first point where they are closest.
 inline at::Tensor equal_error_rate(const at::Tensor& fpr, const at::Tensor& tpr) {
   const at::Tensor fnr = 1 - tpr;
   const at::Tensor closest = (fpr - fnr).abs_().nan_to_num_(kInfinity).argmin(-1, true);

@@ -1,10 +1,6 @@
 // An exact match counts a sample as right only if all of its predictions are right.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

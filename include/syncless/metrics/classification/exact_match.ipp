@@ -1,8 +1,4 @@
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
-#include "syncless/metrics/classification/detail/averages.hpp"
+#include "syncless/metrics/classification/detail/counts.hpp"
 #include "syncless/metrics/classification/detail/exact_matches.hpp"
 #include "syncless/metrics/classification/exact_match.hpp"
 

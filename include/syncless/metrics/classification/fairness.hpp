@@ -1,12 +1,6 @@
 // These metrics compare the outcomes of a binary classifier between groups.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {
@@ -54,7 +48,7 @@ class GroupMetric : public Metric {
   }
 
  protected:
-  using Parent = GroupMetric;  ///< \private
+  using Parent = GroupMetric;
 };
 
 /// Measures the shares of true and false positives and negatives within each group.

@@ -1,11 +1,5 @@
 #include <ATen/ops/stack.h>
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "syncless/metrics/classification/detail/decisions.hpp"
 #include "syncless/metrics/classification/fairness.hpp"
 
@@ -18,7 +12,8 @@ MetricDefinition define_group_rates(std::string_view name, const Options& option
                 [](const Outcomes& o) { return at::stack({o.tp, o.fp, o.tn, o.fn}, 1) / o.total().unsqueeze(1); });
 }
 
-/// Groups whose rate is undefined are left out. The ratio needs two groups, and a rate above 0.
+/// Adds the lowest rate over the highest, and their two groups. A group whose rate is undefined is left out. The
+/// results are NaN unless two groups remain and some rate is above 0.
 inline void add_disparity(NamedTensors& parts, const std::string& name, const at::Tensor& rates) {
   const auto [lowest, lowest_group] = rates.nan_to_num(2).min(0);
   const auto [highest, highest_group] = rates.nan_to_num(-1).max(0);

@@ -1,10 +1,6 @@
 // The hinge loss measures how far scores fall short of a margin of 1.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

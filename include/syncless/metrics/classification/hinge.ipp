@@ -1,7 +1,3 @@
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/classification/detail/hinge.hpp"
 #include "syncless/metrics/classification/hinge.hpp"
 

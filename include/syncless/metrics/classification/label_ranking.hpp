@@ -1,9 +1,6 @@
 // These metrics measure how well the scores of each sample rank its positive labels above its negative ones.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

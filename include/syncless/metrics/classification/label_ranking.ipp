@@ -1,6 +1,3 @@
-#include <cstdint>
-#include <optional>
-
 #include "syncless/metrics/classification/detail/label_ranks.hpp"
 #include "syncless/metrics/classification/label_ranking.hpp"
 

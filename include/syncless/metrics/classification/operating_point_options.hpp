@@ -1,9 +1,6 @@
 // These are the options of the metrics that find an operating point. Each has a minimum, which must be given.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/metrics/classification/curve_options.hpp"
 
 namespace syncless {

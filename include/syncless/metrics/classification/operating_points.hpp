@@ -2,10 +2,6 @@
 // formulas, tp, fp, tn and fn count the true and false positives and negatives.
 #pragma once
 
-#include <initializer_list>
-#include <string_view>
-#include <vector>
-
 #include "syncless/metrics/classification/operating_point_options.hpp"
 
 #include "syncless/core/metric.hpp"

@@ -1,9 +1,4 @@
 #include <ATen/ops/cat.h>
-#include <ATen/ops/where.h>
-
-#include <initializer_list>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/statistics/stable.hpp"
 #include "syncless/metrics/classification/detail/curve_base.hpp"
@@ -12,8 +7,8 @@
 namespace syncless {
 namespace detail {
 
-/// Two columns: the highest of the first key among the allowed points, and its threshold. Later keys break ties,
-/// and then the highest threshold wins. Where nothing is allowed, the value is -1.
+/// Returns two columns: the highest value of the first key among the allowed points, and its threshold. Later keys
+/// break ties, and then the highest threshold wins. Where no point is allowed, the value is -1.
 inline at::Tensor best_point(const Curve& curve, at::Tensor is_allowed, std::initializer_list<at::Tensor> keys) {
   at::Tensor value;
   at::Tensor index;
@@ -26,6 +21,7 @@ inline at::Tensor best_point(const Curve& curve, at::Tensor is_allowed, std::ini
   return at::cat({value, curve.shown(curve.thresholds.gather(1, index))}, 1);
 }
 
+/// Gives the value 0 where no point was allowed, and this threshold where `is_found` does not hold.
 inline at::Tensor or_else(const at::Tensor& point, const at::Tensor& is_found, double threshold) {
   return at::stack({point.select(1, 0).clamp_min(0), at::where(is_found, point.select(1, 1), threshold)}, 1);
 }
@@ -40,7 +36,7 @@ inline at::Tensor best_of_precision_and_recall(const Curve& curve, bool maximise
 }
 
 inline at::Tensor best_of_roc(const Curve& curve, bool maximises_sensitivity, double least) {
-  constexpr double kNoThreshold = 1e6;  // as in TorchMetrics
+  constexpr double kNoThreshold = 1e6;  // TorchMetrics gives this threshold too.
   const at::Tensor sensitivity = curve.tp / curve.positives;
   const at::Tensor specificity = (curve.negatives - curve.fp).div_(curve.negatives);
   const at::Tensor point = best_point(curve, (maximises_sensitivity ? specificity : sensitivity).ge(least),

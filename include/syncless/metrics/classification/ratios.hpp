@@ -2,8 +2,6 @@
 // the true and false positives and negatives.
 #pragma once
 
-#include <string_view>
-
 #include "syncless/metrics/classification/score_options.hpp"
 
 #include "syncless/core/metric.hpp"

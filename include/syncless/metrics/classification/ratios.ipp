@@ -1,5 +1,3 @@
-#include <string_view>
-
 #include "syncless/metrics/classification/detail/scorer.hpp"
 #include "syncless/metrics/classification/ratios.hpp"
 

@@ -1,16 +1,7 @@
 // A classification report gathers the precision, recall and F1 score of every class in one table.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-#include <cstdint>
-#include <memory>
-#include <optional>
 #include <ostream>
-#include <set>
-#include <string>
-#include <vector>
 
 #include "syncless/core/metric.hpp"
 

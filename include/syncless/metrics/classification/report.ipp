@@ -1,15 +1,6 @@
 #include <ATen/ops/stack.h>
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <ostream>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "syncless/detail/text/table.hpp"
 #include "syncless/metrics/classification/detail/scorer.hpp"
@@ -18,7 +9,7 @@
 namespace syncless {
 namespace detail {
 
-/// A name that is already taken gets its index, since names become the keys of JSON and the columns of CSV.
+/// Appends its index to a name that is already taken, because names become the keys of JSON and the columns of CSV.
 inline std::vector<std::string> made_distinct(std::vector<std::string> names) {
   std::set<std::string> taken;
   for (size_t i = 0; i < names.size(); ++i) {

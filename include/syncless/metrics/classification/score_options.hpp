@@ -1,9 +1,6 @@
 // These are the options of the metrics that are made from counts of true and false positives and negatives.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/metrics/choices.hpp"
 
 namespace syncless {

@@ -2,8 +2,6 @@
 // fn.
 #pragma once
 
-#include <string_view>
-
 #include "syncless/metrics/classification/score_options.hpp"
 
 #include "syncless/core/metric.hpp"

@@ -1,6 +1,4 @@
-#include <ATen/ops/stack.h>
-
-#include <string_view>
+#include <ATen/ops/ones_like.h>
 
 #include "syncless/metrics/classification/detail/counts.hpp"
 #include "syncless/metrics/classification/stat_scores.hpp"

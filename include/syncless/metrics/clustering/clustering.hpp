@@ -2,10 +2,6 @@
 // of `num_classes` by `num_classes` counts, which the members of a collection share.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

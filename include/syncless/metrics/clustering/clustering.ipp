@@ -1,7 +1,3 @@
-#include <cstdint>
-#include <optional>
-#include <span>
-
 #include "syncless/detail/statistics/contingency.hpp"
 #include "syncless/metrics/clustering/clustering.hpp"
 #include "syncless/metrics/clustering/detail/assignment.hpp"
@@ -10,7 +6,7 @@
 namespace syncless {
 namespace detail {
 
-/// Ordered pairs of distinct samples that are together in both labellings, only in one, or in neither.
+/// Counts the ordered pairs of distinct samples that are together in both labellings, in only one, or in neither.
 struct SamplePairs {
   explicit SamplePairs(const Contingency& table) {
     const at::Tensor squares = table.cells.square().sum();
@@ -39,7 +35,7 @@ inline at::Tensor adjusted_rand_score(const Contingency& table, const Contingenc
   return at::where(pairs.agree_fully(), 1, 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)));
 }
 
-/// NaN if neither labelling puts any two samples together.
+/// Returns NaN if neither labelling puts any two samples together.
 inline at::Tensor fowlkes_mallows_index(const Contingency& table, const ContingencyOptions& /*options*/) {
   const SamplePairs pairs(table);
   return at::where(pairs.both.le(0) & pairs.agree_fully().logical_not_(), 0,
@@ -58,14 +54,14 @@ inline at::Tensor completeness_score(const Contingency& table, const Contingency
   return divide_or(table.mutual_information(), Contingency::entropy_of(table.columns), 1);
 }
 
-/// The weighted harmonic mean of the two above.
+/// Returns the weighted harmonic mean of homogeneity and completeness.
 inline at::Tensor v_measure_score(const Contingency& table, const VMeasureOptions& options) {
   const at::Tensor entropies =
       Contingency::entropy_of(table.rows) + options.beta * Contingency::entropy_of(table.columns);
   return divide_or((1 + options.beta) * table.mutual_information(), entropies, 1);
 }
 
-/// `score` gets the mean of the entropies. One cluster scores 1 against one cluster, and 0 against more.
+/// Calls `score` with the mean of the two entropies. One cluster scores 1 against one cluster, and 0 against more.
 template <class Score>
 at::Tensor relative_information(const Contingency& table, AverageMethod method, Score score) {
   const at::Tensor a = Contingency::entropy_of(table.rows);

@@ -1,10 +1,6 @@
 // These metrics give the mean overlap of predicted and true bounding boxes.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

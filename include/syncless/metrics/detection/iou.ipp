@@ -1,9 +1,5 @@
 #include <ATen/ops/cat.h>
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
 #include "syncless/metrics/detection/detail/box_overlaps.hpp"
 #include "syncless/metrics/detection/iou.hpp"
 

@@ -1,11 +1,6 @@
 // These metrics score generated images. You run the network yourself, and pass its features or logits.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <limits>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

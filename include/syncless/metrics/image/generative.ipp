@@ -4,11 +4,6 @@
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/xlogy.h>
 
-#include <array>
-#include <cstdint>
-#include <limits>
-#include <vector>
-
 #include "syncless/detail/runtime/metric_spec.hpp"
 #include "syncless/metrics/image/detail/fid_inception.hpp"
 #include "syncless/metrics/image/generative.hpp"
@@ -16,12 +11,12 @@
 namespace syncless {
 namespace detail {
 
-/// A matrix F with FF' equal to the covariance. It works on the correlations, so that a feature of a small scale is not
-/// taken for the rounding of a large one.
+/// Returns a matrix F such that FF' is the covariance. It works on the correlations, so that a feature of a small scale
+/// is not mistaken for the rounding error of a large one.
 inline at::Tensor factor_of(const at::Tensor& covariance) {
   const at::Tensor scales = covariance.diagonal().sqrt().unsqueeze(1);
   const at::Tensor correlations = (covariance / scales).div_(scales.t()).nan_to_num_(0, 0, 0);
-  // What lies within rounding of 0 is 0: its root would be an error of 1e-8.
+  // A value within rounding of 0 must count as 0, because its root would be an error of 1e-8.
   const double rounding = static_cast<double>(scales.numel()) * std::numeric_limits<double>::epsilon();
   auto [factor, failure] = at::linalg_cholesky_ex(correlations);
   if (*failure.const_data_ptr<int32_t>() == 0 &&
@@ -33,8 +28,8 @@ inline at::Tensor factor_of(const at::Tensor& covariance) {
   return (vectors * roots).slice(1, -rank) * scales;
 }
 
-/// |m1 - m2|^2 + tr(A) + tr(B) - 2 tr(sqrt(AB)). With A = FF' and B = GG', the last trace is the sum of the singular
-/// values of F'G. The eigenvalues of AB are their squares, of which the small ones would be lost.
+/// Returns |m1 - m2|^2 + tr(A) + tr(B) - 2 tr(sqrt(AB)). With A = FF' and B = GG', the last trace is the sum of the
+/// singular values of F'G. The eigenvalues of AB are their squares, and would lose the small ones to rounding.
 inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian, 2>& sides) {
   std::array<at::Tensor, 2> covariances;
   for (const size_t i : {0, 1}) {
@@ -50,7 +45,7 @@ inline at::Tensor frechet_distance(const std::array<FeatureCovariances::Gaussian
       .clamp_min_(0);
 }
 
-/// The exponential of the entropy of the mean distribution, less the mean entropy.
+/// Scores each split as exp(entropy of the mean distribution - mean entropy), and returns their mean and spread.
 inline NamedTensors inception_score(const SplitDistributions::Summary& splits) {
   const at::Tensor mean = splits.probabilities / splits.weight.unsqueeze(1);
   const at::Tensor scores = (at::xlogy(mean, mean).sum(1) + splits.entropy / splits.weight).neg_().exp_();

@@ -1,11 +1,6 @@
 // These image metrics are computed from single pixels or their direct neighbours. Images have their channels first.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 
 #include "syncless/metrics/choices.hpp"

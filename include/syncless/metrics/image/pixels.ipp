@@ -1,8 +1,3 @@
-#include <cmath>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/image/detail/pixel_errors.hpp"
 #include "syncless/metrics/image/pixels.hpp"

@@ -2,10 +2,6 @@
 // `[N, C, D, H, W]`.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 
 #include "syncless/metrics/choices.hpp"

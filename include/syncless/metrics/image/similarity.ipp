@@ -1,7 +1,3 @@
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "syncless/metrics/image/detail/similarities.hpp"
 #include "syncless/metrics/image/similarity.hpp"
 

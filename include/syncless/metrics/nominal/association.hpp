@@ -2,9 +2,6 @@
 // count.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

@@ -1,13 +1,10 @@
-#include <cstdint>
-#include <optional>
-
 #include "syncless/detail/statistics/contingency.hpp"
 #include "syncless/metrics/nominal/association.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// Chi-squared over the number of samples, and each variable's number of categories less one.
+/// `strength` is chi-squared over the number of samples. `rows` and `columns` are the numbers of categories, less one.
 struct Dependence {
   Dependence(const Contingency& table, bool corrects)
       : rows(table.rows.gt(0).sum(at::kDouble) - 1), columns(table.columns.gt(0).sum(at::kDouble) - 1) {
@@ -23,7 +20,7 @@ struct Dependence {
     columns = columns - columns.square() / others;
   }
 
-  /// NaN if a variable has one category.
+  /// Returns sqrt(strength / most), or NaN if a variable has only one category.
   at::Tensor relative_to(const at::Tensor& most) const {
     return nan_unless(most.gt(0), (strength / most).sqrt_().clamp_max_(1));
   }

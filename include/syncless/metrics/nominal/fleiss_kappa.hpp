@@ -1,8 +1,6 @@
 // This header has Fleiss's kappa, which measures how well several raters agree.
 #pragma once
 
-#include <cstdint>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

@@ -1,5 +1,3 @@
-#include <cstdint>
-
 #include "syncless/metrics/nominal/detail/ratings.hpp"
 #include "syncless/metrics/nominal/fleiss_kappa.hpp"
 

@@ -2,10 +2,6 @@
 // `[N, num_tasks]`, which is the transpose of TorchEval's layout.
 #pragma once
 
-#include <cstdint>
-#include <limits>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

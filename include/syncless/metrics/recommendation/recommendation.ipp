@@ -1,9 +1,5 @@
 #include <ATen/ops/xlogy.h>
 
-#include <cstdint>
-#include <limits>
-#include <optional>
-
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/recommendation/detail/recommendation.hpp"
 #include "syncless/metrics/recommendation/recommendation.hpp"

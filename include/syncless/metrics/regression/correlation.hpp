@@ -1,8 +1,6 @@
 // These metrics measure the linear correlation of predictions and targets, for each output on its own.
 #pragma once
 
-#include <cstdint>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

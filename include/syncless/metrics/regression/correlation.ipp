@@ -1,5 +1,3 @@
-#include <cstdint>
-
 #include "syncless/detail/statistics/moments.hpp"
 #include "syncless/metrics/regression/correlation.hpp"
 
@@ -10,7 +8,7 @@ inline at::Tensor pearson(const PairMoments::Summary& m) {
   return (m.both.comoment / (m.preds.comoment.sqrt() * m.target.comoment.sqrt())).clamp(-1, 1);
 }
 
-/// Lin's coefficient, with the sample variances that TorchMetrics uses.
+/// Returns Lin's coefficient, with the sample variances that TorchMetrics uses.
 inline at::Tensor concordance(const PairMoments::Summary& m) {
   const at::Tensor offset = (m.preds.mean - m.target.mean).square() * (m.both.weight - 1);
   const at::Tensor is_defined = m.preds.comoment.gt(0) & m.target.comoment.gt(0) & m.both.weight.gt(1);

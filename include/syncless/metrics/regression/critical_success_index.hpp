@@ -1,10 +1,6 @@
 // This header has the critical success index, which scores forecasts of events such as heavy rain.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

@@ -1,7 +1,3 @@
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/regression/critical_success_index.hpp"
 #include "syncless/metrics/regression/detail/forecast_counts.hpp"
 

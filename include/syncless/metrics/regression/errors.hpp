@@ -1,11 +1,6 @@
 // These regression metrics measure the error of each element of `preds` against the same element of `target`.
 #pragma once
 
-#include <cstdint>
-#include <limits>
-#include <numbers>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

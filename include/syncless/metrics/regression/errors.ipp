@@ -1,7 +1,4 @@
-#include <cstdint>
-#include <limits>
 #include <numbers>
-#include <string_view>
 
 #include "syncless/metrics/regression/detail/errors.hpp"
 #include "syncless/metrics/regression/errors.hpp"
@@ -9,7 +6,7 @@
 namespace syncless {
 namespace detail {
 
-/// What a denominator of 0 becomes, as in scikit-learn.
+/// This replaces a denominator of 0, as in scikit-learn.
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 inline Number squared_error(const Number& preds, const Number& target) { return square(preds - target); }
@@ -23,7 +20,7 @@ inline Number symmetric_percentage_error(const Number& preds, const Number& targ
   return 2 * abs(preds - target) / (size + (size == 0));
 }
 
-/// Near 0, from the series of cosh(x) - 1, which keeps its digits; elsewhere in a form that cannot overflow.
+/// Near 0 this uses the series of cosh(x) - 1, which keeps its digits. Elsewhere it uses a form that cannot overflow.
 inline Number log_cosh_error(const Number& preds, const Number& target) {
   const Number x = abs(preds - target);
   Number series = 1;

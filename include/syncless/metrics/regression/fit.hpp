@@ -1,9 +1,6 @@
 // These regression metrics measure the error relative to the spread or the size of the target.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

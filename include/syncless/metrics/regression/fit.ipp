@@ -1,13 +1,11 @@
-#include <cstdint>
-#include <string_view>
-
 #include "syncless/detail/statistics/moments.hpp"
 #include "syncless/metrics/regression/fit.hpp"
 
 namespace syncless {
 namespace detail {
 
-/// For a constant target, as in scikit-learn: 0 without errors, else 1, and NaN with fewer than two samples.
+/// Returns the squared errors over the spread of the target. As in scikit-learn, a constant target gives 0 if there are
+/// no errors and 1 otherwise, and fewer than two samples give NaN.
 inline at::Tensor unexplained_share(const ErrorMoments::Summary& m) {
   const at::Tensor if_constant = nan_unless(m.target.weight.ge(2), m.squared_errors.sign());
   return at::where(m.target.comoment.eq(0), if_constant, m.squared_errors / m.target.comoment);
@@ -46,8 +44,9 @@ inline at::Tensor normalized_error(const ErrorMoments::Summary& m, Normalization
     case Normalization::mean: return error / target.mean;
     case Normalization::range: return error / m.range;
     case Normalization::std: return error / (target.comoment / target.weight).sqrt();
-    default: return error / (target.comoment + target.weight * target.mean.square()).sqrt();
+    case Normalization::l2: return error / (target.comoment + target.weight * target.mean.square()).sqrt();
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
 template <class Options>

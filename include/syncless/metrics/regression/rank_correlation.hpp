@@ -1,14 +1,6 @@
 // These metrics correlate the ranks of predictions and targets. They keep every sample, and rank them on the host.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "syncless/metrics/regression/correlation.hpp"
 
 #include "syncless/core/metric.hpp"

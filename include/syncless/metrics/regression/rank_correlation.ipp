@@ -1,14 +1,5 @@
 #include <ATen/ops/empty.h>
 
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "syncless/detail/statistics/kept_values.hpp"
 #include "syncless/metrics/regression/detail/ranks.hpp"
 #include "syncless/metrics/regression/rank_correlation.hpp"
 
@@ -17,7 +8,7 @@ namespace detail {
 
 using RankFunction = std::function<std::vector<double>(const Ranking&, const Ranking&, const double*)>;
 
-/// `result` gives one number for each name, for one output.
+/// Defines a rank correlation. `result` is called for each output, and returns a number for each of the `names`.
 template <class Options>
 MetricDefinition define_from_ranks(std::string_view name, const Options& options, const std::vector<std::string>& names,
                                    const RankFunction& result) {
@@ -46,14 +37,15 @@ MetricDefinition define_from_ranks(std::string_view name, const Options& options
 inline double kendall_tau(const Ranking& x, const Ranking& y, PairCounts pairs, KendallVariant variant) {
   const double n = x.total();
   const double excess = pairs.concordant - pairs.discordant;
-  if (variant == KendallVariant::a) return excess / (pairs.concordant + pairs.discordant);  // as in TorchMetrics
+  // As in TorchMetrics, variant a leaves tied pairs out of the denominator.
+  if (variant == KendallVariant::a) return excess / (pairs.concordant + pairs.discordant);
   const auto unequal_pairs = [&](double ties) { return ties * (n - ties) / 2; };
   if (variant == KendallVariant::b) return excess / std::sqrt(x.sum(unequal_pairs) * y.sum(unequal_pairs));
   const auto levels = static_cast<double>(std::min(x.weights.size(), y.weights.size()));
   return 2 * excess * levels / (n * n * (levels - 1));
 }
 
-/// Variant a makes no correction for ties.
+/// Returns the p-value of the normal approximation. Variant a makes no correction for ties.
 inline double kendall_p_value(const Ranking& x, const Ranking& y, PairCounts pairs, KendallVariant variant,
                               Alternative alternative) {
   const auto twos = [](double t) { return t * (t - 1); };
@@ -89,7 +81,7 @@ SYNCLESS_DEFINE(SpearmanCorrCoef,
                 }));
 SYNCLESS_LAZY KendallRankCorrCoef::KendallRankCorrCoef(const Options& options)
     : PairMetric(detail::define_kendall(kName, options)) {
-  convert_by([](const Results& all) { return all.begin()->second; });  // tau
+  convert_by([](const Results& all) { return all.begin()->second; });  // `compute()` returns only tau.
 }
 
 }  // namespace syncless

@@ -1,9 +1,6 @@
 // These metrics treat each row of an `[N, length]` input as one sample: a vector, a distribution or an ensemble.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-
 #include "syncless/core/metric.hpp"
 
 #include "syncless/metrics/choices.hpp"

@@ -1,6 +1,3 @@
-#include <cstdint>
-#include <string_view>
-
 #include "syncless/metrics/regression/detail/row_measures.hpp"
 #include "syncless/metrics/regression/rows.hpp"
 

@@ -1,9 +1,6 @@
 // This header has the options of the retrieval metrics.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/nan_strategy.hpp"
 
 namespace syncless {

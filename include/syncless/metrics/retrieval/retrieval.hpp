@@ -7,11 +7,6 @@
 // has a fixed size.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-#include <vector>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/retrieval/options.hpp"
 

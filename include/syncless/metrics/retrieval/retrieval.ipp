@@ -2,11 +2,6 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
 
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-#include <vector>
-
 #include "syncless/detail/runtime/metric_spec.hpp"
 #include "syncless/detail/statistics/stable.hpp"
 #include "syncless/metrics/retrieval/detail/curves.hpp"
@@ -31,7 +26,7 @@ QueryScore query_score(std::string_view name, const Options& options, QueryScore
   return score;
 }
 
-/// A number for each column of the queries' values.
+/// Scores the queries, and aggregates each column of their values into one number.
 inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& items, const QueryScore& score,
                                   EmptyTargetAction action, Aggregation aggregation) {
   if (score.kind == QueryScore::curve) return aggregate_curves(name, items, score, action, aggregation);
@@ -52,7 +47,8 @@ inline at::Tensor aggregate_items(std::string_view name, const GroupedItems& ite
                                            : values.amax(0);
 }
 
-/// The highest recall whose precision suffices, at the largest such k. Without any it is 0, at the last k.
+/// Returns the highest recall whose precision is high enough, and the largest k that has it. If no precision is high
+/// enough, it returns 0 and the last k.
 inline NamedTensors recall_at_precision(const RetrievalCurve& curve, double min_precision) {
   if (curve.top_k.numel() == 0) return {{"recall", curve.recall.mean()}, {"top_k", curve.recall.mean()}};
   const at::Tensor recalls = curve.recall.masked_fill(curve.precision.lt(with_slack(min_precision)), 0);

@@ -2,9 +2,6 @@
 // with equal options for their inputs share one pass over the data.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 #include "syncless/metrics/choices.hpp"
 

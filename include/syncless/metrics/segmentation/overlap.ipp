@@ -1,6 +1,3 @@
-#include <cstdint>
-#include <optional>
-
 #include "syncless/metrics/segmentation/detail/overlaps.hpp"
 #include "syncless/metrics/segmentation/overlap.hpp"
 
@@ -9,7 +6,7 @@ namespace detail {
 
 using OverlapSums = OverlapScores<at::Tensor>;
 
-/// Over the pairs of an image and a class that occurs in it.
+/// Averages over the pairs of an image and a class that occurs in it.
 inline at::Tensor overlap_result(const OverlapSums& sums, const MeanIoUOptions& options) {
   const at::Tensor& scores = sums.by_class[OverlapSums::kIou];
   const at::Tensor& counts = sums.by_class[OverlapSums::kOccurs];
@@ -22,7 +19,7 @@ inline at::Tensor overlap_result(const OverlapSums& sums, const DiceScoreOptions
          sums.by_image[OverlapSums::kHasClasses];
 }
 
-/// Over the images in which the class, or any class that is scored, occurs.
+/// Averages over the images in which the class, or any class that is scored, occurs.
 inline at::Tensor overlap_result(const OverlapSums& sums, const GeneralizedDiceScoreOptions& options) {
   const size_t score = OverlapSums::kGeneralized + static_cast<size_t>(options.weight_type);
   return options.per_class ? sums.by_class[OverlapSums::kDice] / sums.by_class[OverlapSums::kOccurs]

@@ -1,9 +1,6 @@
 // This header has perplexity, the usual metric of language models.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "syncless/core/metric.hpp"
 
 namespace syncless {

@@ -1,16 +1,12 @@
-// Counts of values by range.
+// These statistics count how many values fall into each of a set of ranges.
 #pragma once
-
-#include <cstdint>
-#include <string_view>
-#include <utility>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/statistics/threshold_search.hpp"
 
 namespace syncless::detail {
 
-/// Counts below the first edge, in each bin, and above the last edge. The last bin includes its upper edge.
+/// Counts the values below the first edge, in each bin, and above the last edge. The last bin includes its upper edge.
 class BinCounts : public Statistic {
  public:
   BinCounts(std::string_view metric, NanStrategy nan_strategy, ThresholdSearch edges)
@@ -33,13 +29,13 @@ class BinCounts : public Statistic {
   Field counts_ = table("counts", 1, edges_.size() + 1);
 };
 
-/// Counts by the leading bits of the value as a float32. A bucket's middle is within 1/128 of all that it holds.
+/// Counts values by their leading bits as float32. The middle of a bucket is within 1/128 of every value that it holds.
 class BucketCounts : public Statistic {
  public:
   static constexpr int64_t kBuckets = int64_t{1} << (31 - kBucketShift);
 
   struct Summary {
-    at::Tensor counts;  // ascending: `kBuckets` for negative values, and as many for the others
+    at::Tensor counts;  ///< They ascend, with `kBuckets` for negative values and as many for the others.
     at::Tensor least;
     at::Tensor greatest;
   };

@@ -1,22 +1,20 @@
-// The mean over clips of a ratio of signal to noise, in decibels.
+// This statistic sums a ratio of signal to noise, in decibels, over clips.
 #pragma once
 
 #include <ATen/ops/view_as_real.h>
 
-#include <cstdint>
 #include <numbers>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/statistics/generic.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {
 
+/// Says which of the last dimensions make up one clip.
 enum class Clip : uint8_t {
-  waveform,  // [..., time]
-  sources,   // [..., sources, time]
-  spectrum,  // [..., frequency, time, 2], or complex
+  waveform,  ///< Inputs are [..., time].
+  sources,   ///< Inputs are [..., sources, time].
+  spectrum,  ///< Inputs are [..., frequency, time, 2], or complex without the last dimension.
 };
 
 class SignalRatios : public SumStatistic {
@@ -86,10 +84,10 @@ class SignalRatios : public SumStatistic {
  private:
   static constexpr std::array kLayouts{"[..., time]", "[..., sources, time]", "[..., frequency, time, 2]"};
 
-  /// `preds` is `scale` times the target, plus noise.
+  /// Describes `preds` as `scale` times the target, plus noise.
   struct Fit {
     Number scale;
-    Number power;  // of the target
+    Number power;  ///< The energy of the target.
     Number noise;
     Number weight;
   };
@@ -100,15 +98,16 @@ class SignalRatios : public SumStatistic {
     return shape;
   }
 
-  /// Within 313 dB of 0, which is what float64 can resolve. An added epsilon would spoil quiet clips and high ratios.
-  /// An estimate that holds none of a target scores the least, even if it is silent. Two silences have no ratio.
+  /// Returns the ratio, limited to the 313 dB either side of 0 that float64 can resolve. Adding an epsilon instead
+  /// would spoil quiet clips and high ratios. An estimate that holds nothing of the target scores the least, even if it
+  /// is silent. Two silent signals give NaN.
   static Number decibels(const Number& scale, const Number& power, const Number& noise) {
     constexpr double kWidest = 0x1p104;
     const Number ratio = select(scale == 0 && power > 0, 0, square(scale) * power / noise);
     return 10 / std::numbers::ln10 * log(clamp(ratio, 1 / kWidest, kWidest));
   }
 
-  /// The noise is summed from its own values in float64: a difference of energies would cancel.
+  /// Fits each clip in float64. The noise is summed from its own values, because a difference of energies would cancel.
   Fit fit(Pass& pass, int first_input, int step_weights) const {
     pass.widen();
     pass.use_rows(-1, NanScope::row, first_input);
@@ -127,7 +126,8 @@ class SignalRatios : public SumStatistic {
     return {scale, power, row_sum(weight * error * error), is_weighted ? row_max(weight) : 1};
   }
 
-  /// With one scale for all, a source's noise grows by its power times the square of the change in scale.
+  /// Fits each source alone, and then moves them all to one scale. That adds to a source's noise its power times the
+  /// square of the change in scale.
   void accumulate_sources(Pass& pass, bool weighs_steps) const {
     pass.make_preliminary();
     const Fit each = fit(pass, kPreds, weighs_steps ? pass.weight_index() : kNone);

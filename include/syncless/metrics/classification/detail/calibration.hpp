@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
 #include "syncless/metrics/classification/detail/scored_labels.hpp"
 
 namespace syncless::detail {
 
-/// For each bin of confidence, the weight of each outcome and the weighted sum of confidence.
+/// Keeps, for each bin of confidence, the weight of each outcome and the weighted sum of the confidences.
 class CalibrationBins : public ScoredLabelStatistic {
  public:
   struct Summary {
@@ -29,7 +25,7 @@ class CalibrationBins : public ScoredLabelStatistic {
       return add(pass, edges_.reached_by(scored.score, scale(pass)), from_logits ? sigmoid(scored.score) : scored.score,
                  scored.is_positive);
     }
-    // The reader of scores does not find the lowest, so probabilities are read as elements, and all are checked.
+    // `Pass::scores` does not find the lowest score, so probabilities are read as elements in order to check them all.
     const std::optional<RowSummary> row = from_logits ? std::optional(pass.scores(inputs().class_dim)) : std::nullopt;
     if (!row) pass.use_rows(inputs().class_dim, NanScope::row);
     const Number target = read_target(pass, kTarget);
@@ -57,7 +53,7 @@ class CalibrationBins : public ScoredLabelStatistic {
   }
 
   void add(Pass& pass, const Number& edges_reached, const Number& confidence, const Mask& outcome) const {
-    const Number bin = minimum(edges_reached, edges_.size() - 1) - 1;  // the last bin includes 1
+    const Number bin = minimum(edges_reached, edges_.size() - 1) - 1;  // The last bin includes 1.
     pass.add_to_cell(outcomes_, outcome, bin);
     pass.add_to_cell(confidence_, 0, bin, confidence);
   }

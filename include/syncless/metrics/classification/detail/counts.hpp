@@ -1,21 +1,34 @@
-// Chooses the statistic that counts outcomes for a task, and says which classes a macro mean is over.
+// These helpers choose the statistic that counts the outcomes of a task, and average scores over classes or labels.
 #pragma once
 
-#include <ATen/ops/ones_like.h>
-
-#include <functional>
-#include <string_view>
+#include <ATen/ops/stack.h>
 
 #include "syncless/detail/statistics/multiclass_counts.hpp"
 #include "syncless/metrics/choices.hpp"
-#include "syncless/metrics/classification/detail/averages.hpp"
 #include "syncless/metrics/classification/detail/decisions.hpp"
 
 namespace syncless::detail {
 
+/// Returns the weighted mean over the last dimension, without the scores that are NaN.
+inline at::Tensor mean_of_defined(const at::Tensor& scores, const at::Tensor& weights) {
+  return (scores * weights).nansum(-1) / at::where(scores.isnan(), 0, weights).sum(-1);
+}
+
+template <class Options>
+Average average_of(const Options& options) {
+  if constexpr (requires { options.average; }) return options.average;
+  return Average::none;
+}
+
+template <class Options>
+bool is_samplewise(const Options& options) {
+  if constexpr (requires { options.multidim_average; }) return options.multidim_average == MultidimAverage::samplewise;
+  return false;
+}
+
 using OutcomeFunction = std::function<at::Tensor(const Outcomes&)>;
 
-/// With `is_pooled`, the result function gets outcomes summed over the classes or labels.
+/// Defines a metric that is a function of outcomes. With `is_pooled`, they are summed over the classes or labels.
 template <class Options>
 MetricDefinition define_counts(std::string_view name, const Options& options, bool is_pooled,
                                const OutcomeFunction& result) {
@@ -30,7 +43,7 @@ MetricDefinition define_counts(std::string_view name, const Options& options, bo
   }
 }
 
-/// `weights`, one for each class or label, with 0 for a class that is the `ignore_index`.
+/// Returns the weights of the classes or labels, with 0 for a class that is the `ignore_index`.
 template <class Options>
 at::Tensor without_ignored(const at::Tensor& weights, const Options& options) {
   if constexpr (kTaskOf<Options> == Task::multiclass) {
@@ -43,7 +56,7 @@ at::Tensor without_ignored(const at::Tensor& weights, const Options& options) {
   return weights;
 }
 
-/// The result function gets one matrix, or one of 2 x 2 for each label.
+/// Defines a metric whose `result` gets the confusion matrix, or a matrix of 2 x 2 for each label.
 template <class Options>
 MetricDefinition define_from_matrix(std::string_view name, const Options& options,
                                     const std::function<at::Tensor(const at::Tensor&)>& result) {

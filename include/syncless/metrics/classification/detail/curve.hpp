@@ -1,4 +1,4 @@
-// What all curve metrics start from: the weights of positives and negatives at or above each threshold.
+// All curve metrics start from the weights of the positives and the negatives that score at or above each threshold.
 #pragma once
 
 #include <ATen/TensorOperators.h>
@@ -13,22 +13,23 @@
 
 namespace syncless::detail {
 
-/// Each tensor has a row for each class. Thresholds descend along a row, and points may repeat.
+/// The counts along a curve. Each tensor has a row for each class. Thresholds descend along it, and points may repeat.
 struct Curve {
   at::Tensor tp;
   at::Tensor fp;
-  at::Tensor thresholds;  // float32 or float64
-  at::Tensor positives;   // one column
+  at::Tensor thresholds;  ///< They are float32 or float64.
+  at::Tensor positives;   ///< The weight of all positives, as one column.
   at::Tensor negatives;
-  bool is_exact;    // then the first point is the origin, with the threshold +inf, and the last has all
-  bool has_logits;  // as thresholds
+  bool is_exact;    ///< An exact curve starts at the origin, with the threshold +inf, and its last point counts all.
+  bool has_logits;  ///< Whether the thresholds are logits.
 
   Curve rows(int64_t first, int64_t count) const {
     const auto part = [&](const at::Tensor& all) { return all.slice(0, first, first + count); };
     return {part(tp), part(fp), part(thresholds), part(positives), part(negatives), is_exact, has_logits};
   }
 
-  /// Thresholds of this curve as users see them. As in TorchMetrics the origin's is 1, unless a score is higher.
+  /// Converts thresholds of this curve to what users see. As in TorchMetrics, that of the origin is 1 unless a score is
+  /// higher.
   at::Tensor shown(const at::Tensor& chosen) const {
     at::Tensor wide = chosen.to(at::kDouble);
     if (has_logits) return wide.sigmoid();
@@ -38,7 +39,7 @@ struct Curve {
   }
 };
 
-/// The curves of each class, and of all scored labels together. Each is made once, when a metric first asks.
+/// Holds the curves of each class, and the curve of all classes pooled. Each is made when a metric first asks for it.
 class Curves {
  public:
   explicit Curves(std::function<Curve(bool is_pooled)> make) : make_(std::move(make)) {}

@@ -1,20 +1,13 @@
-// What all metrics of curves share: the choice of statistic, and scoring a curve class by class.
+// All metrics of curves share these helpers, which choose the statistic and score a curve class by class.
 #pragma once
 
 #include <ATen/ops/cat.h>
-
-#include <algorithm>
-#include <functional>
-#include <string_view>
-#include <vector>
 
 #include "syncless/metrics/classification/curve_options.hpp"
 #include "syncless/metrics/classification/detail/counts.hpp"
 #include "syncless/metrics/classification/detail/curve_counts.hpp"
 
-namespace syncless {
-
-namespace detail {
+namespace syncless::detail {
 
 inline ThresholdSearch search_of(std::string_view metric, const Thresholds& thresholds) {
   if (!thresholds.values) {
@@ -46,7 +39,7 @@ inline at::Tensor score_rows(const Curve& curve, const CurveFunction& score) {
   return at::cat(scores);
 }
 
-/// A metric of one score for each class or label. Those that are undefined are NaN, and means leave them out.
+/// Defines a metric with a score for each class or label. An undefined score is NaN, and means leave it out.
 template <class Options>
 MetricDefinition define_curve_score(std::string_view name, const Options& options, const CurveFunction& score) {
   return define_from_curves(name, options, options.thresholds, [=](const Curves& curves) -> NamedTensors {
@@ -69,6 +62,4 @@ inline at::Tensor precision_along(const Curve& curve) { return curve.tp / (curve
 inline at::Tensor has_data(const Curve& curve) { return (curve.positives + curve.negatives).gt(0); }
 inline at::Tensor has_both(const Curve& curve) { return (curve.positives * curve.negatives).gt(0).squeeze(1); }
 
-}  // namespace detail
-
-}  // namespace syncless
+}  // namespace syncless::detail

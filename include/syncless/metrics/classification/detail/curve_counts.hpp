@@ -1,12 +1,7 @@
-// The two statistics behind curves: counts between thresholds, or every scored label.
+// Curves come from one of two statistics: one counts the scores between thresholds, and the other keeps every score.
 #pragma once
 
 #include <ATen/ops/tensor.h>
-
-#include <cstdint>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/statistics/portable_ops.hpp"
 #include "syncless/metrics/classification/detail/exact_curve.hpp"
@@ -18,7 +13,7 @@ class BinnedScores : public ScoredLabelStatistic {
  public:
   BinnedScores(std::string_view metric, const TaskSettings& inputs, ThresholdSearch thresholds)
       : ScoredLabelStatistic(metric, "counts between thresholds", inputs), thresholds_(std::move(thresholds)) {
-    constexpr int64_t kMostCells = int64_t{1} << 28;  // 4 GiB
+    constexpr int64_t kMostCells = int64_t{1} << 28;  // They take 4 GiB.
     TORCH_CHECK_VALUE(inputs.columns * thresholds_.size() <= kMostCells, metric,
                       ": thresholds times classes or labels must be at most ", kMostCells, ", got ", thresholds_.size(),
                       " times ", inputs.columns);
@@ -49,30 +44,32 @@ class BinnedScores : public ScoredLabelStatistic {
 
  private:
   ThresholdSearch thresholds_;
-  Field counts_ = table("counts", 2 * inputs().columns, thresholds_.size() + 1);  // negatives, then positives
+  /// It has a row for the negatives of each class, and then one for the positives of each.
+  Field counts_ = table("counts", 2 * inputs().columns, thresholds_.size() + 1);
 };
 
-/// Five bytes for each float32 score without a weight, and nine for a multiclass logit.
+/// Keeps every score. Without weights that takes five bytes for a float32 score, and nine for a multiclass logit.
 class KeptScores : public ScoredLabelStatistic {
  public:
   KeptScores(std::string_view metric, const TaskSettings& inputs)
       : ScoredLabelStatistic(metric, "every score", inputs) {}
 
   void extend(const Call& call, const Temporaries& temporaries) const override {
-    for (const auto& [id, dtype] : {std::pair{scores_, ranks_softmax() ? at::kDouble : dtype_for_values(call[kPreds])},
-                                    {weights_, dtype_for_weights(call.weight())}}) {
+    for (const auto& [field, dtype] :
+         {std::pair{scores_, ranks_softmax() ? at::kDouble : dtype_for_values(call[kPreds])},
+          {weights_, dtype_for_weights(call.weight())}}) {
       if (inputs().task == Task::binary) {
-        temporaries.add(temporaries.room(id, dtype, call[kPreds].sizes()));
+        temporaries.add(temporaries.room(field, dtype, call[kPreds].sizes()));
       } else {
         const at::Tensor classes_last = call[kPreds].tensor().movedim(inputs().class_dim, -1);
-        temporaries.add(temporaries.room(id, dtype, classes_last.sizes()).movedim(-1, inputs().class_dim));
+        temporaries.add(temporaries.room(field, dtype, classes_last.sizes()).movedim(-1, inputs().class_dim));
       }
     }
   }
 
   void accumulate(Pass& pass) const override {
     if (ranks_softmax()) pass.widen();
-    // Only one-vs-rest needs to know what the scores are: the others just rank them.
+    // Only a multiclass task needs to know whether the scores are probabilities. The others just rank them.
     const ScoredLabel scored = inputs().task == Task::multiclass ? read_probability(pass) : read_scored_label(pass);
     pass.store(pass.temporary(0), scored.score);
     pass.store_weighted(pass.temporary(1), select(scored.is_positive, 1, -1));
@@ -87,11 +84,11 @@ class KeptScores : public ScoredLabelStatistic {
   }
 
  private:
-  /// Scores that are computed are kept in float64, since float32 would tie some that differ.
+  /// Returns whether the scores are derived from logits. Those are kept in float64, since float32 would tie some.
   bool ranks_softmax() const { return inputs().task == Task::multiclass && inputs().from_logits; }
 
   Field scores_ = kept({inputs().columns});
-  Field weights_ = kept({inputs().columns}, at::kChar);  // negative for a negative target
+  Field weights_ = kept({inputs().columns}, at::kChar);  ///< The weight of a negative target is negated.
 };
 
 }  // namespace syncless::detail

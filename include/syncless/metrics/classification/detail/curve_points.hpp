@@ -1,26 +1,18 @@
-// Turns the rows of a `Curve` into the points that users get. For an exact curve this runs on the host, because how
-// many there are depends on the data.
+// These functions turn the rows of a `Curve` into the points that users get. For an exact curve they run on the host,
+// because the number of points depends on the data.
 #pragma once
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/stack.h>
-#include <ATen/ops/where.h>
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
 
 #include "syncless/detail/statistics/portable_ops.hpp"
 #include "syncless/metrics/classification/detail/curve_base.hpp"
 
-namespace syncless {
+namespace syncless::detail {
 
-namespace detail {
-
-/// In the order of the results: fpr, tpr and thresholds, or precision, recall and thresholds.
+/// Holds fpr, tpr and thresholds, or precision, recall and thresholds, in the order of the results.
 using Points = std::array<at::Tensor, 3>;
 
 inline NamedTensors pack(const Curve& curve) {
@@ -36,7 +28,7 @@ inline Curve unpack(const NamedTensors& parts, bool is_exact, bool has_logits) {
           parts[4].second, is_exact,        has_logits && is_exact};
 }
 
-/// One row of an exact curve, without repeated points.
+/// Returns one row of an exact curve without its repeated points.
 inline Curve without_repeats(Curve row) {
   const double* const tp = row.tp.const_data_ptr<double>();
   const double* const fp = row.fp.const_data_ptr<double>();
@@ -55,12 +47,12 @@ inline Curve without_repeats(Curve row) {
   return row;
 }
 
-/// A rate is NaN where there is nothing for it to be a share of.
+/// Returns the points of a ROC curve. The tpr is NaN without positives, and the fpr is NaN without negatives.
 inline Points roc_points(const Curve& curve) {
   return {curve.fp / curve.negatives, curve.tp / curve.positives, curve.shown(curve.thresholds)};
 }
 
-/// Thresholds ascend, and a last point of precision 1 and recall 0 has none.
+/// Returns the points by ascending threshold, and then a point of precision 1 and recall 0 that has no threshold.
 inline Points precision_recall_points(const Curve& curve) {
   const auto ascending = [&](const at::Tensor& x) { return x.slice(1, curve.is_exact ? 1 : 0).flip(1); };
   const at::Tensor one = nan_unless(has_data(curve), at::ones_like(curve.positives));
@@ -78,9 +70,9 @@ inline std::vector<Points> points_by_class(const Curve& curve, Points (*points_o
   return all;
 }
 
-/// TorchMetrics' macro curve: at each x of any class, the mean of the classes' interpolated y. A class uses its
-/// k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point. A class
-/// counts only where `is_defined` holds for it.
+/// Returns the macro curve of TorchMetrics: at each x of any class, the mean of the classes' interpolated y. A class
+/// uses its k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point. Only the
+/// classes for which `is_defined` holds count.
 inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& is_defined, bool thresholds_descend) {
   std::vector<at::Tensor> starts;
   std::vector<at::Tensor> changes;
@@ -108,6 +100,4 @@ inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& i
   return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / is_defined.sum()), sorted_thresholds};
 }
 
-}  // namespace detail
-
-}  // namespace syncless
+}  // namespace syncless::detail

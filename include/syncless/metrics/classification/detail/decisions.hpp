@@ -1,11 +1,5 @@
-// Counts of thresholded binary and multilabel predictions against their targets.
+// These statistics apply a threshold to binary and multilabel predictions, and count the outcomes.
 #pragma once
-
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/one_or_each.hpp"
 #include "syncless/detail/statistics/by_sample.hpp"
@@ -27,7 +21,7 @@ class DecisionStatistic : public ScoredLabelStatistic {
     identify("threshold", thresholds_);
   }
 
-  /// Integers and bools are labels, unless they are said to be logits.
+  /// Holds where the prediction is positive. Integers and bools are labels, unless `from_logits` is set.
   Mask says_positive(Pass& pass) const {
     if (!is_floating(pass.input(kPreds).dtype()) && !inputs().from_logits) {
       const Number label = pass.label(kPreds);
@@ -70,7 +64,7 @@ class DecisionCounts : public DecisionStatistic {
   OutcomeTotals totals_{{sum("tp"), sum("fp"), sum("tn"), sum("fn")}};
 };
 
-/// Outcomes for each sample and, if there are labels, each label.
+/// Counts the outcomes of each sample and, in a multilabel task, of each label.
 class DecisionsBySample : public DecisionStatistic {
  public:
   DecisionsBySample(std::string_view metric, const TaskSettings& inputs, const LabelThresholds& thresholds)
@@ -98,7 +92,8 @@ class DecisionsBySample : public DecisionStatistic {
   SampleCounts counts_{kept({inputs().columns, 4}), 4 * inputs().columns};
 };
 
-/// Outcomes for each group. The inputs are `preds`, `target` and `groups`; without a target all are negative.
+/// Counts the outcomes of each group. The inputs are `preds`, `target` and `groups`. If the target is absent, every
+/// sample counts as negative.
 class GroupCounts : public DecisionStatistic {
  public:
   GroupCounts(std::string_view metric, const TaskSettings& inputs, double threshold, int64_t groups, bool needs_target)

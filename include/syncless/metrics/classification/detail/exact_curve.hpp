@@ -1,5 +1,5 @@
-// Makes curves from kept scored labels: scores, and weights whose sign is the target's. Both are [classes, scored
-// labels].
+// These functions make exact curves from kept scores and weights, which are both [classes, samples]. The sign of a
+// weight says whether the target is positive.
 #pragma once
 
 #include <ATen/ops/constant_pad_nd.h>
@@ -7,12 +7,7 @@
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/where.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <vector>
 
 #include "syncless/detail/engine/backends.hpp"
 #include "syncless/detail/engine/cpu/threads.hpp"
@@ -26,7 +21,8 @@ inline Curve exact_curve(const at::Tensor& tp, const at::Tensor& fp, const at::T
   return {tp, fp, thresholds, tp.slice(1, -1), fp.slice(1, -1), /*is_exact=*/true, has_logits};
 }
 
-/// Never waits: equal scores, and scored labels that were left out, repeat a point instead of being dropped.
+/// Sorts without waiting for the device. So tied scores, and those that were left out, repeat a point instead of being
+/// dropped.
 inline Curve sort_on_device(const at::Tensor& scores, const at::Tensor& weights, bool has_logits) {
   const auto [ascending, order] = at::where(weights.eq(0) | scores.isnan(), kInfinity, -scores).sort(1);
   const at::Tensor last_equal = at::searchsorted(ascending, ascending, /*out_int32=*/false, /*right=*/true) - 1;
@@ -43,7 +39,7 @@ struct SortedScore {
   Signed weight;
 };
 
-/// Without weights, only scores are sorted: the positives' apart from the negatives'.
+/// Without weights an item is only its key. Its place tells the target, since positives and negatives are sorted apart.
 template <class Real>
 struct SortedScore<Real, int8_t> {
   KeyOf<Real> key;

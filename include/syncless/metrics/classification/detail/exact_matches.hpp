@@ -1,10 +1,5 @@
-// Whether all predictions of a sample are right. Ignored positions count as right.
+// These statistics count the samples whose predictions are all right.
 #pragma once
-
-#include <ATen/ops/where.h>
-
-#include <cstdint>
-#include <string_view>
 
 #include "syncless/detail/statistics/multiclass_counts.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
@@ -12,7 +7,7 @@
 
 namespace syncless::detail {
 
-/// The weights of misses and matches: in total, or for each sample.
+/// Keeps the weights of misses and of matches, in total or for each sample.
 class Matches {
  public:
   Matches(Field field, bool is_by_sample) : counts_{field, 2}, is_by_sample_(is_by_sample) {}
@@ -41,7 +36,7 @@ class Matches {
   bool is_by_sample_;
 };
 
-/// A match is a position whose labels are all right.
+/// Counts the positions whose labels are all right.
 class LabelMatches : public DecisionStatistic {
  public:
   LabelMatches(std::string_view metric, const TaskSettings& inputs, const LabelThresholds& thresholds,
@@ -76,7 +71,7 @@ class LabelMatches : public DecisionStatistic {
   Matches matches_;
 };
 
-/// A match is a sample whose positions are all right.
+/// Counts the samples whose positions are all right.
 class SequenceMatches : public MulticlassStatistic {
  public:
   SequenceMatches(std::string_view metric, const ClassInputs& inputs, bool is_by_sample)
@@ -99,7 +94,8 @@ class SequenceMatches : public MulticlassStatistic {
 
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(kTarget); }
 
-  // Samples become rows of labels. A row of scores within such a row is one level too many for the engine.
+  /// Makes each sample a row of labels. ATen picks the classes first, because the engine cannot read a row of scores
+  /// within such a row.
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const at::Tensor& target = call[kTarget].tensor();
     at::Tensor labels = call[kPreds].tensor();

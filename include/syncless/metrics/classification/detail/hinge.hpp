@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string_view>
-
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/classification/detail/scored_labels.hpp"
 
 namespace syncless::detail {
 
-/// Sums max(0, 1 - margin). Scores may be any reals; `from_logits` makes probabilities of them first.
+/// Sums max(0, 1 - margin). Scores may be any reals, and `from_logits` turns them into probabilities first.
 class HingeSums : public ScoredLabelStatistic {
  public:
   /// `is_by_class` gives each class its own margin against the rest.

@@ -1,10 +1,6 @@
-// How the scores of a row rank its positive labels. Equal scores share the worse rank, as in scikit-learn.
-// An ignored label is left out of its row.
+// These statistics measure how the scores of a row rank its positive labels. Equal scores share the worse rank, as in
+// scikit-learn. An ignored label is left out of its row.
 #pragma once
-
-#include <ATen/ops/constant_pad_nd.h>
-
-#include <string_view>
 
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/classification/detail/scored_labels.hpp"
@@ -66,7 +62,7 @@ class LabelRanks : public RankingStatistic {
     if (sorts()) use_temporaries();
   }
 
-  // Comparing all pairs costs O(labels^2), so libtorch sorts longer rows first.
+  /// Sorts long rows with ATen, because comparing all pairs costs O(labels^2).
   void extend(const Call& call, const Temporaries& temporaries) const override {
     if (!sorts()) return;
     const auto [scores, order] = with_nan_replaced(call[kPreds], nan_strategy()).sort(1);
@@ -78,7 +74,8 @@ class LabelRanks : public RankingStatistic {
     for (const int label : {0, 1}) {
       const at::Tensor has_label = inputs().ignore_index == label ? target.lt(target) : target.eq(label);
       const at::Tensor earlier = has_label.cumsum(1, at::kInt) - has_label.to(at::kInt);
-      temporaries.add(std::get<0>(earlier.masked_fill_(repeats, 0).cummax(1)));  // how many such labels score lower
+      // This counts the labels with this target that score lower.
+      temporaries.add(std::get<0>(earlier.masked_fill_(repeats, 0).cummax(1)));
     }
   }
 
@@ -105,7 +102,7 @@ class LabelRanks : public RankingStatistic {
  private:
   bool sorts() const { return inputs().columns > 24; }
 
-  /// How many of a row's chosen labels score at least as high.
+  /// Returns, for each label, how many of the chosen labels of its row score at least as high.
   Number count_ahead(const Number& score, const Mask& is_chosen) const {
     const Number chosen = select(is_chosen, score, kNan);
     Number count = 0;

@@ -1,9 +1,6 @@
-// Binary, multilabel and one-vs-rest inputs all become scored labels: a score, and whether its target is positive.
+// Binary, multilabel and one-against-rest inputs are all read as scored labels. A scored label is a score together with
+// whether its target is positive.
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/statistics/threshold_search.hpp"
@@ -17,7 +14,7 @@ inline constexpr Task kTaskOf = requires(Options options) { options.num_classes;
                                 : requires(Options options) { options.num_labels; } ? Task::multilabel
                                                                                     : Task::binary;
 
-/// The options that say what the inputs are.
+/// The options of a classification metric that describe its inputs.
 struct TaskSettings {
   template <class Options>
   TaskSettings(const Options& options)
@@ -31,14 +28,14 @@ struct TaskSettings {
   }
 
   Task task;
-  int64_t columns = 1;  // classes or labels
+  int64_t columns = 1;  ///< The number of classes or labels.
   int64_t class_dim = 1;
   std::optional<int64_t> ignore_index;
   bool from_logits = false;
   NanStrategy nan_strategy;
 };
 
-/// The logit of each class against the rest. Unlike a softmax in float32, it keeps confident rows apart.
+/// Returns the logit of each class against the rest. Unlike a softmax in float32, it keeps confident rows apart.
 inline Number one_against_rest(const Number& logit) {
   const Number top = row_max(logit);
   const Mask is_top = logit == top;
@@ -60,8 +57,8 @@ class ScoredLabelStatistic : public Statistic {
  protected:
   struct Truth {
     Mask is_positive;
-    Number column;  // the class or label
-    Number row;     // of a table with the negatives of each column, and then the positives
+    Number column;  ///< The index of the class or label.
+    Number row;     ///< The row of a table that lists the negatives of each column, and then the positives.
   };
 
   struct ScoredLabel {
@@ -99,13 +96,13 @@ class ScoredLabelStatistic : public Statistic {
     return {is_positive, column, select(is_positive, column + inputs_.columns, column)};
   }
 
-  /// The score is as given, and is not checked.
+  /// Reads the score as it is given, without checking it.
   ScoredLabel read_scored_label(Pass& pass) const {
     const Truth truth = read_truth(pass);
     return {pass.value(kPreds), truth.is_positive, truth.column, truth.row};
   }
 
-  /// The score is a probability, or with `from_logits` the logit of one.
+  /// Reads a score that must be a probability. With `from_logits`, it returns the logit of that probability.
   ScoredLabel read_probability(Pass& pass) const {
     ScoredLabel scored = read_scored_label(pass);
     expect_probability(pass, scored.score);

@@ -1,4 +1,4 @@
-// Turns counts of outcomes into scores that are a ratio of them, such as precision.
+// These rules turn counts of outcomes into scores that are a ratio of them, such as precision.
 #pragma once
 
 #include "syncless/metrics/classification/detail/counts.hpp"
@@ -13,7 +13,7 @@ struct Ratio {
 struct RatioRule {
   /// The second argument is the square of an F-score's beta.
   Ratio (*of)(const Outcomes&, double);
-  /// Whether a macro mean with `top_k` above 1 is only over classes that were a target, as in TorchMetrics.
+  /// Whether a macro mean with `top_k` above 1 covers only the classes that were a target, as in TorchMetrics.
   bool needs_support_for_top_k = false;
   double default_zero_division = 0;
 };
@@ -32,7 +32,7 @@ inline constexpr RatioRule kFScore{[](const Outcomes& o, double beta_squared) {
   return Ratio{hits, hits.add(o.fn, beta_squared) + o.fp};
 }};
 
-/// A rule with the options that it needs.
+/// Applies a rule under the options of a metric.
 class Scorer {
  public:
   template <class Options>
@@ -45,13 +45,13 @@ class Scorer {
     TORCH_CHECK_VALUE(is_finite(beta_ * beta_) && beta_ > 0, metric, ": beta must be finite and above 0, got ", beta_);
   }
 
-  /// NaN without data; `zero_division` where there is data but the denominator is 0.
+  /// Returns NaN without data, and `zero_division` where there is data but the denominator is 0.
   at::Tensor scores(const Outcomes& outcomes) const { return nan_unless(outcomes.total().gt(0), ratios(outcomes)); }
 
-  /// The last dimension is of classes or labels.
+  /// Averages the scores over the last dimension, which holds the classes or labels.
   template <class Options>
   at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
-    // All classes have the same data, but one label may be ignored everywhere and the others not.
+    // All classes have the same data, but one label may be ignored everywhere while the others have data.
     const bool is_by_label = kTaskOf<Options> == Task::multilabel;
     at::Tensor each = is_by_label || average == Average::none ? scores(outcomes) : ratios(outcomes);
     if (average == Average::none) return each;

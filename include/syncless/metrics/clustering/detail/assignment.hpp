@@ -1,12 +1,7 @@
-// The best one-to-one matching of rows to columns, by shortest augmenting paths, in O(size^3) at worst.
+// This finds the best one-to-one matching of rows to columns by shortest augmenting paths, in O(size^3) at worst.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <span>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/input.hpp"
 
@@ -16,15 +11,16 @@ inline std::span<const double> host_numbers(const at::Tensor& contiguous) {
   return {contiguous.const_data_ptr<double>(), static_cast<size_t>(contiguous.numel())};
 }
 
-/// The highest sum of cells of a square table, with one in each row and each column. The cells are finite.
+/// Returns the highest sum of cells of a square table, with one in each row and each column. The cells must be finite.
 inline double best_assignment(std::span<const double> cells, int64_t size) {
   constexpr int64_t kFree = -1;
-  std::vector<double> price(size);  // of each column. A matched row has the column with the most gain over its price
+  // Each column has a price, and a matched row owns the column that gives it the most gain over that price.
+  std::vector<double> price(size);
   std::vector<int64_t> owner(size, kFree);
   std::vector<int64_t> owned(size, kFree);
-  std::vector<double> loss(size);      // of the cheapest chain of swaps that frees a place in the column
-  std::vector<int64_t> taker(size);    // the row that takes the column in that chain
-  std::vector<int64_t> columns(size);  // those whose loss is final come first
+  std::vector<double> loss(size);      // This is the cost of the cheapest chain of swaps that frees the column.
+  std::vector<int64_t> taker(size);    // This row takes the column in that chain.
+  std::vector<int64_t> columns(size);  // Those whose loss is final come first.
   const auto cost = [&](int64_t row, int64_t column) { return price[column] - cells[row * size + column]; };
 
   for (int64_t start = 0; start < size; ++start) {
@@ -33,7 +29,7 @@ inline double best_assignment(std::span<const double> cells, int64_t size) {
     std::fill(taker.begin(), taker.end(), start);
     auto next = columns.begin();
     for (;; ++next) {
-      // Among equals a free column ends the search, which matters for tables of mostly zeros.
+      // Of equal columns a free one wins and ends the search, which saves much time in tables of mostly zeros.
       const auto key = [&](int64_t column) { return std::pair(loss[column], owner[column] != kFree); };
       std::iter_swap(next,
                      std::min_element(next, columns.end(), [&](int64_t a, int64_t b) { return key(a) < key(b); }));

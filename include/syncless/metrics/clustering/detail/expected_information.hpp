@@ -1,4 +1,4 @@
-// The mutual information that two labellings with given cluster sizes have by chance (Vinh, Epps and Bailey, 2010).
+// This finds the mutual information that clusters of given sizes have by chance (Vinh, Epps and Bailey, 2010).
 #pragma once
 
 #include <algorithm>
@@ -11,13 +11,14 @@
 
 namespace syncless::detail {
 
-/// The mean of (k / n) log(k n / (a b)), where k is hypergeometric: what clusters of a and b among n samples share. It
-/// walks outwards from the likeliest k until the terms vanish, which takes about the root of k steps.
+/// Returns the mean of (k / n) log(k n / (a b)), where k is the hypergeometric number of samples that clusters of sizes
+/// a and b share among n. It walks outwards from the likeliest k until the terms vanish, in about sqrt(k) steps.
 inline double expected_cell_information(double a, double b, double n) {
   const double lowest = std::max(0.0, a + b - n);
   const double highest = std::min(a, b);
   const double mode = std::clamp(std::floor((a + 1) * (b + 1) / (n + 2)), lowest, highest);
-  const auto rise = [&](double k) { return (a - k) * (b - k) / ((k + 1) * (n - a - b + k + 1)); };  // P(k + 1) / P(k)
+  // `rise` is P(k + 1) / P(k).
+  const auto rise = [&](double k) { return (a - k) * (b - k) / ((k + 1) * (n - a - b + k + 1)); };
   double mass = 0;
   double sum = 0;
   const auto add = [&](double k, double chance) {
@@ -32,7 +33,7 @@ inline double expected_cell_information(double a, double b, double n) {
   return sum / (mass * n);
 }
 
-/// Sizes are rounded to whole samples. Clusters of equal size are worked out once.
+/// Takes the cluster sizes of both labellings, and rounds them to whole samples. Equal sizes are worked out only once.
 inline double expected_mutual_information(std::span<const double> first, std::span<const double> second) {
   double samples = 0;
   const auto by_size = [&](std::span<const double> sizes) {

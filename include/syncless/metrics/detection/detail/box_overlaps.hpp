@@ -1,21 +1,14 @@
-// Sums an overlap over the pairs of a predicted and a true box in each image.
+// This statistic sums an overlap over the pairs of a predicted and a true box in each image.
 #pragma once
 
-#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/zeros.h>
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <numbers>
-#include <optional>
-#include <string>
-#include <string_view>
 
-#include "syncless/detail/statistics/angles.hpp"
 #include "syncless/detail/statistics/by_sample.hpp"
 #include "syncless/detail/statistics/generic.hpp"
+#include "syncless/detail/statistics/stable.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/detection/iou.hpp"
 
@@ -24,7 +17,7 @@ namespace syncless::detail {
 enum class BoxOverlap : uint8_t { plain, generalized, distance, complete };
 inline constexpr std::array kBoxOverlapNames{"iou", "giou", "diou", "ciou"};
 
-/// A box along one axis.
+/// The interval that a box covers along one axis.
 struct Extent {
   Number low;
   Number high;
@@ -33,8 +26,8 @@ struct Extent {
 };
 using Box = std::array<Extent, 2>;
 
-/// As in torchvision, but without its epsilon, which would tie the result to the unit. Two boxes without area overlap
-/// by 0.
+/// Follows torchvision, but without its epsilon, which would make the result depend on the unit of length. Two boxes
+/// without area overlap by 0.
 inline Number box_overlap(BoxOverlap kind, const Box& a, const Box& b) {
   const auto shared = [&](int axis) {
     return maximum(minimum(a[axis].high, b[axis].high) - maximum(a[axis].low, b[axis].low), 0);
@@ -48,7 +41,7 @@ inline Number box_overlap(BoxOverlap kind, const Box& a, const Box& b) {
   if (kind == BoxOverlap::generalized) return iou - ratio_or_zero(hull(0) * hull(1) - either, hull(0) * hull(1));
   Number distance_iou = iou - ratio_or_zero(square(apart(0)) + square(apart(1)), square(hull(0)) + square(hull(1)));
   if (kind == BoxOverlap::distance) return distance_iou;
-  // The angle between the two diagonals.
+  // The mismatch of the shapes comes from the angle between the two diagonals.
   const Number across = a[0].size() * b[1].size() - a[1].size() * b[0].size();
   const Number along = a[0].size() * b[0].size() + a[1].size() * b[1].size();
   const Number mismatch = select(across == 0, 0, square(2 / std::numbers::pi * angle_of(across, along)));
@@ -99,7 +92,7 @@ class BoxOverlaps : public SumStatistic {
 
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
 
-  // Every temporary is a view of [images, predicted boxes, true boxes].
+  /// Adds each column of both inputs, and the weight, as views of the shape [images, predicted boxes, true boxes].
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const bool may_be_lone = call[kPreds].sizes().back() > kLabel || call[kPreds].tensor().numel() == 0 ||
                              call[kTarget].tensor().numel() == 0;
@@ -109,7 +102,7 @@ class BoxOverlaps : public SumStatistic {
         columns[side][kIsLone].copy_(has_no_partner(columns[side][kLabel], columns[1 - side][kLabel]));
     }
     const std::array<int64_t, 3> pairs{columns[0].size(1), columns[0].size(2), columns[1].size(2)};
-    // The engine follows the first in memory, so that is the one whose boxes are innermost.
+    // The engine loops in the memory order of its first input, so the target goes first: its boxes are innermost.
     for (const int input : {kTarget, kPreds}) {
       const at::Tensor spread =
           columns[input].unsqueeze(input == kPreds ? 3 : 2).expand({kColumns, pairs[0], pairs[1], pairs[2]});
@@ -143,10 +136,10 @@ class BoxOverlaps : public SumStatistic {
   }
 
  private:
-  /// The columns after the four coordinates.
+  /// These columns follow the four coordinates.
   enum Column : uint8_t { kLabel = 4, kIsLone, kColumns };
 
-  /// The label of the one place in each image that lone boxes pair with. Padding has -1.
+  /// Each image gets one extra place with this label, so that lone boxes have something to pair with. Padding has -1.
   static constexpr double kEmptyPlace = -2;
 
   struct Side {
@@ -155,7 +148,7 @@ class BoxOverlaps : public SumStatistic {
     Mask is_lone;
   };
 
-  /// [columns, images, boxes], with zeros for the corners of padding. The empty place comes last, if there is one.
+  /// Returns [columns, images, boxes], with zeros for the corners of padding. The empty place, if any, comes last.
   static at::Tensor columns_of(const Input& input, bool has_empty_place) {
     const at::Tensor given = input.dim() == 2 ? input.tensor().unsqueeze(1) : input.tensor();
     at::Tensor columns = at::zeros({kColumns, given.size(0), given.size(1) + (has_empty_place ? 1 : 0)},
@@ -167,8 +160,8 @@ class BoxOverlaps : public SumStatistic {
     return columns;
   }
 
-  /// Which of these labels, of [images, boxes], are of a box that pairs with none of the `others`. A NaN pairs with
-  /// any.
+  /// Returns which of these labels, of the shape [images, boxes], belong to a box that pairs with none of the `others`.
+  /// A NaN label pairs with any box.
   at::Tensor has_no_partner(const at::Tensor& labels, const at::Tensor& others) const {
     const at::Tensor is_box = labels.lt(0).logical_not_();
     if (!respects_labels_) return is_box & others.lt(0).all(1, /*keepdim=*/true);
@@ -184,7 +177,7 @@ class BoxOverlaps : public SumStatistic {
       const Number second = pass.value(first + 2 + axis);
       is_inverted = is_inverted || (format_ == BoxFormat::xyxy ? second < start : second < 0);
       if (format_ == BoxFormat::xyxy) return {start, second};
-      // Measured from the true box, a small size is not rounded away by a large coordinate.
+      // Measuring from the true box keeps a large coordinate from rounding a small size away.
       const Number near = start - pass.value(pass.temporary(axis));
       return format_ == BoxFormat::xywh ? Extent{near, near + second}
                                         : Extent{near - 0.5 * second, near + 0.5 * second};

@@ -1,14 +1,10 @@
-// Statistics of what a network finds in generated images: its features, or its logits.
+// These statistics take what a network finds in images: features for FID, or logits for the Inception score.
 #pragma once
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/sum.h>
 
-#include <array>
-#include <cstdint>
 #include <numbers>
-#include <span>
-#include <string_view>
 
 #include "syncless/detail/engine/covariance.hpp"
 #include "syncless/detail/runtime/definition.hpp"
@@ -22,10 +18,10 @@ inline void expect_vectors(const Call& call, int64_t length, const char* option)
   call.expect_weight_by_sample();
 }
 
-/// The mean and covariance of generated features, and of real ones. The inputs are `features` and `real`.
+/// Keeps the mean and covariance of generated features, and those of real ones. The inputs are `features` and `real`.
 class FeatureCovariances : public Statistic {
  public:
-  static constexpr int64_t kMostFeatures = 16384;  // 4 GiB
+  static constexpr int64_t kMostFeatures = 16384;  ///< Their two covariances take 4 GiB.
 
   FeatureCovariances(std::string_view metric, NanStrategy nan_strategy, int64_t features)
       : Statistic(metric, nan_strategy, "feature covariances"), features_(features) {
@@ -58,7 +54,7 @@ class FeatureCovariances : public Statistic {
     square.mm(square);
   }
 
-  /// Only checks the samples and finds their weights.
+  /// Only checks the samples and stores their weights. `add_directly` does the rest.
   void accumulate(Pass& pass) const override {
     pass.use_rows(1, NanScope::row);
     pass.mark_undefined(abs(pass.value(0)) == kInfinity);
@@ -66,7 +62,8 @@ class FeatureCovariances : public Statistic {
     pass.store_weighted(pass.temporary(0), 1);
   }
 
-  // A product of matrices adds the scatter about the batch's mean, and as one more row that of the shift in the mean.
+  /// Adds the scatter about the batch's mean as one product of matrices. An extra row accounts for the shift in the
+  /// mean.
   void add_directly(const Call& call, std::span<const Input> temporaries, const FieldValues& fields) const override {
     const at::Tensor& rows = temporaries[2].tensor();
     const at::Tensor samples = rows.slice(0, 0, -1);
@@ -81,11 +78,11 @@ class FeatureCovariances : public Statistic {
       samples.copy_(temporaries[1].tensor()).masked_fill_(is_left_out.unsqueeze(1), 0);
       at::Tensor total = centre.slice(0, 0, 1);
       at::sum_out(total, weight, 0, /*keepdim=*/true);
-      // Without samples this is 0 / 0. A NaN that propagates is also among the samples.
+      // Without samples the mean is 0 / 0. Replacing that hides no NaN input, which is still among the samples.
       const at::Tensor mean = centre.slice(0, 1).addmv_(samples.t(), weight, /*beta=*/0).div_(total).nan_to_num_(0);
       samples.sub_(mean).mul_(weight.sqrt_().unsqueeze(1));
       rows[-1].copy_(merge_centres(fields[sides_[side].centre], centre, spare[2]));
-      // Only the lower triangle is read, and on the CPU half the work is worth more calls.
+      // Only the lower triangle is read. On the CPU, skipping the other half is worth the extra calls.
       const int64_t block = rows.is_cpu() ? 192 : features_;
       const at::Tensor scatter = fields[sides_[side].scatter];
       for (int64_t first = 0; first < features_; first += block) {
@@ -102,7 +99,7 @@ class FeatureCovariances : public Statistic {
     at::Tensor lower_scatter;
   };
 
-  /// Generated, then real.
+  /// Returns the generated side, and then the real one.
   std::array<Gaussian, 2> read(const FieldValues& fields) const {
     const auto gaussian = [&](const Side& side) {
       return Gaussian{fields[side.centre][0], fields[side.centre].slice(0, 1), fields[side.scatter]};
@@ -123,11 +120,11 @@ class FeatureCovariances : public Statistic {
   BadValue bad_side_ = bad_value("real must be true or false", "Give true with the features of real images");
 };
 
-/// For each split, the sums of the samples' probabilities and of their entropies.
+/// Keeps, for each split, the sums of the samples' probabilities and of their entropies.
 class SplitDistributions : public Statistic {
  public:
   struct Summary {
-    at::Tensor probabilities;  // [splits, classes]
+    at::Tensor probabilities;  ///< Their shape is [splits, classes].
     at::Tensor entropy;
     at::Tensor weight;
   };
@@ -144,7 +141,8 @@ class SplitDistributions : public Statistic {
   void check(const Call& call) const override { expect_vectors(call, classes_, "num_classes"); }
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_samples(); }
 
-  // Multiples of the golden ratio deal the samples out evenly, whatever period their classes have.
+  /// Assigns each sample to a split. Multiples of the golden ratio deal them out evenly, even if their classes repeat
+  /// with some period.
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const at::Tensor places = at::arange(call[0].sizes()[0], at::TensorOptions(temporaries.device).dtype(at::kDouble));
     temporaries.add(

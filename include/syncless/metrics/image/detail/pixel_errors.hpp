@@ -1,20 +1,15 @@
-// Statistics of images that sum a formula of their pixels.
+// These statistics of images sum a formula of their pixels.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <numbers>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "syncless/detail/statistics/angles.hpp"
 #include "syncless/detail/statistics/generic.hpp"
 #include "syncless/detail/statistics/images.hpp"
+#include "syncless/detail/statistics/stable.hpp"
 
 namespace syncless::detail {
 
-/// A peak signal-to-noise ratio for each index of the dimensions that are not in `dims`.
+/// Finds a peak signal-to-noise ratio for each index of the dimensions that are not in `dims`.
 class PeakRatios : public ReducedStatistic {
  public:
   PeakRatios(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, DataRange range, double base,
@@ -100,7 +95,7 @@ class PeakRatios : public ReducedStatistic {
   std::vector<int64_t> dims_;
 };
 
-/// The sum of the absolute differences between neighbours, down and across.
+/// Sums the absolute differences between neighbouring pixels, down and across.
 class Variations : public ImageStatistic {
  public:
   Variations(std::string_view metric, NanStrategy nan_strategy, Reduction reduction)
@@ -144,7 +139,7 @@ class Variations : public ImageStatistic {
   }
 };
 
-/// The root mean square over bands of each band's error relative to its mean.
+/// Finds the root mean square, over the bands, of each band's error relative to its mean.
 class BandErrors : public ImageStatistic {
  public:
   BandErrors(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, double ratio)
@@ -193,7 +188,7 @@ class BandErrors : public ImageStatistic {
   double ratio_;
 };
 
-/// The angle between the two spectra of each pixel.
+/// Finds the angle between the two spectra of each pixel.
 class SpectralAngles : public ReducedStatistic {
  public:
   SpectralAngles(std::string_view metric, NanStrategy nan_strategy, Reduction reduction)
@@ -212,7 +207,8 @@ class SpectralAngles : public ReducedStatistic {
     make_room(temporaries, call.shape_of_rows());
   }
 
-  // From the parts of one spectrum along and across the other. An arc cosine has no digits left at small angles.
+  /// Takes the angle from the parts of one spectrum along and across the other, because an arc cosine loses its digits
+  /// at small angles.
   void accumulate(Pass& pass) const override {
     pass.use_rows(1, NanScope::row);
     const Number x = pass.value(kPreds);

@@ -1,18 +1,10 @@
-// The structural similarity of Wang, Bovik, Sheikh and Simoncelli, its multi-scale form, and the index that came before
-// it.
+// This statistic serves the structural similarity of Wang, Bovik, Sheikh and Simoncelli, its multi-scale form, and the
+// universal quality index that came before it.
 #pragma once
 
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/avg_pool3d.h>
 #include <ATen/ops/pad.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/statistics/images.hpp"
 #include "syncless/metrics/image/detail/windows.hpp"
@@ -22,12 +14,12 @@ namespace syncless::detail {
 
 struct SimilaritySettings {
   OneOrEach<int64_t> sizes;
-  OneOrEach<double> sigmas;             // infinite for a flat window
-  std::optional<DataRange> range = {};  // none for the universal quality index, which has no constants
+  OneOrEach<double> sigmas;             ///< An infinite sigma gives a flat window.
+  std::optional<DataRange> range = {};  ///< The universal quality index has no constants, and so no range.
   double k1 = 0;
   double k2 = 0;
   Padding padding = Padding::valid;
-  std::vector<double> betas = {};  // none for one scale
+  std::vector<double> betas = {};  ///< This is empty if there is only one scale.
   ScaleNormalization normalize = ScaleNormalization::none;
 };
 
@@ -90,7 +82,7 @@ class Similarities : public ImageStatistic {
                               means.select(1, scale));
       if (scale + 1 == scales()) break;
       for (at::Tensor& image : images) {
-        image = image.to(at::kDouble);  // in float32, means of values far from 0 would lose their differences
+        image = image.to(at::kDouble);  // In float32, the means of values far from 0 would lose their differences.
         image = image.dim() == 4 ? at::avg_pool2d(image, 2) : at::avg_pool3d(image, 2);
       }
     }
@@ -135,7 +127,8 @@ class Similarities : public ImageStatistic {
     return at::pad(image, margins, padding == Padding::reflect ? "reflect" : "constant");
   }
 
-  /// With s = x + y and d = x - y, each factor (2xy + c) / (x^2 + y^2 + c) is 1 - 2d^2 / (s^2 + d^2 + 2c).
+  /// Scores one window. With s = x + y and d = x - y, each factor (2xy + c) / (x^2 + y^2 + c) is computed as 1 - 2d^2 /
+  /// (s^2 + d^2 + 2c).
   Number similarity(const WindowMoments& moments, bool has_luminance) const {
     const double span = settings_.range ? settings_.range->span() : 0;
     const Number level = moments.sum_level + moments.difference_level;

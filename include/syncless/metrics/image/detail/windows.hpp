@@ -1,24 +1,18 @@
-// The means and variances of two images in a window around each pixel. The window is separable, so each axis takes one
-// pass, whose formula reads shifted views. The passes keep the sum and the difference of the images: for similar
-// images, that cancels far less than their products would. Variances are measured from the middle of each window, so
-// they keep their digits however far the values are from 0.
+// This finds the means and variances of two images in a window around each pixel. The window is separable, so each axis
+// takes one pass, whose formula reads shifted views. The passes keep the sum and the difference of the images, which
+// for similar images cancel far less than their products would. Variances are measured from the middle of each window,
+// so they keep their digits however far the values are from 0.
 #pragma once
 
 #include <c10/util/strides.h>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdint>
-#include <functional>
 #include <numeric>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
 
 namespace syncless::detail {
 
-/// Symmetric weights that add up to 1.
+/// The weights of a window along one axis. They are symmetric and add up to 1.
 using Taps = std::vector<double>;
 
 /// An infinite `sigma` gives equal weights.
@@ -41,15 +35,15 @@ struct WindowMoments {
   Number difference_variance;
 };
 
-/// Over every window that lies inside images of the shape [N, C, axes...].
+/// Averages a formula over every window that lies inside images of the shape [N, C, axes...].
 class WindowMeans {
  public:
   explicit WindowMeans(std::vector<Taps> by_axis) : taps_(std::move(by_axis)) {}
 
   int64_t reach(size_t axis) const { return std::ssize(taps_[axis]) / 2; }
 
-  /// `x` and `y` are contiguous, in float32 or float64. `means` gets a number for each image. Returns the windows in
-  /// one.
+  /// Adds the temporaries for the images `x` and `y`, which are contiguous and in float32 or float64. The passes will
+  /// store a number for each image in `means`. Returns the number of windows in one image.
   int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y,
                  const at::Tensor& means) const {
     // The passes run over flat memory, where a step along an axis is a fixed distance. What they find for windows that
@@ -75,7 +69,7 @@ class WindowMeans {
     return c10::multiply_integers(at::IntArrayRef(inside).slice(1));
   }
 
-  /// Takes `pass` and the temporaries from `next` on, and advances both past its own.
+  /// Uses `pass` and the temporaries from `next` on, and advances both past those that it has used.
   void accumulate(Pass*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
     std::array<Number, kMaps> filtered{0, 0, 0, 0};
     for (size_t axis = 0; axis < taps_.size(); ++axis, pass = &pass->next_pass()) {
@@ -107,7 +101,7 @@ class WindowMeans {
       const auto& [sum, difference, sum_variance, difference_variance] = filtered;
       pass->store(next++, formula({square(sum), square(difference), sum_variance, difference_variance}));
     }
-    // The mean of each row, and then of each image.
+    // Two more passes take the mean of each row, and then that of each image.
     for (int level = 0; level < 2; ++level, next += 2, pass = &pass->next_pass()) {
       pass->make_preliminary();
       pass->use_rows(-1, NanScope::row, next);
@@ -118,7 +112,7 @@ class WindowMeans {
  private:
   static constexpr int kMaps = 4;
 
-  /// The weighted sum over all taps but the middle one.
+  /// Returns the weighted sum over all taps but the middle one.
   static Number sum_beside_middle(const Taps& taps, const std::function<Number(int)>& read) {
     const int middle = static_cast<int>(taps.size()) / 2;
     if (middle == 0) return 0;

@@ -1,10 +1,7 @@
-// How often raters chose each category, and how often they agreed.
+// This statistic counts how often raters chose each category, and how often they agreed.
 #pragma once
 
 #include <ATen/ops/ones_like.h>
-
-#include <cstdint>
-#include <string_view>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/statistics/portable_ops.hpp"
@@ -15,13 +12,13 @@ class Ratings : public Statistic {
  public:
   struct Summary {
     at::Tensor by_category;
-    at::Tensor squares;  // of each sample's counts
-    at::Tensor raters;   // the most of any sample
+    at::Tensor squares;  ///< The sum of the squares of each sample's counts.
+    at::Tensor raters;   ///< The most raters that any sample had.
     at::Tensor weight;
 
     at::Tensor mean_raters() const { return by_category.sum() / weight; }
 
-    /// Whether some samples have fewer raters than others, beyond the rounding of float32 weights.
+    /// Returns whether some samples have fewer raters than others, beyond the rounding of float32 weights.
     at::Tensor are_unequal() const { return mean_raters().lt(raters * (1 - 1e-6)); }
   };
 

@@ -1,15 +1,11 @@
-// Sums of predicted and observed rates, and ranks of the one right item.
+// These statistics sum predicted and observed rates, or rank the one right item.
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "syncless/detail/statistics/reduced.hpp"
 
 namespace syncless::detail {
 
-/// For each task, the weighted sum of the targets, and of the predictions or their cross-entropy.
+/// Keeps, for each task, the weighted sum of the targets, and that of the predictions or of their cross-entropy.
 class RateSums : public Statistic {
  public:
   enum class Term : uint8_t { prediction, loss_of_probability, loss_of_logit };
@@ -37,7 +33,7 @@ class RateSums : public Statistic {
     if (term_ == Term::loss_of_logit)
       return pass.add(sum_, maximum(preds, 0) - preds * target + log1p(exp(-abs(preds))));
     pass.flag(bad_probability_, is_outside(preds, 0, 1));
-    constexpr double kLowestLog = -100;  // as in libtorch's loss
+    constexpr double kLowestLog = -100;  // The loss of libtorch has the same limit.
     pass.add(sum_, (target - 1) * maximum(log1p(-preds), kLowestLog) - target * maximum(log(preds), kLowestLog));
   }
 
@@ -52,7 +48,7 @@ class RateSums : public Statistic {
   BadValue bad_probability_ = bad_value("preds must be from 0 to 1", "Set from_logits if they are logits");
 };
 
-/// 1, or 1 / rank, if the target is among the top `k` scores of its row, and otherwise 0.
+/// Scores a row 1, or 1 / rank, if its target is among the top `k` scores, and otherwise 0.
 class TargetRanks : public ReducedStatistic {
  public:
   template <class Options>

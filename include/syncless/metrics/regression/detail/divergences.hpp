@@ -1,7 +1,6 @@
-// The divergences of two distributions, as sums of terms that are each at least 0, so that nothing cancels.
+// The divergences of two distributions are written as sums of terms that are each at least 0, so that nothing cancels.
 #pragma once
 
-#include <array>
 #include <numbers>
 
 #include "syncless/detail/statistics/stable.hpp"
@@ -9,16 +8,16 @@
 
 namespace syncless::detail {
 
-/// One class in a row of each distribution.
+/// The probabilities of one class under the two distributions.
 struct Chances {
-  /// From rows of masses, which are at least 0.
+  /// Normalises rows of masses, which are at least 0.
   static Chances of_masses(const Number& x, const Number& y) {
     const Number x_total = row_sum(x);
     const Number y_total = row_sum(y);
     return {x / x_total, y / y_total, log_ratio(x, y) - log_ratio(x_total, y_total), x == 0};
   }
 
-  /// From rows of log-probabilities or logits.
+  /// Normalises rows of log-probabilities or logits.
   static Chances of_logarithms(const Number& x, const Number& y) {
     const Number x_top = row_max(x);
     const Number y_top = row_max(y);
@@ -31,19 +30,20 @@ struct Chances {
 
   Number p;
   Number q;
-  Number log_p_over_q;  // from the inputs, so it is right even where p or q has underflowed
-  Mask is_impossible;   // under the first distribution
+  Number log_p_over_q;  ///< It comes from the inputs, so it is right even where p or q has underflowed.
+  Mask is_impossible;   ///< It holds where p is exactly 0.
 };
 
-/// The rounding of the rows' totals shifts every log(p / q) alike, which adds `curvature` times the square of the shift
-/// to a divergence. In float32 that shows for rows that are nearly equal, where the mean of log(p / q) is that shift.
+/// Removes an error of float32. Rounding the rows' totals shifts every log(p / q) alike, which adds `curvature` times
+/// the square of the shift to a divergence. That shows only for rows that are nearly equal, and there the shift is the
+/// mean of log(p / q).
 inline Number without_shift(const Number& divergence, const Chances& chances, double curvature, bool is_wide) {
   if (is_wide) return divergence;
   const Number shift = row_sum(select(chances.p == 0, 0, chances.p * chances.log_p_over_q));
   return select(abs(shift) < 1e-5, maximum(divergence - curvature * square(shift), 0), divergence);
 }
 
-/// The sum of p log(p / q) - p + q.
+/// Returns the sum of p log(p / q) - p + q.
 inline Number kullback_leibler(const Chances& chances, bool is_wide) {
   const auto& [p, q, u, is_impossible] = chances;
   const Number close =
@@ -53,7 +53,7 @@ inline Number kullback_leibler(const Chances& chances, bool is_wide) {
                        is_wide);
 }
 
-/// The sum of (p log(p / m) + q log(q / m)) / 2, where m is the mean of p and q.
+/// Returns the sum of (p log(p / m) + q log(q / m)) / 2, where m is the mean of p and q.
 inline Number jensen_shannon(const Chances& chances, bool is_wide) {
   const auto& [p, q, u, is_impossible] = chances;
   const Number mean = 0.5 * (p + q);
@@ -64,7 +64,7 @@ inline Number jensen_shannon(const Chances& chances, bool is_wide) {
   for (int k = is_wide ? 6 : 3; k >= 0; --k) close = (close + kSeries[k]) * z2;
 
   const Number gap = minimum(abs(u), 1000);
-  const Number lesser = exp(-gap);  // over the greater
+  const Number lesser = exp(-gap);  // This is the lesser of p and q over the greater.
   const Number apart = std::numbers::ln2 - log1p(lesser) - gap * lesser / (1 + lesser);
   return without_shift(row_sum(select(mean == 0, 0, mean * select(gap < kSeriesBound, close, apart))), chances, 0.125,
                        is_wide);

@@ -1,16 +1,12 @@
-// Sums of errors that need more than a formula.
+// These statistics sum errors that need more than a plain formula, such as a check of the inputs or a second sum.
 #pragma once
-
-#include <cmath>
-#include <string>
-#include <string_view>
 
 #include "syncless/detail/statistics/stable.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
 
 namespace syncless::detail {
 
-/// Unlike `pow`, this is vectorised for any exponent. The base is at least 0.
+/// Raises a base of at least 0 to a power. Unlike `pow`, this is vectorised for any exponent.
 inline Number power_of(const Number& base, double exponent) {
   const Number simple = pow(base, exponent);
   return simple.node->op == Op::pow ? exp(exponent * log(base)) : simple;
@@ -26,7 +22,7 @@ class SquaredLogErrors : public SumStatistic {
     const Number target = pass.value(kTarget);
     const Number lower = minimum(preds, target);
     pass.flag(bad_value_, lower <= -1);
-    // One logarithm, of a ratio of at least 1, which loses no digits when the two are close.
+    // One logarithm of a ratio of at least 1 loses no digits when the two are close, as a difference of two would.
     add_term(pass, square(log1p(abs(preds - target) / (1 + lower))));
   }
 
@@ -43,7 +39,7 @@ class PoweredErrors : public SumStatistic {
   }
 
   void accumulate(Pass& pass) const override {
-    if (power_ > 3) pass.widen();  // ordinary errors would leave the range of float32
+    if (power_ > 3) pass.widen();  // Such powers of ordinary errors would leave the range of float32.
     add_term(pass, power_of(abs(pass.value(kPreds) - pass.value(kTarget)), power_));
   }
 
@@ -51,7 +47,7 @@ class PoweredErrors : public SumStatistic {
   double power_;
 };
 
-/// The sums of absolute errors and of absolute targets.
+/// Sums the absolute errors and the absolute targets.
 class RelativeErrors : public Statistic {
  public:
   struct Summary {
@@ -79,7 +75,7 @@ class RelativeErrors : public Statistic {
   Field weight_ = sum("weight");
 };
 
-/// The unit deviance of the Tweedie distribution with variance mean^power.
+/// Sums the unit deviance of the Tweedie distribution whose variance is mean^power.
 class Deviances : public SumStatistic {
  public:
   Deviances(std::string_view metric, NanStrategy nan_strategy, double power)
@@ -95,23 +91,23 @@ class Deviances : public SumStatistic {
     if (power_ == 0) return add_term(pass, square(y - mean));
     pass.flag(bad_value_, mean <= 0 || (power_ < 0 ? Mask(false) : power_ < 2 ? y < 0 : y <= 0));
     const double b = 2 - power_;
-    if (std::abs(b) > 1) pass.widen();  // the powers of ordinary ratios would leave the range of float32
+    if (std::abs(b) > 1) pass.widen();  // Such powers of ordinary ratios would leave the range of float32.
     const Number scaled = select(y <= 0, without_target(y / mean, b), with_target(y, mean, b, pass.is_wide()));
     add_term(pass, 2 * (b == 0 ? 1 : power_of(mean, b)) * scaled);
   }
 
  private:
-  // These two give half the deviance over mean^b, where b is 2 - power. With r = y / mean, that is
-  // (max(r, 0)^b - 1 - b (r - 1)) / (b (b - 1)).
+  /// This and `with_target` return half the deviance over mean^b, where b is 2 - power. With r = y / mean, that is
+  /// (max(r, 0)^b - 1 - b (r - 1)) / (b (b - 1)). This one serves targets of at most 0.
   static Number without_target(const Number& ratio, double b) {
     return b > 1 ? 1 / b - ratio / (b - 1) : b > 0 ? 1 / b : 0;
   }
 
-  /// The terms above cancel where r is near 1, and where b is near 0 or 1.
+  /// Serves targets above 0. It avoids the plain form, which cancels where r is near 1 and where b is near 0 or 1.
   static Number with_target(const Number& y, const Number& mean, double b, bool is_wide) {
     const Number u = log_ratio(y, mean);
     const double reach = std::max(1.0, std::abs(b));
-    // The coefficient of u^(k + 2) is (1 + b + ... + b^k) / (k + 2)!. This is that over reach^k.
+    // The coefficient of u^(k + 2) is (1 + b + ... + b^k) / (k + 2)!. This returns it divided by reach^k.
     const auto coefficient = [&](int k) {
       double powers = 0;
       for (int i = 0; i <= k; ++i) powers += std::pow(b / reach, i) * std::pow(reach, i - k);

@@ -1,9 +1,5 @@
-// Outcomes of forecasts: an event is predicted, or happens, where a value reaches a threshold.
+// These statistics count the outcomes of forecasts, in which an event is a value that reaches a threshold.
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "syncless/detail/statistics/by_sample.hpp"
 #include "syncless/detail/statistics/outcomes.hpp"
@@ -66,7 +62,7 @@ class EventsBySample : public EventStatistic {
   SampleCounts counts_{kept({4}), 4};
 };
 
-/// Outcomes for each index along a dimension other than the samples'.
+/// Counts the outcomes for each index of a dimension other than that of the samples.
 class EventsByStep : public EventStatistic {
  public:
   EventsByStep(std::string_view metric, NanStrategy nan_strategy, double threshold, int64_t dim, int64_t steps)

@@ -1,35 +1,61 @@
-// Ranks of weighted pairs on the host, in O(n log n). A weight counts as that many repeats.
+// Rank correlations keep every pair, and rank them on the host in O(n log n). A weight counts as that many repeats.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <vector>
-
+#include "syncless/detail/statistics/moments.hpp"
 #include "syncless/detail/statistics/radix_sort.hpp"
 
-namespace syncless {
+namespace syncless::detail {
 
-namespace detail {
+/// Keeps every `preds`, `target` and weight, each as [samples, outputs]. A pair that was left out has the weight 0.
+class KeptPairs : public Statistic {
+ public:
+  KeptPairs(std::string_view metric, NanStrategy nan_strategy, int64_t outputs)
+      : Statistic(metric, nan_strategy, "every pair"), outputs_(outputs) {
+    identify("num_outputs", outputs);
+    expect_outputs(metric, outputs);
+  }
 
-/// One side of the pairs, as groups of equal values in ascending order.
+  void check(const Call& call) const override { call.expect_series(outputs_); }
+
+  void extend(const Call& call, const Temporaries& temporaries) const override {
+    const at::IntArrayRef shape = call[kPreds].sizes();
+    temporaries.add(temporaries.room(preds_, dtype_for_values(call[kPreds]), shape));
+    temporaries.add(temporaries.room(target_, dtype_for_values(call[kTarget]), shape));
+    temporaries.add(temporaries.room(weight_, dtype_for_weights(call.weight()), shape));
+  }
+
+  void accumulate(Pass& pass) const override {
+    const auto [preds, target] = read_series(pass);
+    pass.store(pass.temporary(0), preds);
+    pass.store(pass.temporary(1), target);
+    pass.store_weighted(pass.temporary(2), 1);
+  }
+
+  NamedTensors read(const FieldValues& fields) const {
+    return {{"preds", fields[preds_]}, {"target", fields[target_]}, {"weight", fields[weight_]}};
+  }
+
+ private:
+  int64_t outputs_;
+  Field preds_ = kept({outputs_});
+  Field target_ = kept({outputs_});
+  Field weight_ = kept({outputs_}, at::kChar);
+};
+
+/// The values of one side of the pairs, as groups of equal values in ascending order.
 struct Ranking {
-  std::vector<int64_t> order;     // the samples that have a weight, sorted
-  std::vector<int64_t> group_of;  // by sample
-  std::vector<double> weights;    // by group
+  std::vector<int64_t> order;     ///< The samples whose weight is above 0, sorted by value.
+  std::vector<int64_t> group_of;  ///< The group of each sample.
+  std::vector<double> weights;    ///< The total weight of each group.
 
-  /// Both tensors are contiguous host vectors, the weights in float64.
+  /// Both tensors must be contiguous vectors on the host, and the weights must be float64.
   Ranking(const at::Tensor& values, const at::Tensor& sample_weights) : group_of(values.numel()) {
     const double* const weight = sample_weights.const_data_ptr<double>();
     values.scalar_type() == at::kFloat ? sort(values.const_data_ptr<float>(), weight)
                                        : sort(values.const_data_ptr<double>(), weight);
   }
 
-  /// The sum over groups of a function of their weight.
+  /// Returns the sum, over the groups, of a function of their weight.
   template <class Function>
   double sum(Function function) const {
     double total = 0;
@@ -41,7 +67,7 @@ struct Ranking {
     return sum([](double weight) { return weight; });
   }
 
-  /// Each group's mean rank, less the mean of all ranks.
+  /// Returns each group's mean rank, less the mean of all ranks.
   std::vector<double> centred_ranks() const {
     std::vector<double> ranks(weights.size());
     double below = -total() / 2;
@@ -94,7 +120,7 @@ struct PairCounts {
   double discordant = 0;
 };
 
-/// Goes through the groups of x in order, with the weights of earlier samples by y in a Fenwick tree.
+/// Goes through the groups of x in order. A Fenwick tree holds the weights of the earlier samples by their group of y.
 inline PairCounts count_pairs(const Ranking& x, const Ranking& y, const double* weight) {
   const auto groups = static_cast<int64_t>(y.weights.size());
   std::vector<double> tree(groups + 1);
@@ -119,6 +145,4 @@ inline PairCounts count_pairs(const Ranking& x, const Ranking& y, const double* 
   return pairs;
 }
 
-}  // namespace detail
-
-}  // namespace syncless
+}  // namespace syncless::detail

@@ -1,8 +1,5 @@
-// Statistics of one number for each row of [samples, length] inputs.
+// These statistics find one number for each row of inputs of the shape [samples, length].
 #pragma once
-
-#include <cstdint>
-#include <string_view>
 
 #include "syncless/detail/statistics/reduced.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
@@ -64,7 +61,7 @@ class RowMeasures : public ReducedStatistic {
       bad_value("each row must have no negative value and a positive sum", "Set log_prob if they are logarithms");
 };
 
-/// The continuous ranked probability score of an ensemble: E|x - y| - E|x - x'| / 2.
+/// Sums the continuous ranked probability score of an ensemble, which is E|x - y| - E|x - x'| / 2.
 class EnsembleScores : public SumStatistic {
  public:
   EnsembleScores(std::string_view metric, NanStrategy nan_strategy)
@@ -79,7 +76,7 @@ class EnsembleScores : public SumStatistic {
     call.expect_scores(1, std::nullopt);
   }
 
-  // Over sorted members the sum over all pairs is a sum over members.
+  /// Sorts the members of each ensemble, which turns the sum over all their pairs into a sum over the members.
   void extend(const Call& call, const Temporaries& temporaries) const override {
     temporaries.add(std::get<0>(with_nan_replaced(call[kPreds], nan_strategy()).sort(1)));
   }

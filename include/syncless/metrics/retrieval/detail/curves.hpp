@@ -1,14 +1,9 @@
-// Precision and recall at each k, aggregated over queries of any sizes in time and memory that grow with their items.
+// This aggregates precision and recall at each k, in time and memory that grow only with the items of the queries.
 #pragma once
 
 #include <ATen/ops/full.h>
 
-#include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <span>
-#include <string_view>
-#include <vector>
 
 #include "syncless/metrics/retrieval/detail/grouped_items.hpp"
 #include "syncless/metrics/retrieval/detail/queries.hpp"
@@ -16,11 +11,11 @@
 
 namespace syncless::detail {
 
-/// The precisions, or the recalls, of all queries at one k. Past a query's last item its value is settled: it changes
-/// with k only by a factor that all such queries share.
+/// Aggregates the precisions, or the recalls, of all queries at one k. Past a query's last item its value is settled,
+/// which means that it changes with k only by a factor that all such queries share.
 class CurvePoint {
  public:
-  /// So many queries score 0, and so many 1, at every k.
+  /// `zeros` and `ones` are the numbers of queries that score 0, and 1, at every k.
   CurvePoint(Aggregation aggregation, int64_t zeros, int64_t ones)
       : aggregation_(aggregation), zeros_(zeros), ones_(ones) {}
 
@@ -32,7 +27,7 @@ class CurvePoint {
   /// Adds the value at this k of a query that is not settled.
   void add(double value) { open_.push_back(value); }
 
-  /// The aggregate, with the settled values divided by `divisor`. It starts the next k.
+  /// Returns the aggregate, with the settled values divided by `divisor`, and moves on to the next k.
   double finish(double divisor) {
     const int64_t count = zeros_ + ones_ + std::ssize(settled_) + std::ssize(open_);
     const int64_t rank = aggregation_ == Aggregation::min   ? 0
@@ -48,7 +43,8 @@ class CurvePoint {
   }
 
  private:
-  /// Only the settled values near this rank can have it, once the open ones are among them.
+  /// Returns the value of this rank. Of the settled values, only those near the rank need to compete with the open
+  /// ones.
   double value_at(int64_t rank, double divisor) {
     std::sort(settled_.begin() + sorted_, settled_.end());
     std::inplace_merge(settled_.begin(), settled_.begin() + sorted_, settled_.end());
@@ -68,7 +64,7 @@ class CurvePoint {
   std::vector<double> open_;
 };
 
-/// A query of which only the hits at each k are left.
+/// A query that has been reduced to its number of hits at each k.
 struct CountedQuery {
   double hits(double k) const { return k >= size ? positives : hits_by_k[static_cast<size_t>(k) - 1]; }
 
@@ -77,14 +73,14 @@ struct CountedQuery {
   const double* hits_by_k = nullptr;
 };
 
-/// The precisions from k = 1 on, and then the recalls.
+/// Returns the precisions from k = 1 on, and then the recalls.
 inline at::Tensor aggregate_curves(std::string_view name, const GroupedItems& items, const QueryScore& score,
                                    EmptyTargetAction action, Aggregation aggregation) {
   std::vector<double> hits(items.scores.numel());
   std::vector<CountedQuery> queries(items.starts.size() - 1);
   for_each_query(items.scores, items.gains, items.starts, [&](int64_t i, HostQuery& query) {
     queries[i] = {query.size, query.positives, &hits[items.starts[i]]};
-    // The deepest comes first, so that the query is ranked once.
+    // The largest k comes first, so that the query is ranked only once.
     for (auto k = std::min(static_cast<int64_t>(query.size), score.top_k.value_or(kLongestRow)); k > 0; --k)
       hits[items.starts[i] + k - 1] = query.hits(static_cast<double>(k));
   });

@@ -3,21 +3,15 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
-
 #include "syncless/detail/statistics/radix_sort.hpp"
 
 namespace syncless::detail {
 
-/// The items of all queries on the host, each query's together and in the order in which they came.
+/// The items of all queries, on the host. Those of one query lie together, in the order in which they came.
 struct GroupedItems {
   GroupedItems(at::Tensor all_scores, at::Tensor all_gains, const at::Tensor& given_bits)
       : scores(std::move(all_scores)), gains(std::move(all_gains)) {
-    const at::Tensor index_bits = given_bits.to(at::kDouble);  // an empty field may have any dtype
+    const at::Tensor index_bits = given_bits.to(at::kDouble);  // An empty field may have any dtype.
     const std::span<const int64_t> indexes(index_bits.view(at::kLong).const_data_ptr<int64_t>(), index_bits.numel());
     if (std::is_sorted(indexes.begin(), indexes.end())) {
       find_starts(std::ssize(indexes), [&](int64_t i) { return indexes[i]; });
@@ -33,7 +27,7 @@ struct GroupedItems {
   }
 
   at::Tensor scores;
-  at::Tensor gains;  // negative for what was left out
+  at::Tensor gains;  ///< An item that was left out has a negative gain.
   std::vector<int64_t> starts;
 
  private:
@@ -59,7 +53,7 @@ struct GroupedItems {
     radix_sort(std::span(items).first(indexes.size()), std::span(items).last(indexes.size()));
     find_starts(std::ssize(indexes), [&](int64_t i) { return items[i].key; });
     for (int64_t i = 0; i < std::ssize(indexes); ++i) places[i] = items[i].place;
-    // Few items are sorted by comparison, which may swap equal keys.
+    // `radix_sort` sorts a short list by comparison, which may swap equal keys.
     for (size_t i = 0; i + 1 < starts.size(); ++i) {
       if (!std::is_sorted(places + starts[i], places + starts[i + 1]))
         std::sort(places + starts[i], places + starts[i + 1]);

@@ -1,17 +1,10 @@
-// Scores queries on the host. Each is ranked only as deep as its score looks, in time linear in its items.
+// This scores queries on the host. Each is ranked only as deep as its score looks, in time linear in its items.
 #pragma once
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cmath>
-#include <cstdint>
-#include <functional>
-#include <limits>
-#include <span>
-#include <vector>
 
 #include "syncless/core/input.hpp"
 #include "syncless/detail/engine/cpu/threads.hpp"
@@ -21,7 +14,7 @@ namespace syncless::detail {
 
 class HostQuery {
  public:
-  /// Takes `count` elements from `first` on, of contiguous tensors. Items with a negative gain are left out.
+  /// Reads `count` items of contiguous tensors, from `first` on. Items with a negative gain are left out.
   void load(const at::Tensor& scores, const at::Tensor& gains, int64_t first, int64_t count) {
     const auto read = [&](const at::Tensor& from, std::vector<double>& into) {
       into.resize(count);
@@ -109,7 +102,8 @@ class HostQuery {
     while (discounts_.size() < count) discounts_.push_back(1 / std::log2(static_cast<double>(discounts_.size() + 2)));
   }
 
-  /// Deals the items into as many buckets of equal width, from the highest score on. A NaN goes last.
+  /// Deals the items into buckets of equal width, as many as there are items, from the highest score down. NaN goes
+  /// last.
   void find_buckets() {
     double high = std::numeric_limits<double>::lowest();
     double low = std::numeric_limits<double>::max();
@@ -145,7 +139,7 @@ class HostQuery {
     }
     ranked_ = ends_[used];
     order_.resize(scores_.size() + 1);
-    // Items of later buckets all land on one spare place, which spares a branch.
+    // Items of later buckets all land on one spare place, which avoids a branch.
     for (size_t i = 0; i < scores_.size(); ++i) {
       const size_t bucket = std::min<size_t>(buckets_[i], used);
       order_[ends_[bucket]] = {scores_[i], gains_[i]};
@@ -171,7 +165,7 @@ class HostQuery {
   std::vector<double> scores_;
   std::vector<double> gains_;
   std::vector<uint32_t> buckets_;
-  std::vector<uint32_t> ends_;  // of each bucket, once its items are placed
+  std::vector<uint32_t> ends_;  ///< It holds the end of each bucket, once the items are placed.
   std::vector<Scored> order_;
   size_t ranked_ = 0;
   std::vector<double> gain_before_;
@@ -200,7 +194,7 @@ void for_each_query(const at::Tensor& scores, const at::Tensor& gains, std::span
   });
 }
 
-/// The arguments before `score` are those of `for_each_query`.
+/// Scores each query. The arguments before `score` are those of `for_each_query`.
 inline ScoredQueries score_on_host(const at::Tensor& scores, const at::Tensor& gains, std::span<const int64_t> starts,
                                    const QueryScore& score) {
   const int64_t count = std::ssize(starts) - 1;
@@ -217,7 +211,7 @@ inline ScoredQueries score_on_host(const at::Tensor& scores, const at::Tensor& g
     if (needed[i] == 0) return;
     double* const row = values + i * columns;
     if (score.kind != QueryScore::curve) row[0] = score_of(query, score);
-    // The deepest comes first, so that the query is ranked once.
+    // The largest k comes first, so that the query is ranked only once.
     for (int64_t k = length; k > 0; --k)
       std::tie(row[k - 1], row[length + k - 1]) = precision_and_recall(query, static_cast<double>(k), score.adaptive_k);
   });

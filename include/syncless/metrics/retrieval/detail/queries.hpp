@@ -1,11 +1,6 @@
-// The two statistics of retrieval: every item with the index of its query, or sums over queries that come whole.
+// Retrieval has two statistics. One keeps every item with the index of its query, and the other sums the scores of
+// queries that each arrive whole.
 #pragma once
-
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/metrics/retrieval/detail/grouped_items.hpp"
@@ -53,7 +48,7 @@ class QueryStatistic : public Statistic {
                                    "Set ignore_index to leave out padding");
 };
 
-/// The inputs are `preds`, `target` and `indexes`: 13 bytes for each float32 item with a binary target.
+/// Keeps `preds`, `target` and `indexes`, which takes 13 bytes for each float32 item with a binary target.
 class KeptItems : public QueryStatistic {
  public:
   KeptItems(std::string_view metric, NanStrategy nan_strategy, std::optional<int64_t> ignore_index, bool is_graded)
@@ -71,7 +66,7 @@ class KeptItems : public QueryStatistic {
     const at::IntArrayRef shape = call[kPreds].sizes();
     temporaries.add(temporaries.room(scores_, dtype_for_values(call[kPreds]), shape));
     temporaries.add(temporaries.room(gains_, is_graded_ ? dtype_for_values(call[kTarget]) : at::kChar, shape));
-    // The bits of an int64, since float64 would confuse large ones.
+    // The field holds the bits of an int64, because float64 would confuse large indexes.
     const at::Tensor indexes = temporaries.room(indexes_, at::kDouble, shape).view(at::kLong);
     const Input& given = call[kIndexes];
     given.is_tensor() ? indexes.copy_(given.tensor().detach())
@@ -101,11 +96,11 @@ class KeptItems : public QueryStatistic {
   BadValue bad_index_ = bad_value("indexes must be whole numbers", "Give them as int64");
 };
 
-/// Of inputs of the shape [queries, items].
+/// Scores each row of inputs of the shape [queries, items] at once, so that its state has a fixed size.
 class QuerySums : public QueryStatistic {
  public:
   struct Summary {
-    at::Tensor mean;  // for each column of `ScoredQueries::values`
+    at::Tensor mean;  ///< It has an entry for each column of `ScoredQueries::values`.
     at::Tensor least;
     at::Tensor greatest;
     at::Tensor weight;
@@ -149,7 +144,7 @@ class QuerySums : public QueryStatistic {
     temporaries.add(temporaries.allocate(queries.sizes.sizes()));
   }
 
-  // The first pass checks the items and finds each query's weight.
+  /// The first pass checks the items and finds each query's weight. The second adds the scores that `extend` found.
   void accumulate(Pass& pass) const override {
     pass.use_rows(1, NanScope::row);
     if (pass.weight().dim() == 2) pass.weigh_elements(pass.weight_index());

@@ -1,11 +1,7 @@
-// The score of a query from its ranked items, written once for a query on the host and for a tensor of them. A query
-// has `size` items, of which `positives` have a gain; `hits(k)` counts those among the first k; `sum_top(k, term)` sums
-// over the first k items; and `ideal_gain(k)` is the discounted gain of the best order.
+// These templates score a query from its ranked items, for one query on the host and for a tensor of queries. A query
+// has `size` items, of which `positives` have a gain. `hits(k)` counts those among the first k, `sum_top(k, term)` sums
+// over the first k items, and `ideal_gain(k)` is the discounted gain of the best order.
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <utility>
 
 #include "syncless/detail/statistics/generic.hpp"
 
@@ -13,13 +9,13 @@ namespace syncless::detail {
 
 template <class N>
 struct RankedItem {
-  N rank;  // from 0. Among equal scores the first comes first
+  N rank;  ///< Ranks start at 0, and items with equal scores keep their order.
   N gain;
-  N gain_so_far;  // with its own
+  N gain_so_far;  ///< This includes the item's own gain.
   N discount;
 };
 
-/// The items that have the same score as one, itself included.
+/// The run of items that have the same score as a given item, including that item.
 template <class N>
 struct Tie {
   N begin;
@@ -45,12 +41,12 @@ struct QueryScore {
   bool has_graded_targets() const { return kind == ndcg; }
 
   Kind kind;
-  std::optional<int64_t> top_k = std::nullopt;  // for a curve, its length
+  std::optional<int64_t> top_k = std::nullopt;  ///< For a curve, this is its length.
   bool adaptive_k = false;
   double max_fpr = 1;
 };
 
-/// Precision and recall among the first `k`.
+/// Returns the precision and the recall among the first `k` items.
 template <class Query, class N>
 std::pair<N, N> precision_and_recall(Query& query, const N& k, bool adaptive_k) {
   const N shown = at_most(k, query.size);
@@ -58,8 +54,8 @@ std::pair<N, N> precision_and_recall(Query& query, const N& k, bool adaptive_k) 
   return {hits / (adaptive_k ? shown : k), hits / query.positives};
 }
 
-/// Each negative adds a strip of the ROC curve, which rises evenly through a tie. The area is 0 without a positive
-/// among the first `k`, and 1 if all of them are.
+/// Returns the area under the ROC curve of the first `k` items. Each negative adds a strip of the curve, which rises
+/// evenly through a tie. The area is 0 if none of these items is positive, and 1 if all are.
 template <class Query, class N>
 N roc_area_of_top(Query& query, const N& k, double max_fpr) {
   const N positives = query.hits(k);
@@ -78,7 +74,7 @@ N roc_area_of_top(Query& query, const N& k, double max_fpr) {
               0.5 + (strips / (positives * negatives) - chance) / (2 * (max_fpr - chance)));
 }
 
-/// For any kind but a curve. It may be anything for an empty query.
+/// Returns a score of any kind but a curve. For an empty query it may return anything.
 template <class Query>
 auto score_of(Query& query, const QueryScore& score) {
   using N = decltype(query.size);
@@ -104,19 +100,21 @@ auto score_of(Query& query, const QueryScore& score) {
       };
       return N(query.sum_top_with_ties(k, shared_gain) / query.ideal_gain(k));
     }
-    default: return roc_area_of_top(query, k, score.max_fpr);
+    case QueryScore::auroc: return roc_area_of_top(query, k, score.max_fpr);
+    case QueryScore::curve: break;
   }
+  TORCH_INTERNAL_ASSERT(false);
 }
 
-/// How many of a query's items are of the kind that the score needs. With none, the query is empty.
+/// Returns how many items are of the kind that the score needs. A query without any is called empty.
 template <class Query>
 auto needed_items(const Query& query, const QueryScore& score) {
   return score.kind == QueryScore::fall_out ? query.size - query.positives : query.positives;
 }
 
-/// A row for each query, in float64.
+/// The scores and sizes of queries, in float64 and with a row for each query.
 struct ScoredQueries {
-  at::Tensor values;  // one column; for a curve, precisions and then recalls
+  at::Tensor values;  ///< It has one column, or for a curve the precisions and then the recalls.
   at::Tensor sizes;
   at::Tensor needed;
 };

@@ -1,4 +1,4 @@
-// Scores the rows of [queries, items] on any device, with ATen calls that never wait.
+// This scores the rows of [queries, items] on any device, with ATen calls that never wait.
 #pragma once
 
 #include <ATen/ops/arange.h>
@@ -6,16 +6,12 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
 
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-
 #include "syncless/detail/statistics/portable_ops.hpp"
 #include "syncless/metrics/retrieval/detail/query_scores.hpp"
 
 namespace syncless::detail {
 
-/// Its numbers are float64 columns, with a row for each query.
+/// Stands for all queries at once. Each of its numbers is a float64 column with a row for each query.
 class TensorQueries {
  public:
   /// `scores` are float32 or float64. Items with a negative gain are left out. Sums reach `depth` items at most.
@@ -65,7 +61,7 @@ class TensorQueries {
 
  private:
   int64_t depth_;
-  at::Tensor keys_;  // ascending
+  at::Tensor keys_;  ///< The negated scores, in ascending order.
   at::Tensor gains_;
   at::Tensor gain_before_;
 };

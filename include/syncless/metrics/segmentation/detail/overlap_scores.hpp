@@ -1,9 +1,6 @@
-// The scores of one image from the overlap of each class, for traced numbers and for tensors. All are 0 where they are
-// undefined, and come with counts of where they are not, so that they can be summed over images.
+// This scores one image from the overlap of each class, in formulas or in tensors. A score is 0 where it is undefined,
+// and comes with a count that is 1 where it is defined, so that both can be summed over images.
 #pragma once
-
-#include <array>
-#include <cstdint>
 
 #include "syncless/detail/statistics/generic.hpp"
 
@@ -14,7 +11,7 @@ struct OverlapScores {
   enum ClassScore : uint8_t { kIou, kDice, kOccurs, kClassScores };
   /// The generalized scores follow in the order of `DiceWeight`.
   enum ImageScore : uint8_t {
-    kHasPixels,  // no result reads it, but checkpoints hold it
+    kHasPixels,  ///< No result reads this, but checkpoints hold it.
     kHasClasses,
     kMicro,
     kMacro,
@@ -25,7 +22,7 @@ struct OverlapScores {
 
   OverlapScores() = default;
 
-  /// `pixels` are those only predicted, only true, and both. `is_scored` is 1 or 0 for each class.
+  /// `pixels` counts those that are only predicted, only true, and both. `is_scored` is 1 or 0 for each class.
   OverlapScores(const std::array<N, 3>& pixels, const N& is_scored)
       : OverlapScores(pixels[2] * is_scored, (pixels[1] + pixels[2]) * is_scored, (pixels[0] + pixels[1]) * is_scored,
                       row_sum(pixels[0] + pixels[1] + pixels[2])) {}
@@ -50,7 +47,7 @@ struct OverlapScores {
 
   static N micro(const N& both, const N& wrong) { return ratio_or_zero(row_sum(2 * both), row_sum(2 * both + wrong)); }
 
-  /// A class weighs 1 / `size`. One that is absent from the target weighs as much as the heaviest other.
+  /// Weighs each class by 1 / `size`. A class that is absent from the target weighs as much as the heaviest other.
   static N generalized(const N& both, const N& wrong, const N& size) {
     const N own = pick(size == 0, 0.0, 1 / size);
     const N weight = pick(size == 0, row_max(own), own);

@@ -1,14 +1,7 @@
-// How predicted and true regions of each class overlap: in all images together, or scored image by image.
+// This statistic measures how the predicted and true regions of each class overlap, pooled or image by image.
 #pragma once
 
 #include <ATen/ops/ones.h>
-
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "syncless/detail/statistics/by_sample.hpp"
 #include "syncless/detail/statistics/images.hpp"
@@ -45,6 +38,7 @@ class Overlaps : public Statistic {
     const bool are_indices = format_ == InputFormat::index && classes_ > 1;
     return are_indices && shape[1] == 1 && is_without(other, shape, 1) ? std::optional(1) : std::nullopt;
   }
+
   void check(const Call& call) const override {
     for (const int input : {kPreds, kTarget}) call.expect_given(input);
     const bool is_mixed = std::abs(call[kPreds].dim() - call[kTarget].dim()) == 1;
@@ -112,7 +106,8 @@ class Overlaps : public Statistic {
     for (size_t i = 0; i < scores.by_image.size(); ++i) images.add_to_cell(by_image_, 0, i, scores.by_image[i]);
   }
 
-  /// Sums over the images, where all pixels together count as one. The background is dropped if it is not included.
+  /// Returns the scores summed over the images. If pixels are pooled, they all count as one image. The background is
+  /// dropped unless it is included.
   OverlapScores<at::Tensor> read(const FieldValues& fields) const {
     const std::vector<at::Tensor> rows = fields[by_class_].unbind();
     OverlapScores<at::Tensor> scores;
@@ -134,14 +129,15 @@ class Overlaps : public Statistic {
   /// A class at a pixel is only predicted, only true, or both.
   static constexpr int64_t kKinds = 3;
 
-  /// In order, after the three of `add_planes` if there are those.
-  enum Extra : uint8_t { kWeights, kCounts, kImages, kCountsByKind, kHeaviest = kCountsByKind + kKinds };
+  /// These are the temporaries in order. If `add_planes` has added its three, those come first.
+  enum Temporary : uint8_t { kWeights, kCounts, kImages, kCountsByKind, kHeaviest = kCountsByKind + kKinds };
 
-  int temporary(const Pass& pass, Extra which) const { return pass.temporary(which + (sums_planes(pass) ? 3 : 0)); }
+  int temporary(const Pass& pass, Temporary which) const { return pass.temporary(which + (sums_planes(pass) ? 3 : 0)); }
 
-  /// Where no class affects another at a pixel, sums along each plane are several times faster than counts in cells.
+  /// Returns whether each class's plane can be summed alone, which is several times faster than counting in cells. That
+  /// needs inputs in which no class affects another at a pixel.
   bool sums_planes(const Input& preds, const Input& target, const Input& weight) const {
-    constexpr int64_t kExactInFloat32 = 1 << 24;  // a row joins one dimension to fewer than 256 pixels
+    constexpr int64_t kExactInFloat32 = 1 << 24;  // A row joins one dimension to fewer than 256 pixels.
     return has_classes(preds, target) && has_classes(target, preds) && !is_floating(preds.dtype()) &&
            !is_floating(target.dtype()) && !ignore_index_ && weight.dim() <= 1 &&
            std::ranges::max(preds.sizes()) <= kExactInFloat32 / 256;
@@ -188,7 +184,8 @@ class Overlaps : public Statistic {
                              : call[call[kPreds].dim() < call[kTarget].dim() ? kPreds : kTarget].sizes().vec();
   }
 
-  /// A negative kind adds nothing. A class that is out of range has been reported, and may land in any cell.
+  /// Adds pixels to the count of a kind and a class. A negative kind adds nothing. A class that is out of range is
+  /// reported as a bad value, so it may land in any cell.
   void add_cell(Pass& pass, const Number& kind, const Number& c, const Number& pixels = 1) const {
     if (is_pooled_) return pass.add_to_cell(by_class_, kind, c, pixels);
     pass.add_to_output(temporary(pass, kCounts), kKinds * classes_, pass.label(temporary(pass, kImages)),
@@ -202,7 +199,7 @@ class Overlaps : public Statistic {
     return label;
   }
 
-  /// Whether each class is set at a pixel.
+  /// Holds for each class that is set at a pixel.
   Mask read_planes(Pass& pass, int input) const {
     const bool ignores = input == kTarget && ignore_index_;
     const auto leave_out_void = [&](const Number& plane, const Mask& is_set) {
@@ -249,7 +246,8 @@ class Overlaps : public Statistic {
   InputFormat format_;
   std::optional<int64_t> ignore_index_;
   bool is_pooled_;
-  Field by_class_ = table("by class", kKinds, classes_);  // pixels of each kind, or sums of scores
+  /// It holds the pixels of each kind if they are pooled, and otherwise the sums of the scores.
+  Field by_class_ = table("by class", kKinds, classes_);
   Field by_image_ = table("by image", 1, is_pooled_ ? 0 : OverlapScores<Number>::kImageScores);
   std::array<BadValue, 2> bad_index_{bad_value("preds" + range(), "Scores need a dimension for the classes"),
                                      bad_value("target" + range(), "Set ignore_index to leave out void pixels")};
