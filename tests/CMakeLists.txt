@@ -45,15 +45,20 @@ target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOU
                            USE_C10D_GLOO)
 add_dependencies(test_programs syncless_tests long_run data_parallel plots segmentation image_quality)
 
-# The others are too large for a sanitizer, or start one of their own.
-set(in_process suite hard_cases engine api syncs logging wrappers checkpoints ranks timing evaluate reports fields
-               property limits precision degenerate input_forms history)
-set(gpu_only gpu_widths gpu_state gpu_kernels gpu timed_gpu nccl)
-foreach(suite ${gpu_only} ${in_process} large)
+# A suite has the name of its file. A part of a file that runs by itself has a suffix.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM suites REPLACE _test.cpp "")
+list(REMOVE_ITEM suites cuda_source memory nvrtc)
+foreach(suite ${suites} engine_large gpu_kernels gpu_state_widths gpu_timed nccl_real)
   add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})
-  set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 " LABELS device)
+  set_tests_properties(${suite} PROPERTIES LABELS device)
+  if(suite MATCHES "^(gpu|nccl)")
+    set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+  else()
+    set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endif()
 endforeach()
-foreach(suite kernels_asan kernels_tsan memory)
+foreach(suite cuda_source_asan cuda_source_tsan memory)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
 endforeach()
 if(TORCH_CUDA)
@@ -63,8 +68,10 @@ if(TORCH_CUDA)
   add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
                               $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
 endif()
-set_tests_properties(suite gpu_widths gpu_state engine PROPERTIES COST 100)  # the longest start first
-set_property(TEST ${in_process} APPEND PROPERTY LABELS in_process)
+set_tests_properties(suite gpu_state_widths gpu_state engine PROPERTIES COST 100)  # the longest start first
+# The others need a device, are too large for a sanitizer, or start one of their own.
+list(FILTER suites EXCLUDE REGEX "^(gpu|nccl)")
+set_property(TEST ${suites} APPEND PROPERTY LABELS in_process)
 
 # Users' flags reach a header-only library.
 foreach(flag O0 ffast-math)

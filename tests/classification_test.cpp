@@ -1,7 +1,7 @@
 // What the reference cases cannot show: edges, limits, errors, and where we differ from TorchMetrics on purpose.
 #include "support/support.hpp"
 
-TEST_SUITE_BEGIN("api");
+TEST_SUITE_BEGIN("classification");
 
 TEST_CASE("binned curves count exactly what comparing with each threshold does") {
   on_each_target([](at::Device device) {

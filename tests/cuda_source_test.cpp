@@ -3,7 +3,7 @@
 #include "support/host_cuda.hpp"
 #include "support/workloads.hpp"
 
-TEST_CASE("kernels are right and stay in bounds on the host" * doctest::test_suite("kernels_asan")) {
+TEST_CASE("kernels are right and stay in bounds on the host" * doctest::test_suite("cuda_source_asan")) {
   const sl::detail::BackendOverride chosen(kCudaUnderAsan);
   check_workloads(at::kCPU, 1);
   for (const Case& c : reference_cases()) {
@@ -15,7 +15,7 @@ TEST_CASE("kernels are right and stay in bounds on the host" * doctest::test_sui
   }
 }
 
-TEST_CASE("kernels have no races within a block on the host" * doctest::test_suite("kernels_tsan")) {
+TEST_CASE("kernels have no races within a block on the host" * doctest::test_suite("cuda_source_tsan")) {
   const sl::detail::BackendOverride chosen(kCudaUnderTsan);
   check_workloads(at::kCPU, 1);
 }

@@ -181,7 +181,7 @@ TEST_CASE("totals have the same bits for any number of threads") {
 
 TEST_SUITE_END();
 
-TEST_CASE("more than 2^31 elements" * doctest::test_suite("large")) {
+TEST_CASE("more than 2^31 elements" * doctest::test_suite("engine_large")) {
   const int64_t count = (int64_t{1} << 31) + 1001;
   for (const at::Device device : {at::Device(at::kCPU), at::Device(at::kCUDA)}) {
     if (device.is_cuda() && !has_gpu()) continue;

@@ -8,7 +8,7 @@
 #include "support/gpu.hpp"
 #include "support/wrapped.hpp"
 
-TEST_SUITE_BEGIN("gpu" * doctest::skip(!has_gpu()));
+TEST_SUITE_BEGIN("gpu_hazards" * doctest::skip(!has_gpu()));
 
 TEST_CASE("tables that add to one field count once") {
   const Tensor map = at::zeros({1, 2, 2}, at::TensorOptions(kGpu).dtype(at::kLong));

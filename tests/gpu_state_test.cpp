@@ -183,7 +183,7 @@ TEST_CASE_TEMPLATE("every class stores the CPU's state, with no wait and the doc
     CHECK((!simulator::is_active() || waits == 1 || (waits == 2 && on_gpu.keeps_samples())));
     CHECK_CLOSE(results, on_cpu.results(), kFloat64);
   }
-  CHECK(classes.size() == registered_names().size());
+  CHECK(classes.size() == sl::metric_names().size());
 }
 
 TEST_CASE("every statistic stores the CPU's state in a grid of many blocks") {
@@ -220,7 +220,7 @@ struct Rows {
   static constexpr Form form = kForm;
 };
 
-TEST_SUITE_BEGIN("gpu_widths" * doctest::skip(!has_gpu()));
+TEST_SUITE_BEGIN("gpu_state_widths" * doctest::skip(!has_gpu()));
 
 // More threads share a row from the lengths 8, 128 and 4096 on. Each form meets each size of group, and to spare
 // kernels they take turns at its shortest and longest rows.

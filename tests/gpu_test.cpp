@@ -176,7 +176,7 @@ TEST_CASE("the counter sees copies between host and GPU, and no host work") {
 
 TEST_SUITE_END();
 
-TEST_CASE("a timer measures a kernel of known length without waiting for it" * doctest::test_suite("timed_gpu") *
+TEST_CASE("a timer measures a kernel of known length without waiting for it" * doctest::test_suite("gpu_timed") *
           doctest::skip(!has_gpu() || simulator::is_active())) {
   constexpr int64_t kCycles = 100'000'000;
   const auto host_milliseconds = [](int64_t cycles) {

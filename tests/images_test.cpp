@@ -1,7 +1,7 @@
 // What the shared suite cannot show of segmentation, image and box metrics.
 #include "support/support.hpp"
 
-TEST_SUITE_BEGIN("fields");
+TEST_SUITE_BEGIN("images");
 
 TEST_CASE("segmentation scores share one pass, and a class that never occurs is NaN") {
   on_each_target([](at::Device device) {

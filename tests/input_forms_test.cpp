@@ -135,7 +135,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a misspelt name gets the nearest valid ones") {
-  for (const std::string& name : registered_names()) {
+  for (const std::string& name : sl::metric_names()) {
     const std::string error = error_of([&] { make(name.substr(0, 3) + name.substr(4)); });
     CHECK(error.substr(error.find("Did you mean")).contains(name));
   }

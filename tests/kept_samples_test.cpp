@@ -30,7 +30,7 @@ bool has_fused_host() { return sl::detail::backends().cpu.size() > 1; }
 
 }  // namespace
 
-TEST_SUITE_BEGIN("api");
+TEST_SUITE_BEGIN("kept_samples");
 
 TEST_CASE("kept values survive a change of dtype, and host numbers") {
   on_each_target([](at::Device device) {

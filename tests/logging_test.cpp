@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <syncless/diagnostics/detail/waiting_ops.hpp>
 
 #include "support/cases.hpp"
 #include "support/wrapped.hpp"

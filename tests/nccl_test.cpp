@@ -78,7 +78,7 @@ struct GpuOnlyGroup : c10d::Backend {
 
 }  // namespace
 
-TEST_CASE("each of libtorch's names for NCCL gets tensors on a GPU" * doctest::test_suite("gpu") *
+TEST_CASE("each of libtorch's names for NCCL gets tensors on a GPU" * doctest::test_suite("nccl") *
           doctest::skip(!has_gpu())) {
   for (const char* name : {"nccl", "nccl2"}) {
     GpuOnlyGroup group(name);
@@ -88,10 +88,10 @@ TEST_CASE("each of libtorch's names for NCCL gets tensors on a GPU" * doctest::t
   }
 }
 
-TEST_CASE("one GPU reduces over NCCL" * doctest::test_suite("nccl") * doctest::skip(!has_real_gpus(1))) {
+TEST_CASE("one GPU reduces over NCCL" * doctest::test_suite("nccl_real") * doctest::skip(!has_real_gpus(1))) {
   check_nccl(1);
 }
-TEST_CASE("two GPUs reduce over NCCL" * doctest::test_suite("nccl") * doctest::skip(!has_real_gpus(2))) {
+TEST_CASE("two GPUs reduce over NCCL" * doctest::test_suite("nccl_real") * doctest::skip(!has_real_gpus(2))) {
   check_nccl(2);
 }
 #endif

@@ -73,11 +73,11 @@ struct CountingBackend : c10d::Backend {
 
 }  // namespace
 
-TEST_CASE("two ranks" * doctest::test_suite("ranks")) { run_ranks(2, "one_rank"); }
-TEST_CASE("four ranks" * doctest::test_suite("ranks")) { run_ranks(4, "one_rank"); }
-TEST_CASE("a dead rank gives the others an error" * doctest::test_suite("ranks")) { run_ranks(3, "dying_rank"); }
+TEST_CASE("two ranks" * doctest::test_suite("ranks")) { run_ranks(2, "ranks_child"); }
+TEST_CASE("four ranks" * doctest::test_suite("ranks")) { run_ranks(4, "ranks_child"); }
+TEST_CASE("a dead rank gives the others an error" * doctest::test_suite("ranks")) { run_ranks(3, "ranks_dying_child"); }
 
-TEST_SUITE_BEGIN("one_rank" * doctest::skip());
+TEST_SUITE_BEGIN("ranks_child" * doctest::skip());
 
 TEST_CASE("any metric reduces to the result of one process, with uneven shares and a rank without data") {
   for (const Case& c : reference_cases()) {
@@ -182,7 +182,7 @@ TEST_CASE("ranks with different metrics all get an error that names the differen
 
 TEST_SUITE_END();
 
-TEST_CASE("rank 1 dies" * doctest::test_suite("dying_rank") * doctest::skip()) {
+TEST_CASE("rank 1 dies" * doctest::test_suite("ranks_dying_child") * doctest::skip()) {
   self().gloo->barrier()->wait();
   if (self().index == 1) _exit(0);
   sl::SumMetric sum;

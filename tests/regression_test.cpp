@@ -1,7 +1,7 @@
 // Edges, limits and errors of regression metrics, histograms and quantiles.
 #include "support/support.hpp"
 
-TEST_SUITE_BEGIN("api");
+TEST_SUITE_BEGIN("regression");
 
 TEST_CASE("values outside a metric's domain are reported") {
   const auto error = [](const char* name, const std::map<std::string, std::string>& options, const Tensor& preds) {

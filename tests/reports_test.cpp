@@ -1,4 +1,5 @@
 #include <regex>
+#include <syncless/detail/text/table.hpp>
 #include <syncless/io/plots.hpp>
 #include <syncless/io/reports.hpp>
 

@@ -1,7 +1,7 @@
 // What the shared suite cannot show of audio, retrieval and clustering metrics.
 #include "support/cases.hpp"
 
-TEST_SUITE_BEGIN("fields");
+TEST_SUITE_BEGIN("signals_and_rankings");
 
 TEST_CASE("signal ratios are right when they are very high, and for quiet clips") {
   on_each_target([](at::Device device) {
@@ -56,7 +56,7 @@ TEST_CASE("long queries with ties, skewed scores and masks score alike in each f
   const Tensor preds = at::randn({12, 700}).mul(3).exp().mul(4).round();
   const Tensor target = at::rand({12, 700}).lt(0.05);
   const Tensor mask = at::rand({12, 700}).lt(at::linspace(0, 1, 12).unsqueeze(1));
-  for (const std::string& name : registered_names()) {
+  for (const std::string& name : sl::metric_names()) {
     if (!name.starts_with("Retrieval")) continue;
     for (const char* depth : {"5", "300", "1000"}) {
       INFO(name, " to depth ", std::string(depth));

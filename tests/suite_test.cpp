@@ -26,7 +26,7 @@ TEST_SUITE_BEGIN("suite");
 TEST_CASE("every registered class has a reference case") {
   std::set<std::string> covered;
   for (const Case& c : reference_cases()) covered.insert(c.metric);
-  for (const std::string& name : registered_names()) CHECK_MESSAGE(covered.contains(name), name);
+  for (const std::string& name : sl::metric_names()) CHECK_MESSAGE(covered.contains(name), name);
 }
 
 TEST_CASE("uneven batches give the peers' result") {

@@ -16,7 +16,7 @@ struct ReadsItsGradient : torch::autograd::Function<ReadsItsGradient> {
 
 }  // namespace
 
-TEST_SUITE_BEGIN("syncs");
+TEST_SUITE_BEGIN("sync_counter");
 
 TEST_CASE("planted waits are counted once and named") {
   const Tensor x = floats({1, 0, 2});

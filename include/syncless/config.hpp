@@ -44,6 +44,5 @@ inline namespace SYNCLESS_CONFIGURATION(compiled) {
 #else
 inline namespace SYNCLESS_CONFIGURATION(headers) {
 #endif
-/// Metrics for libtorch whose `update` never waits for the device.
 namespace syncless {}
 }

@@ -6,17 +6,20 @@ foreach(way nvcc extension installed archive fetched subdirectory bare)
 endforeach()
 
 add_test(NAME layers COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py)
+add_test(NAME reference COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_reference.py)
 add_test(NAME misuse COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_misuse.py ${CMAKE_CXX_COMPILER}
          "$<TARGET_PROPERTY:syncless::syncless,INTERFACE_INCLUDE_DIRECTORIES>" COMMAND_EXPAND_LISTS)
 
-# All headers in each of two files: that they link shows that none defines too much.
+# All public headers in each of two files: that they link shows that none defines too much.
 # `scripts/dev headers` also compiles each one alone, which takes ten minutes on two cores.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${syncless_INCLUDE_DIR} ${syncless_INCLUDE_DIR}/*.hpp)
 foreach(header ${headers})
   set(text "#include <${header}>\n")
   file(CONFIGURE OUTPUT generated/${header}.cpp CONTENT "${text}")
   list(APPEND alone ${CMAKE_CURRENT_BINARY_DIR}/generated/${header}.cpp)
-  string(PREPEND everything "${text}")
+  if(NOT header MATCHES /detail/)
+    string(PREPEND everything "${text}")
+  endif()
 endforeach()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${generated}/first.cpp CONTENT "${everything}")

@@ -45,8 +45,8 @@ def with_cmake(containing, *options, finds_torch=False):
     commands = Path("build/compile_commands.json").read_text()
     assert " -W" not in commands, commands
     assert not list(Path("build").rglob("CTestTestfile.cmake"))
-    assert set(re.findall(r'"file": ".*/(\w+\.cpp)"', commands)) == {"train.cpp", "compiled.cpp"}
-    run("cmake", "--build", "build")
+    assert set(re.findall(r'"file": ".*/(\w+\.cpp)"', commands)) == {"train.cpp"}
+    run("cmake", "--build", "build", "--parallel", "2")
     return run("build/train")
 
 

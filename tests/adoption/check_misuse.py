@@ -19,8 +19,19 @@ MISTAKES = {
     'sl::MulticlassF1Score({.num_classes = 3, .average = "macro"});': "MulticlassScoreOptions",
     "double mean = sl::MeanMetric().compute();": "at::Tensor",
     "sl::Running(sl::MinMaxMetric(sl::MeanMetric()));": "must come last",
+    'sl::CustomMetric<"M", Nothing<Forgetful>>();': "must list every member",
+    'sl::CustomMetric<"M", Nothing<Unlisted>>();': "must end with SYNCLESS_OPTIONS",
     "sl::MetricTracker{t};": "takes a metric or a collection",
 }
+STATISTICS = """
+struct Forgetful { int a = 0, b = 0; SYNCLESS_OPTIONS(a); };
+struct Unlisted { int a = 0; };
+template <class Options> struct Nothing : syncless::StatisticOf<Options> {
+  using syncless::StatisticOf<Options>::StatisticOf;
+  void accumulate(syncless::Pass&) const override {}
+  at::Tensor result(const syncless::FieldValues&) const { return {}; }
+};
+"""
 
 
 def errors_of(folder, body, *flags):
@@ -33,7 +44,7 @@ def errors_of(folder, body, *flags):
 compiler = [sys.argv[1], "-DSYNCLESS_COMPILED", *(f"-isystem{folder}" for folder in sys.argv[2:])]
 with tempfile.TemporaryDirectory() as folder:
     header = Path(folder, "library.hpp")
-    header.write_text("#include <syncless/syncless.hpp>\n")
+    header.write_text("#include <syncless/syncless.hpp>\n" + STATISTICS)
     assert "needs C++20" in errors_of(folder, "", "-std=c++17", "-include", header)[1]
     subprocess.run([*compiler, "-std=c++20", header, "-o", f"{header}.gch"], check=True)
     flags = "-std=c++20", "-include", header
@@ -45,4 +56,13 @@ with tempfile.TemporaryDirectory() as folder:
         text = re.sub(r"(?m)^(In file included| +) from .*\n", "", text)
         if not fails or hint not in text or text.count("\n") > MOST_LINES:
             faults.append(f"{mistake} should fail with {hint!r} in {MOST_LINES} lines, got:\n{text}")
+    # A function that takes a metric must not link with a caller of another configuration.
+    symbols = set()
+    for macros in ["-DSYNCLESS_NO_CUDA"], [], ["-USYNCLESS_COMPILED"]:
+        source = '#include <syncless/config.hpp>\nnamespace syncless { class Metric; }\nvoid use(syncless::Metric&) {}\n'
+        command = [*compiler, "-std=c++20", *macros, "-S", "-o", "-", "-x", "c++", "-"]
+        assembly = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+        symbols.add(re.search(r"_Z3use\w+", assembly)[0])
+    has_cuda = any(Path(folder, "c10/cuda/impl/cuda_cmake_macros.h").exists() for folder in sys.argv[2:])
+    assert len(symbols) == (3 if has_cuda else 2), symbols
 sys.exit("\n".join(faults) or 0)

@@ -2,10 +2,9 @@
 
 #include <ATen/ATen.h>
 
-#include <syncless/io/checkpoint.hpp>
-#include <syncless/syncless.hpp>
-
-#include "support/registry.hpp"
+#include <syncless/detail/runtime/metric_impl.hpp>
+#include <syncless/io/detail/checkpoint_format.hpp>
+#include <syncless/registry.hpp>
 
 namespace fuzzing {
 
@@ -99,7 +98,7 @@ void fuzz(std::string_view bytes) {
     options[option] = line;
   }
   std::optional<sl::Metric> metric;
-  if (!is_accepted(name, [&] { metric = make(name, options); })) return;
+  if (!is_accepted(name, [&] { metric = sl::make_metric(name, options); })) return;
   const sl::detail::StateLayout& layout = *metric->impl().metric_layout().sets()[0].layout;
   if (layout.rows() * layout.size + c10::sum_integers(layout.kept_widths) > kMostValues) return;
   if (options.contains("max_k") && options["max_k"].size() > 4) return;
@@ -110,7 +109,8 @@ void fuzz(std::string_view bytes) {
   const std::string file = bytes.starts_with("SYNC") ? std::string(bytes) : changed_checkpoint(*metric, bytes);
   const char* next = file.data();
   const auto read = [&](void* into, size_t count) { std::memcpy(into, std::exchange(next, next + count), count); };
-  if (!is_accepted(name, [&] { sl::detail::load_checkpoint(*metric, "file", file.size(), read); })) return;
+  sl::detail::CheckpointReader reader(metric->class_name() + ": file", file.size(), read);
+  if (!is_accepted(name, [&] { metric->load_stored_tensors(reader.read(metric->description())); })) return;
   is_accepted(name, [&] { metric->results(); });
   feed(name, *metric);
   metric->merge(*metric);

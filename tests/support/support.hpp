@@ -6,16 +6,20 @@
 #include <map>
 #include <random>
 #include <string>
-#include <syncless/syncless.hpp>
+#include <syncless/detail/runtime/metric_impl.hpp>
+#include <syncless/registry.hpp>
 #include <vector>
 
-#include "support/registry.hpp"
 #include "support/third_party.hpp"
 
 namespace sl = syncless;
 using at::Tensor;
 using sl::detail::kInfinity;
 using sl::detail::kNan;
+
+inline sl::Metric make(const std::string& name, const sl::OptionMap& options = {}) {
+  return sl::make_metric(name, options);
+}
 
 /// A back end, and the device whose tensors it takes.
 struct Target {

@@ -1,6 +1,7 @@
 // One of each wrapper, with data that depends only on the step, for the tests that every wrapper must pass.
 #pragma once
 
+#include "support/custom.hpp"
 #include "support/support.hpp"
 
 /// Twelve rows of three probabilities, their labels, and two series of values.
@@ -54,6 +55,7 @@ void for_each_wrapper(Test test) {
     return sl::select((a < b && a <= 9) || (a != 3 && !sl::isnan(b)), bounded, sl::log(sl::exp(-a)) + sl::log1p(a));
   };
   run("formula", sl::mean_of(every_operation), series);
+  run("custom", BrierScore({.num_classes = 3}), scores);
   run("nested",
       sl::MetricCollection()
           .add("recent", sl::Running(sl::BootStrapper(accuracy_and_f1(), {.num_bootstraps = 3}), {.window = 2}))

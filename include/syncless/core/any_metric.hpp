@@ -7,6 +7,7 @@
 #include "syncless/core/pending.hpp"
 #include "syncless/core/results.hpp"
 
+/// Metrics for libtorch whose `update` never waits for the device.
 namespace syncless {
 
 namespace detail {
@@ -24,6 +25,8 @@ class AnyMetric {
  public:
   /// \private
   SYNCLESS_API explicit AnyMetric(detail::MetricSpec&& spec);
+  /// \private Thin templates hold a spec by a pointer, since they do not know its type.
+  explicit AnyMetric(const std::shared_ptr<detail::MetricSpec>& spec) : AnyMetric(std::move(*spec)) {}
   /// \private `inputs` names the arguments of `update` before the weight.
   SYNCLESS_API AnyMetric(const detail::MetricDefinition& definition, std::initializer_list<const char*> inputs);
   /// Copies the metric and its data, without waiting.

@@ -71,7 +71,7 @@ class CustomMetric : public TypedMetric<detail::ResultOf<Concrete>, Metric> {
 
   /// Without `nan_strategy`, it takes the option of that name, or else `NanStrategy::propagate`.
   explicit CustomMetric(const Options& options = {}, std::optional<NanStrategy> nan_strategy = std::nullopt)
-      : CustomMetric::TypedMetric(std::move(*detail::define_custom<Concrete>(kName.text, options, nan_strategy))) {}
+      : CustomMetric::TypedMetric(detail::define_custom<Concrete>(kName.text, options, nan_strategy)) {}
 };
 
 }  // namespace syncless

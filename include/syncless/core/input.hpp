@@ -13,18 +13,34 @@
 
 namespace syncless {
 
-/// An argument of `update`: a tensor, a host number, or nothing.
+/// An argument of `update`, which is a tensor, a number on the host, or nothing.
+///
+/// Each of these converts to an `Input` by itself, so you rarely need to name the type.
+///
+/// ```cpp
+/// sl::SumMetric total;
+/// total.update(at::tensor({1.0, 2.0}));
+/// total.update(4);
+/// total.compute();  // => 7
+/// ```
 class Input {
  public:
-  enum class Kind : uint8_t { absent, number, tensor };
+  /// What an input holds.
+  enum class Kind : uint8_t {
+    absent,  ///< The argument was left out.
+    number,  ///< It is a number, or a 0-dim tensor on the CPU.
+    tensor,  ///< It is any other tensor.
+  };
 
+  /// Makes an absent input.
   Input(std::nullopt_t = std::nullopt) {}
 
+  /// Takes a number, which goes with tensors on any device.
   template <class T>
     requires std::is_arithmetic_v<T>
   Input(T number) : kind_(Kind::number), number_(static_cast<double>(number)) {}
 
-  /// An undefined tensor is absent, as elsewhere in libtorch.
+  /// Takes a tensor. An undefined tensor is absent, as elsewhere in libtorch.
   Input(const at::Tensor& tensor) {
     if (!tensor.defined()) return;
     dtype_ = tensor.scalar_type();
@@ -38,23 +54,32 @@ class Input {
     }
   }
 
+  /// Takes the value of an optional, and is absent if that is empty.
   template <class T>
     requires std::is_convertible_v<T, Input>
   Input(const std::optional<T>& optional) : Input(optional ? Input(*optional) : Input()) {}
 
+  /// Returns whether the argument was left out.
   bool is_absent() const { return kind_ == Kind::absent; }
+  /// Returns whether it holds a number. A 0-dim tensor on the CPU counts as one.
   bool is_number() const { return kind_ == Kind::number; }
+  /// Returns whether it holds a tensor that does not count as a number.
   bool is_tensor() const { return kind_ == Kind::tensor; }
+  /// Returns what it holds.
   Kind kind() const { return kind_; }
+  /// Returns the number, or 0 if it holds none.
   double number() const { return number_; }
+  /// Returns the tensor, which is undefined if it holds none.
   const at::Tensor& tensor() const { return tensor_; }
 
-  /// Numbers are 0-dim, and float64 unless they came in a tensor.
+  /// Returns the shape, which is empty for a number.
   at::IntArrayRef sizes() const { return is_tensor() ? tensor_.sizes() : at::IntArrayRef(); }
+  /// Returns the number of dimensions, which is 0 for a number.
   int64_t dim() const { return is_tensor() ? tensor_.dim() : 0; }
+  /// Returns the dtype. That of a number is float64, unless the number came in a tensor.
   at::ScalarType dtype() const { return dtype_; }
 
-  /// False for a tensor that is not dense, or not of real numbers in a dtype that the engine reads.
+  /// Returns false for a tensor that is not dense, or whose dtype is not a real one that the library can read.
   bool is_readable() const { return is_readable_; }
 
  private:
@@ -76,26 +101,28 @@ class Input {
   at::Tensor tensor_;
 };
 
-/// A number, or a tensor that is 0-dim or has one element per position. A bool tensor is a mask.
+/// The weight in `update`. It is a number, a 0-dim tensor, or a tensor with a weight for each position in the batch. A
+/// bool tensor acts as a mask.
 using Weight = Input;
 
+/// An input with a name, as `NamedMeans::update` takes it.
 struct NamedValue {
-  std::string_view name;
-  Input value;
+  std::string_view name;  ///< The name of the mean to which the value is added.
+  Input value;            ///< A number or a tensor.
 };
 
 namespace detail {
 
-/// The arguments of one update. The last is the weight.
+/// Lists the arguments of one update. The last is the weight.
 using Inputs = std::span<const Input* const>;
 
 inline constexpr int kPreds = 0;
 inline constexpr int kTarget = 1;
 
-/// Labels travel as float32, which holds every integer up to here.
+/// Kernels read labels as float32, which holds every integer up to this one.
 inline constexpr int64_t kMaxClasses = int64_t{1} << 24;
 
-/// Tests the bits, because a user's -ffast-math deletes `std::isnan`.
+/// These two test the bits, because a user's -ffast-math deletes `std::isnan`.
 inline bool is_nan(double x) { return (std::bit_cast<uint64_t>(x) << 1) > (uint64_t{0x7ff} << 53); }
 inline bool is_finite(double x) { return (std::bit_cast<uint64_t>(x) << 1) < (uint64_t{0x7ff} << 53); }
 

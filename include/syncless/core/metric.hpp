@@ -1,4 +1,5 @@
-// The base classes of metrics, and the macros with which a built-in metric is declared and defined.
+/// \file
+/// The base classes of metrics, and the macros with which a built-in metric is declared and defined.
 #pragma once
 
 #include "syncless/core/any_metric.hpp"
@@ -73,7 +74,7 @@ class TypedMetric : public Base {
   }
 
  protected:
-  using Parent = TypedMetric;  ///< \private `SYNCLESS_DEFINE` calls the constructor of this.
+  using Parent = TypedMetric;  // `SYNCLESS_DEFINE` calls the constructor of this.
 
   /// \private Replaces the function that makes a `Result` of the named tensors.
   void convert_by(std::function<Result(Results)> convert) {
@@ -94,7 +95,7 @@ class Metric : public TypedMetric<at::Tensor, AnyMetric> {
   using TypedMetric::TypedMetric;
 
  protected:
-  using Parent = Metric;  ///< \private
+  using Parent = Metric;
 };
 
 /// A metric of one input.
@@ -108,12 +109,13 @@ class ValueMetric : public Metric {
   void update(const Input& value, const Weight& weight = std::nullopt) { Metric::update(value, weight); }
 
  protected:
-  using Parent = ValueMetric;  ///< \private
+  using Parent = ValueMetric;
 };
 
 /// A metric of predictions and their targets.
 class PairMetric : public Metric {
  public:
+  using Metric::Metric;
   /// \private
   explicit PairMetric(const detail::MetricDefinition& definition) : Metric(definition, {"preds", "target"}) {}
 
@@ -123,7 +125,7 @@ class PairMetric : public Metric {
   }
 
  protected:
-  using Parent = PairMetric;  ///< \private
+  using Parent = PairMetric;
 };
 
 }  // namespace syncless

@@ -1,4 +1,5 @@
-// Macros that tie options and their values to their names, for the registry and for checkpoints.
+/// \file
+/// Macros that tie options and their values to their names, for the registry and for checkpoints.
 #pragma once
 
 #include <array>

@@ -161,6 +161,8 @@ class Accumulator {
           *entry.statistic, inputs,
           entry.statistic->has_temporaries() ? first_temporaries_[i] : static_cast<int>(set_->arguments.size()) - 1);
       entry.statistic->accumulate(*pass);
+      if (pass->is_empty() && entry.statistic->is_custom())
+        entry.statistic->refuse("accumulate must add to a field, got nothing");
       while (pass) {
         std::unique_ptr<Pass> next = pass->take_next_pass();
         if (!pass->is_empty()) traced.emplace_back(std::move(pass), set_->slots(entry));

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 #include <syncless/io/checkpoint.hpp>
+#include <syncless/io/detail/checkpoint_format.hpp>
 
 #include "support/cases.hpp"
 #include "support/wrapped.hpp"
