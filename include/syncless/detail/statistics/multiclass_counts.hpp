@@ -52,14 +52,15 @@ class MulticlassStatistic : public Statistic {
     Mask is_hit;  ///< It holds if the target is among the top k classes.
   };
 
-  MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs)
+  MulticlassStatistic(std::string_view metric, std::string_view kind, const ClassInputs& inputs,
+                      int64_t most_classes = kMaxClasses)
       : Statistic(metric, inputs.nan_strategy, kind), inputs_(inputs) {
     identify("num_classes", inputs.takes_any_classes ? std::nullopt : std::optional(inputs.classes));
     identify("top_k", inputs.top_k);
     identify("ignore_index", inputs.ignore_index);
     identify("class_dim", inputs.class_dim);
     use_labels(inputs.class_dim);
-    expect_count(metric, "num_classes", inputs.classes, 2, kMaxClasses);
+    expect_count(metric, "num_classes", inputs.classes, 2, most_classes);
     TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
                       ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);
   }
@@ -151,9 +152,7 @@ class ClassCounts : public MulticlassStatistic {
 class ClassCountsBySample : public MulticlassStatistic {
  public:
   ClassCountsBySample(std::string_view metric, const ClassInputs& inputs)
-      : MulticlassStatistic(metric, "counts by class and sample", inputs) {
-    expect_count(metric, "num_classes", classes(), 2, kMaxClasses / 4);
-  }
+      : MulticlassStatistic(metric, "counts by class and sample", inputs, kMaxClasses / 4) {}
 
   void check(const Call& call) const override {
     MulticlassStatistic::check(call);
@@ -185,10 +184,7 @@ class ClassPairs : public MulticlassStatistic {
   static constexpr int64_t kMaxSide = 32768;  ///< Such a matrix takes 8 GiB.
 
   ClassPairs(std::string_view metric, const ClassInputs& inputs)
-      : MulticlassStatistic(metric, "counts by pair of classes", inputs) {
-    TORCH_CHECK_VALUE(classes() <= kMaxSide, metric, ": num_classes must be at most ", kMaxSide,
-                      " for a matrix of all pairs, got ", classes());
-  }
+      : MulticlassStatistic(metric, "counts by pair of classes", inputs, kMaxSide) {}
 
   void accumulate(Pass& pass) const override {
     const Guess pair = guess(pass);
