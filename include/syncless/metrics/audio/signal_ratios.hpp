@@ -63,8 +63,8 @@ struct ScaleInvariantSignalDistortionRatio : PairMetric {
 
 /// The signal-to-noise ratio in decibels, whatever the gain and the offset of the prediction (SI-SNR).
 ///
-/// Each signal's mean is subtracted first. The ratio is then `10 * log10(sum(s^2) / sum((preds - s)^2))`, where
-/// `s = target * dot(preds, target) / dot(target, target)`.
+/// Each signal's mean is subtracted first, so a constant signal is silent. The ratio is then
+/// `10 * log10(sum(s^2) / sum((preds - s)^2))`, where `s = target * dot(preds, target) / dot(target, target)`.
 ///
 /// Call `update(preds, target, weight)` with two tensors of shape `[..., time]`. The optional weight is `[...]` for the
 /// clips, or has the inputs' shape to mask padding. The result is the mean over the clips, and is NaN without data. A

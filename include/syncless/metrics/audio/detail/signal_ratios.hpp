@@ -115,8 +115,13 @@ class SignalRatios : public SumStatistic {
     const Number weight = is_weighted ? pass.weigh_elements(step_weights) : 1;
     const Number steps = is_weighted ? row_sum(weight) : class_count();
     const auto read = [&](int input) {
-      const Number x = is_weighted ? select(weight == 0, 0, pass.value(input)) : pass.value(input);
-      return zero_mean_ ? x - ratio_or_zero(row_sum(weight * x), steps) : x;
+      Number x = is_weighted ? select(weight == 0, 0, pass.value(input)) : pass.value(input);
+      if (!zero_mean_) return x;
+      // Rounding can put the mean of a constant signal beside its value. Clamped, it leaves exact silence.
+      const auto highest = [&](const Number& y) {
+        return row_max(is_weighted ? select(weight == 0, -kInfinity, y) : y);
+      };
+      return x - select(steps == 0, 0, clamp(row_sum(weight * x) / steps, -highest(-x), highest(x)));
     };
     const Number preds = read(first_input);
     const Number target = read(first_input + 1);
