@@ -62,6 +62,16 @@ def like_torchmetrics(name, options, inputs, **flags):
     return Case(name, options, inputs, torchmetrics_result(name, options, inputs), **flags)
 
 
+def exact_match_case(name, options, inputs, **flags):
+    """TorchMetrics counts a row whose targets are all ignored (-1) as a match, and we leave it out."""
+    target = inputs[1]
+    is_samplewise = options.get("multidim_average") == "samplewise"
+    is_padding = (target if name.startswith("Multilabel") else target.flatten(1)).eq(-1).all(1).double()
+    padding = is_padding.view(len(target), -1).mean(1) if is_samplewise else is_padding.mean()
+    expected = (torchmetrics_result(name, options, inputs) - padding) / (1 - padding)
+    return Case(name, options, inputs, expected, is_per_sample=is_samplewise, **flags)
+
+
 def logits_and_labels(*shape):
     """Binary or multilabel."""
     target = torch.rand(shape).lt(0.4).long()

@@ -1,9 +1,12 @@
 """Curves, the areas under them, and operating points."""
 
+from importlib import import_module
+
 import numpy as np
 import torch
 from cases import Case, like_torchmetrics, logits_and_labels, torchmetrics_result, weights_for, with_ignored
 from sklearn import metrics
+from torchmetrics.utilities.compute import interp
 
 COLUMNS = 3
 THRESHOLDS = (None, 11, [0.0, 0.05, 0.2, 0.25, 0.6, 0.9, 1.0])
@@ -32,6 +35,19 @@ VARIANTS = {
     "PrecisionRecallCurve": [{}],
     "EER": [{}],
 } | {kind: [{option: 0.63}, {option: 1.0}] for kind, option in POINTS.items()}
+
+
+def from_0_to_1(rates):
+    return torch.cat([torch.zeros(1), rates, torch.ones(1)])
+
+
+# Our macro curves depart from TorchMetrics' on purpose. Each class's ROC curve runs from (0, 0) to (1, 1), and a
+# threshold that no score reaches counts as the point of precision 1 and recall 0.
+for module, mended in (
+    ("roc", lambda x, fpr, tpr: interp(x, from_0_to_1(fpr), from_0_to_1(tpr))),
+    ("precision_recall_curve", lambda x, precision, recall: interp(x, precision.nan_to_num(1), recall)),
+):
+    import_module(f"torchmetrics.functional.classification.{module}").interp = mended
 
 
 def tied(probabilities):
@@ -68,12 +84,12 @@ def by_class(result):
 
 def curve_case(name, options, inputs):
     if name.startswith("Multiclass") and options.get("average") == "micro" and options["thresholds"]:
-        # TorchMetrics raises an error here. Micro means the binary metric of all classes' trials.
+        # TorchMetrics raises an error here. Micro means the binary metric of all classes pooled.
         scores, target = inputs
         scores = (scores.softmax(1) if "from_logits" in options else scores).movedim(1, -1)[target >= 0]
-        trials = (scores, torch.nn.functional.one_hot(target[target >= 0], COLUMNS))
+        pooled = (scores, torch.nn.functional.one_hot(target[target >= 0], COLUMNS))
         binary = name.replace("Multiclass", "Binary")
-        return Case(name, options, inputs, torchmetrics_result(binary, {"thresholds": options["thresholds"]}, trials))
+        return Case(name, options, inputs, torchmetrics_result(binary, {"thresholds": options["thresholds"]}, pooled))
     result = torchmetrics_result(name, options, inputs)
     return Case(
         name, options, inputs, by_class(result) if name.endswith(("ROC", "Curve")) and "AUROC" not in name else result
@@ -130,6 +146,13 @@ def scikit_learn_cases():
     on_grid = tied(scores.div(20).sigmoid())
     expected = metrics.roc_auc_score(target, on_grid, sample_weight=weight)
     yield Case("BinaryAUROC", {"thresholds": 33}, (on_grid, target), expected, weight)
+    # Thresholds that do not span the scores give the area of the scores rounded down to them.
+    options = {"thresholds": [0.25, 0.5, 0.75]}
+    rounded = on_grid.mul(4).floor()
+    expected = metrics.roc_auc_score(target, rounded, max_fpr=0.2)
+    yield Case("BinaryAUROC", options | {"max_fpr": 0.2}, (on_grid, target), expected)
+    yield Case("BinaryAUROC", options, (on_grid, target), metrics.roc_auc_score(target, rounded))
+    yield Case("BinaryAveragePrecision", options, (on_grid, target), metrics.average_precision_score(target, rounded))
 
     weight = weights_for(60)
     scores, target = logits_and_labels(60, 35)

@@ -2,7 +2,16 @@
 
 import numpy as np
 import torch
-from cases import Case, grid, like_torchmetrics, logits_and_labels, torchmetrics_result, weights_for, with_ignored
+from cases import (
+    Case,
+    exact_match_case,
+    grid,
+    like_torchmetrics,
+    logits_and_labels,
+    torchmetrics_result,
+    weights_for,
+    with_ignored,
+)
 from sklearn import metrics
 
 LABELS = 4
@@ -27,6 +36,10 @@ def forms(logits, target):
 
 def samplewise_case(name, options, inputs, **flags):
     options = options | {"multidim_average": "samplewise"}
+    if name in ("MultilabelAccuracy", "MultilabelHammingDistance") and options["average"] == "weighted":
+        # TorchMetrics gives 0 for a sample without a positive target, whose labels all weigh 0.
+        expected = torchmetrics_result(name, options, inputs).where(inputs[1].eq(1).flatten(1).any(1), torch.nan)
+        return Case(name, options, inputs, expected, is_per_sample=True, **flags)
     if name != "MultilabelStatScores" or options["average"] != "weighted":
         return like_torchmetrics(name, options, inputs, is_per_sample=True, **flags)
     # TorchMetrics divides by the support of all samples here; each sample has its own.
@@ -73,8 +86,10 @@ def matrix_cases():
         yield like_torchmetrics(
             "MultilabelExactMatch", options, flat, weight_rank=1, checks_kernel="from_logits" in options
         )
-        yield like_torchmetrics("MultilabelExactMatch", options, inputs, weight_rank=-1)
-        yield samplewise_case("MultilabelExactMatch", options, inputs, weight_rank=-1)
+        if "ignore_index" in options:
+            inputs[1][5, :, 1] = -1
+        for average in grid(multidim_average=["global", "samplewise"]):
+            yield exact_match_case("MultilabelExactMatch", options | average, inputs, weight_rank=-1)
 
 
 def scikit_learn_cases():

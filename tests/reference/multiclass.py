@@ -1,7 +1,7 @@
 import math
 
 import torch
-from cases import Case, grid, like_torchmetrics, torchmetrics_result, weights_for, with_ignored
+from cases import Case, exact_match_case, grid, like_torchmetrics, torchmetrics_result, weights_for, with_ignored
 from sklearn import metrics
 
 CLASSES = 6
@@ -89,13 +89,13 @@ def exact_match_cases():
     for shape in ((40, 2), (40, 2, 2)):
         scores, target = scores_and_labels(shape)
         for options in grid(num_classes=[CLASSES], multidim_average=["global", "samplewise"], ignore_index=[None, -1]):
-            flags = {"weight_rank": 1, "is_per_sample": options["multidim_average"] == "samplewise"}
             padded = with_ignored(target, options["ignore_index"])
+            if options["ignore_index"]:
+                padded[5] = -1
             checks_kernel = len(shape) == 2 and options["ignore_index"] == -1
-            yield like_torchmetrics(
-                "MulticlassExactMatch", options, (scores, padded), checks_kernel=checks_kernel, **flags
-            )
-            yield like_torchmetrics("MulticlassExactMatch", options, (scores.argmax(1), padded), **flags)
+            name = "MulticlassExactMatch"
+            yield exact_match_case(name, options, (scores, padded), weight_rank=1, checks_kernel=checks_kernel)
+            yield exact_match_case(name, options, (scores.argmax(1), padded), weight_rank=1)
 
 
 def scikit_learn_cases():

@@ -185,8 +185,8 @@ struct MultilabelMatthewsCorrCoef : PairMetric {
 /// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
 /// `target` holds 0 or 1. They and the optional weight all have the same shape. A probability above `threshold`, 0.5 by
 /// default, is a positive prediction. The result is a scalar. A class that is never a target is left out of the mean.
-/// With `adjusted`, chance scores 0, and the result is NaN or -inf if all targets are the same class. Without data the
-/// result is NaN.
+/// With `adjusted`, chance scores 0, and the result is NaN if all targets are the same class. Without data the result
+/// is NaN.
 /// ```cpp
 /// sl::BinaryBalancedAccuracy metric;
 /// metric.update(at::tensor({0.9, 0.7, 0.6, 0.4, 0.2}), at::tensor({1, 1, 0, 0, 0}));
@@ -201,7 +201,7 @@ struct BinaryBalancedAccuracy : PairMetric {
 /// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
 /// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight has the shape of
 /// `target`. The result is a scalar: the mean of `tp / (tp + fn)` over the classes that were a target. With `adjusted`,
-/// chance scores 0, and the result is NaN or -inf if all targets are the same class. Without data the result is NaN.
+/// chance scores 0, and the result is NaN if all targets are the same class. Without data the result is NaN.
 /// ```cpp
 /// sl::MulticlassBalancedAccuracy metric({.num_classes = 3});
 /// metric.update(at::tensor({0, 1, 1, 2, 2}), at::tensor({0, 0, 1, 2, 2}));

@@ -49,7 +49,7 @@ inline at::Tensor matthews(const Outcomes& o) {
 inline at::Tensor balanced_accuracy(const Outcomes& o, bool is_adjusted) {
   const at::Tensor mean = (o.tp / o.support()).nanmean();
   const at::Tensor chance = o.support().sign().sum().reciprocal();
-  return is_adjusted ? (mean - chance) / (1 - chance) : mean;
+  return is_adjusted ? divide_or(mean - chance, 1 - chance, kNan) : mean;
 }
 
 template <class Options>

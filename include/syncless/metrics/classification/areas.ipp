@@ -45,9 +45,7 @@ inline at::Tensor roc_area_between(const Curve& curve, double low, double high, 
 
 inline at::Tensor average_precision(const Curve& curve) {
   const auto gain = [](const Point& a, const Point& b) { return (b[1] - a[1]).mul_(b[1]).div_(b[0] + b[1]); };
-  const at::Tensor first_tp = curve.tp.slice(1, 0, 1);
-  const at::Tensor from_origin = gain({first_tp * 0, first_tp * 0}, {curve.fp.slice(1, 0, 1), first_tp}).nansum(1);
-  return (from_origin + sum_over_segments(curve, gain)) / curve.positives.squeeze(1);
+  return sum_over_segments(curve, gain) / curve.positives.squeeze(1);
 }
 
 template <class Options>

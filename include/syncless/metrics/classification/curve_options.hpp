@@ -10,9 +10,9 @@ namespace syncless {
 /// The thresholds at which a curve is evaluated: none, a count, or a list.
 ///
 /// Without thresholds the curve is exact, and the metric keeps every score. With them, memory is fixed and the curve
-/// has a point for each threshold only. An area then covers only the span of those points, so the thresholds should
-/// start at 0 and end above the highest score. They are probabilities, also with `from_logits`. Their number times the
-/// number of classes or labels must be at most 2^28.
+/// has a point for each threshold only. An area still covers the whole curve: it is the exact area for the scores
+/// rounded down to a threshold, where all scores below the lowest one tie. Thresholds are probabilities, also with
+/// `from_logits`. Their number times the number of classes or labels must be at most 2^28.
 /// ```cpp
 /// sl::BinaryROC metric({.thresholds = 3});
 /// metric.update(at::tensor({0.9, 0.6, 0.4, 0.2}), at::tensor({1, 0, 1, 0}));

@@ -10,7 +10,7 @@ namespace syncless {
 struct MulticlassExactMatchOptions {
   int64_t num_classes = 0;                                     ///< The number of classes, C. Required, from 2 to 2^24.
   MultidimAverage multidim_average = MultidimAverage::global;  ///< Whether to give one result, or one for each sample.
-  std::optional<int64_t> ignore_index = std::nullopt;          ///< Positions with this target count as right.
+  std::optional<int64_t> ignore_index = std::nullopt;          ///< Positions with this target are left out.
   int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
   SYNCLESS_OPTIONS(num_classes, multidim_average, ignore_index, class_dim, nan_strategy);
@@ -23,7 +23,7 @@ struct MultilabelExactMatchOptions {
   /// for each, as in `{0.3, 0.5, 0.7}`.
   LabelThresholds threshold = 0.5;
   MultidimAverage multidim_average = MultidimAverage::global;  ///< Whether to give one result, or one for each sample.
-  std::optional<int64_t> ignore_index = std::nullopt;          ///< Positions with this target count as right.
+  std::optional<int64_t> ignore_index = std::nullopt;          ///< Positions with this target are left out.
   bool from_logits = false;                           ///< Whether `preds` holds logits rather than probabilities.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
   SYNCLESS_OPTIONS(num_labels, threshold, multidim_average, ignore_index, from_logits, nan_strategy);
@@ -33,9 +33,9 @@ struct MultilabelExactMatchOptions {
 ///
 /// In `update(preds, target, weight)`, `preds` holds scores `[N, C, ...]`, of which the highest is the prediction, or
 /// classes `[N, ...]`. `target` holds classes `[N, ...]` from 0 to C - 1. The optional weight is `[N]`, with one value
-/// for each sample. A position whose target is `ignore_index` counts as right, so a sample with only such positions is
-/// a match. The result is a scalar, which is NaN without data. `MultidimAverage::samplewise` gives `[N]`, with 1 for a
-/// match and 0 for a miss.
+/// for each sample. A position whose target is `ignore_index` is left out, and so is a sample with only such positions.
+/// The result is a scalar, which is NaN without data. `MultidimAverage::samplewise` gives `[N]`, with 1 for a match, 0
+/// for a miss, and NaN for a sample that was left out.
 /// ```cpp
 /// sl::MulticlassExactMatch metric({.num_classes = 3});
 /// metric.update(at::tensor({0, 1, 2, 2}).view({2, 2}), at::tensor({0, 1, 2, 0}).view({2, 2}));
@@ -50,8 +50,8 @@ struct MulticlassExactMatch : PairMetric {
 /// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
 /// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight is `[N, ...]`. With more than two
 /// dimensions, each position is judged on its own. A probability above `threshold`, 0.5 by default, is a positive
-/// prediction. A label whose target is `ignore_index` counts as right, so a position with only such labels is a match.
-/// The result is a scalar, which is NaN without data. `MultidimAverage::samplewise` gives `[N]`: the share of matching
+/// prediction. A label whose target is `ignore_index` is left out, and so is a position with only such labels. The
+/// result is a scalar, which is NaN without data. `MultidimAverage::samplewise` gives `[N]`: the share of matching
 /// positions in each sample.
 /// ```cpp
 /// sl::MultilabelExactMatch metric({.num_labels = 2});

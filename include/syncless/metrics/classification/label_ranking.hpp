@@ -19,8 +19,9 @@ struct MultilabelRankingOptions {
 /// better. A sample without positive labels scores 0.
 ///
 /// In `update(preds, target, weight)`, `preds` holds any real scores `[N, L, ...]`, and `target` holds 0 or 1 in the
-/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample. The
-/// result is a scalar: the mean over the samples, which is NaN without data.
+/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample, and
+/// a sample with only such labels is left out of the mean. The result is a scalar: the mean over the samples, which is
+/// NaN without data.
 /// ```cpp
 /// sl::MultilabelCoverageError metric({.num_labels = 3});
 /// metric.update(at::tensor({0.9, 0.5, 0.1, 0.2, 0.8, 0.6}).view({2, 3}), at::tensor({1, 0, 0, 1, 0, 1}).view({2, 3}));
@@ -36,8 +37,9 @@ struct MultilabelCoverageError : PairMetric {
 /// the mean of these shares. A sample without positive labels, or without negative ones, scores 1.
 ///
 /// In `update(preds, target, weight)`, `preds` holds any real scores `[N, L, ...]`, and `target` holds 0 or 1 in the
-/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample. The
-/// result is a scalar: the mean over the samples, which is NaN without data.
+/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample, and
+/// a sample with only such labels is left out of the mean. The result is a scalar: the mean over the samples, which is
+/// NaN without data.
 /// ```cpp
 /// sl::MultilabelRankingAveragePrecision metric({.num_labels = 3});
 /// metric.update(at::tensor({0.9, 0.5, 0.1, 0.2, 0.8, 0.6}).view({2, 3}), at::tensor({1, 0, 0, 1, 0, 1}).view({2, 3}));
@@ -53,8 +55,9 @@ struct MultilabelRankingAveragePrecision : PairMetric {
 /// without negative ones, scores 0.
 ///
 /// In `update(preds, target, weight)`, `preds` holds any real scores `[N, L, ...]`, and `target` holds 0 or 1 in the
-/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample. The
-/// result is a scalar: the mean over the samples, which is NaN without data.
+/// same shape. The optional weight is `[N, ...]`. A label whose target is `ignore_index` is left out of its sample, and
+/// a sample with only such labels is left out of the mean. The result is a scalar: the mean over the samples, which is
+/// NaN without data.
 /// ```cpp
 /// sl::MultilabelRankingLoss metric({.num_labels = 3});
 /// metric.update(at::tensor({0.9, 0.5, 0.1, 0.2, 0.8, 0.6}).view({2, 3}), at::tensor({1, 0, 0, 1, 0, 1}).view({2, 3}));

@@ -304,11 +304,11 @@ struct MulticlassFBetaScore : PairMetric {
 /// Measures the share of the predictions of a label that are right: `(tp + tn) / (tp + fp + tn + fn)`.
 ///
 /// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
-/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
-/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
-/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
-/// dimension of size N. `Average::weighted` gives 0 if no target is positive. A label without data is NaN and is left
-/// out of the mean. Without data the result is NaN.
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks dimension
+/// 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a scalar: the
+/// mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first dimension of size
+/// N. `Average::weighted` gives NaN if no target is positive. A label without data is NaN and is left out of the mean.
+/// Without data the result is NaN.
 /// ```cpp
 /// sl::MultilabelAccuracy metric({.num_labels = 2});
 /// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));
@@ -321,11 +321,11 @@ struct MultilabelAccuracy : PairMetric {
 /// Measures the share of the predictions of a label that are wrong: `(fp + fn) / (tp + fp + tn + fn)`.
 ///
 /// In `update(preds, target, weight)`, `preds` holds probabilities, logits (with `from_logits`) or integer labels, and
-/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks
-/// dimension 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a
-/// scalar: the mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first
-/// dimension of size N. `Average::weighted` gives 0 if no target is positive. A label without data is NaN and is left
-/// out of the mean. Without data the result is NaN.
+/// `target` holds 0 or 1. Both have the shape `[N, L, ...]`. The optional weight has that shape too, or lacks dimension
+/// 1. A probability above `threshold`, 0.5 by default, is a positive prediction. By default the result is a scalar: the
+/// mean over the labels. `Average::none` gives `[L]`, and `MultidimAverage::samplewise` adds a first dimension of size
+/// N. `Average::weighted` gives NaN if no target is positive. A label without data is NaN and is left out of the mean.
+/// Without data the result is NaN.
 /// ```cpp
 /// sl::MultilabelHammingDistance metric({.num_labels = 2});
 /// metric.update(at::tensor({0.9, 0.2, 0.7, 0.8, 0.1, 0.3}).view({3, 2}), at::tensor({1, 0, 0, 1, 0, 1}).view({3, 2}));

@@ -43,7 +43,8 @@ struct VMeasureOptions {
 /// The Rand index: the share of the pairs of samples on which the clustering and the true classes agree.
 ///
 /// They agree on a pair if both put its samples together, or both keep them apart. A single sample scores 1. A weight
-/// counts as that many repeats, so weights below 1 can push the score out of its range.
+/// counts as that many repeats, so weights below 1 can make a count of pairs negative. The score is then NaN, unless
+/// the groupings are the same.
 ///
 /// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
 /// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
@@ -60,8 +61,8 @@ struct RandScore : PairMetric {
 /// The Rand index corrected for chance: `(index - expected) / (maximum - expected)`.
 ///
 /// A random clustering scores about 0, and may score below it. Two labellings that group the samples in the same way
-/// score 1, even if they have only one cluster. A weight counts as that many repeats, so weights below 1 can push the
-/// score out of its range.
+/// score 1, even if they have only one cluster. A weight counts as that many repeats, so weights below 1 can make a
+/// count of pairs negative. The score is then NaN, unless the groupings are the same.
 ///
 /// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
 /// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of
@@ -79,7 +80,7 @@ struct AdjustedRandScore : PairMetric {
 ///
 /// These count the pairs that are together in both labellings, in `preds` and in `target`. The score is NaN if neither
 /// labelling puts any two samples together, and 0 if only one of them does. A weight counts as that many repeats, so
-/// weights below 1 can push the score out of its range.
+/// weights below 1 can make a count of pairs negative. The score is then NaN.
 ///
 /// Call `update(preds, target, weight)` with two tensors of the same shape, whose labels are from 0 to
 /// `num_classes - 1`, and optionally a weight of that shape. `preds` may also be scores `[N, num_classes, ...]`, of

@@ -10,7 +10,8 @@ namespace detail {
 struct SamplePairs {
   explicit SamplePairs(const Contingency& table) {
     const at::Tensor squares = table.cells.square().sum();
-    both = squares - table.total;
+    // A weight counts as that many repeats, so weights below 1 can give a negative count, which has no meaning.
+    both = nan_unless(squares.ge(table.total), squares - table.total);
     only_target = table.rows.square().sum() - squares;
     only_preds = table.columns.square().sum() - squares;
     neither = table.total.square() - squares - only_target - only_preds;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 
 #include "syncless/metrics/classification/curve_options.hpp"
 #include "syncless/metrics/classification/detail/counts.hpp"
@@ -39,13 +40,22 @@ inline at::Tensor score_rows(const Curve& curve, const CurveFunction& score) {
   return at::cat(scores);
 }
 
+/// Makes the counts of a binned curve start at the origin and end with all samples, as those of an exact curve do.
+/// Otherwise an area would lack the part that the thresholds do not span. The new points have no thresholds.
+inline Curve with_end_points(Curve curve) {
+  if (curve.is_exact) return curve;
+  curve.tp = at::constant_pad_nd(at::cat({curve.tp, curve.positives}, 1), {1, 0});
+  curve.fp = at::constant_pad_nd(at::cat({curve.fp, curve.negatives}, 1), {1, 0});
+  return curve;
+}
+
 /// Defines a metric with a score for each class or label. An undefined score is NaN, and means leave it out.
 template <class Options>
 MetricDefinition define_curve_score(std::string_view name, const Options& options, const CurveFunction& score) {
   return define_from_curves(name, options, options.thresholds, [=](const Curves& curves) -> NamedTensors {
     const Average average = average_of(options);
     const Curve& curve = curves.get(/*is_pooled=*/average == Average::micro);
-    const at::Tensor scores = score_rows(curve, score);
+    const at::Tensor scores = score_rows(curve, [&](const Curve& rows) { return score(with_end_points(rows)); });
     if (kTaskOf<Options> == Task::binary || average == Average::micro) return {{"", scores[0]}};
     if (average == Average::none) return {{"", scores}};
     return {{"", average == Average::macro ? scores.nanmean() : mean_of_defined(scores, curve.positives.view(-1))}};

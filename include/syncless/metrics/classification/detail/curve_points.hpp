@@ -73,31 +73,36 @@ inline std::vector<Points> points_by_class(const Curve& curve, Points (*points_o
 /// Returns the macro curve of TorchMetrics: at each x of any class, the mean of the classes' interpolated y. A class
 /// uses its k-th segment from its k-th smallest x on, so the sum of their lines changes once for each point. Only the
 /// classes for which `is_defined` holds count.
-inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& is_defined, bool thresholds_descend) {
+inline Points mean_curve(const std::vector<Points>& classes, const at::Tensor& is_defined, bool is_roc) {
   std::vector<at::Tensor> starts;
   std::vector<at::Tensor> changes;
   std::vector<at::Tensor> all_x;
   std::vector<at::Tensor> thresholds;
-  for (const auto& [x, y, class_thresholds] : classes) {
+  const auto from_0_to_1 = [](const at::Tensor& rates) {
+    return at::constant_pad_nd(at::constant_pad_nd(rates, {1, 0}, 0), {0, 1}, 1);
+  };
+  for (const auto& [given_x, given_y, class_thresholds] : classes) {
     const at::Tensor counts = is_defined[std::ssize(all_x)];
-    all_x.push_back(x);
+    all_x.push_back(given_x);
     thresholds.push_back(class_thresholds);
+    // A ROC curve runs from (0, 0) to (1, 1), whichever thresholds it has. A threshold that no score reaches has no
+    // precision, and joins the last point, whose precision is 1 and whose recall is 0 too.
+    const at::Tensor x = (is_roc ? from_0_to_1(given_x) : given_x).nan_to_num(1);
+    const at::Tensor y = is_roc ? from_0_to_1(given_y) : given_y;
     if (x.numel() < 2) continue;
-    const at::Tensor slope = y.diff() / (x.diff() + x.diff().eq(0));
-    const at::Tensor intercept = y.slice(0, 0, -1) - slope * x.slice(0, 0, -1);
-    const at::Tensor lines =
-        at::stack({slope.nan_to_num(0), intercept.nan_to_num(0), intercept.isnan().to(at::kDouble)});
+    const at::Tensor slope = divide_or(y.diff(), x.diff(), 0);
+    const at::Tensor lines = at::stack({slope, y.slice(0, 0, -1) - slope * x.slice(0, 0, -1)});
     changes.push_back(at::constant_pad_nd(at::where(counts, lines, 0), {1, 0}).diff());
-    starts.push_back(std::get<0>(x.nan_to_num(kInfinity).sort()).slice(0, 0, -1));
+    starts.push_back(std::get<0>(x.sort()).slice(0, 0, -1));
     starts.back()[0].fill_(-kInfinity);
   }
   const at::Tensor x = sorted_with_nan_last(at::cat(all_x));
-  const at::Tensor sorted_thresholds = std::get<0>(at::cat(thresholds).sort(0, thresholds_descend));
+  const at::Tensor sorted_thresholds = std::get<0>(at::cat(thresholds).sort(0, /*descending=*/is_roc));
   if (starts.empty()) return {x, x * kNan, sorted_thresholds};
   const auto [sorted_starts, order] = at::cat(starts).sort();
   const at::Tensor sums = running_sum(at::cat(changes, 1).index_select(1, order))
                               .index_select(1, at::searchsorted(sorted_starts, x, false, true) - 1);
-  return {x, nan_unless(sums[2].eq(0), (sums[0] * x + sums[1]) / is_defined.sum()), sorted_thresholds};
+  return {x, (sums[0] * x + sums[1]) / is_defined.sum(), sorted_thresholds};
 }
 
 }  // namespace syncless::detail

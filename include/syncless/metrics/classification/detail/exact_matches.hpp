@@ -61,7 +61,7 @@ class LabelMatches : public DecisionStatistic {
   void accumulate(Pass& pass) const override {
     pass.use_rows(1, NanScope::row);
     const Number target = read_target(pass, kTarget);
-    const Mask counts = pass.ignore_elements(target, inputs().ignore_index);
+    const Mask counts = counted_in_row(pass, target, inputs().ignore_index);
     matches_.add(pass, !row_any(counts && Number(says_positive(pass)) != target));
   }
 
@@ -112,7 +112,7 @@ class SequenceMatches : public MulticlassStatistic {
     const int preds_input = pass.temporary(matches_.temporary_count());
     pass.use_rows(1, NanScope::row, preds_input);
     const Number target = read_target(pass, preds_input + 1);
-    const Mask counts = pass.ignore_elements(target, inputs().ignore_index);
+    const Mask counts = counted_in_row(pass, target, inputs().ignore_index);
     matches_.add(pass, !row_any(counts && read_labels(pass, preds_input) != target));
   }
 

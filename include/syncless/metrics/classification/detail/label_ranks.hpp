@@ -28,7 +28,7 @@ class RankingStatistic : public ScoredLabelStatistic {
   Labels read_labels(Pass& pass, int preds, int target_input) const {
     pass.use_rows(1, NanScope::row, preds);
     const Number target = read_target(pass, target_input);
-    const Mask counts = pass.ignore_elements(target, inputs().ignore_index);
+    const Mask counts = counted_in_row(pass, target, inputs().ignore_index);
     return {pass.value(preds), counts && target == 1, counts && target == 0};
   }
 };

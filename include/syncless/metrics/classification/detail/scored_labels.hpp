@@ -45,6 +45,13 @@ inline Number one_against_rest(const Number& logit) {
   return select(is_top, 0, logit - top) - log(others);
 }
 
+/// Returns which elements of a row count. A row whose targets are all `ignore_index` is padding, and is left out.
+inline Mask counted_in_row(Pass& pass, const Number& target, std::optional<int64_t> ignore_index) {
+  Mask counts = pass.ignore_elements(target, ignore_index);
+  if (ignore_index) pass.leave_out(!row_any(counts));
+  return counts;
+}
+
 class ScoredLabelStatistic : public Statistic {
  public:
   void check(const Call& call) const override {

@@ -15,11 +15,13 @@ struct RatioRule {
   Ratio (*of)(const Outcomes&, double);
   /// Whether a macro mean with `top_k` above 1 covers only the classes that were a target, as in TorchMetrics.
   bool needs_support_for_top_k = false;
-  double default_zero_division = 0;
+  double default_zero_division = 0;  ///< This applies to a metric that has no `zero_division` option.
 };
 
-inline constexpr RatioRule kAccuracy{[](const Outcomes& o, double) { return Ratio{o.tp + o.tn, o.total()}; }};
-inline constexpr RatioRule kErrorRate{[](const Outcomes& o, double) { return Ratio{o.fp + o.fn, o.total()}; }};
+inline constexpr RatioRule kAccuracy{[](const Outcomes& o, double) { return Ratio{o.tp + o.tn, o.total()}; }, false,
+                                     kNan};
+inline constexpr RatioRule kErrorRate{[](const Outcomes& o, double) { return Ratio{o.fp + o.fn, o.total()}; }, false,
+                                      kNan};
 inline constexpr RatioRule kMissRate{[](const Outcomes& o, double) { return Ratio{o.fn, o.support()}; }, false, 1};
 inline constexpr RatioRule kPrecision{[](const Outcomes& o, double) { return Ratio{o.tp, o.tp + o.fp}; }, true};
 inline constexpr RatioRule kRecall{[](const Outcomes& o, double) { return Ratio{o.tp, o.support()}; }, true};
