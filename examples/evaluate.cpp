@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -100,7 +101,7 @@ std::vector<Batch> read_batches(const std::filesystem::path& path, int64_t batch
 
 sl::Evaluation run(const Arguments& arguments) {
   const sl::MetricCollection metrics = explaining("--metric: ", [&] { return make_metrics(arguments.metrics); });
-  sl::EvaluateOptions options;
+  sl::EvaluateOptions options{.set_environment = false};  // `main` has set it.
   if (arguments.device)
     options.device = explaining("--device " + *arguments.device + ": ", [&] { return find_device(*arguments.device); });
   if (arguments.output) options.output = *arguments.output;
@@ -137,6 +138,8 @@ void print(const sl::Evaluation& evaluation, const std::string& format) {
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only printing may throw
+  // This makes a package refuse inputs of the wrong shape or dtype. It is set here, before any thread can race with it.
+  setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", /*overwrite=*/0);
   CLI::App app("Prints the quality and the latency of an exported model.", "evaluate");
   Arguments arguments;
   app.add_option("--model", arguments.model, "A TorchScript file, or an AOTInductor package (.pt2)")

@@ -3,19 +3,11 @@
 
 #include <ATen/core/ivalue.h>
 
-#include <algorithm>
-#include <concepts>
-#include <cstring>
 #include <filesystem>
-#include <string>
-#include <string_view>
-#include <utility>
 
-#include "syncless/detail/engine/files.hpp"
-#include "syncless/detail/engine/plain_mode.hpp"
-#include "syncless/io/checkpoint_format.hpp"
+#include "syncless/core/any_metric.hpp"
 
-// Only programs that have an archive pay for its header.
+// These are only declared, so that a program without an archive need not compile their headers.
 namespace torch::serialize {
 class InputArchive;
 class OutputArchive;
@@ -32,41 +24,54 @@ concept Storable = requires(const T& metric) {
   metric.stored_tensors();
 };
 
-template <Storable T>
-void load_checkpoint(T& metric, const std::string& source, uint64_t size, std::function<void(void*, size_t)> read) {
-  const PlainMode plain;
-  CheckpointReader reader(metric.class_name() + ": " + source, size, std::move(read));
-  metric.load_stored_tensors(reader.read(metric.description()));
-}
+SYNCLESS_API void write_checkpoint(const std::string& metric, std::string description, std::vector<at::Tensor> tensors,
+                                   const std::filesystem::path& path);
+SYNCLESS_API at::Tensor checkpoint_bytes(std::string description, std::vector<at::Tensor> tensors);
+SYNCLESS_API std::vector<at::Tensor> read_checkpoint(const std::string& metric, std::string_view description,
+                                                     const std::filesystem::path& path);
+SYNCLESS_API std::vector<at::Tensor> read_checkpoint(const std::string& metric, std::string_view description,
+                                                     const std::string& key, const c10::IValue& entry);
 
 }  // namespace detail
 
-/// At every moment `path` holds the earlier file or the new one, whole.
+/// Writes the state of a metric, collection or wrapper to a file. It waits for the device.
+///
+/// At every moment, `path` holds either the whole earlier file or the whole new one, so a crash cannot damage it.
+///
+///     sl::save(scores, "scores.ckpt");
+///     sl::load(scores, "scores.ckpt");
 template <detail::Storable T>
 void save(const T& metric, const std::filesystem::path& path) {
-  const detail::CheckpointWriter writer({metric.description(), metric.stored_tensors()});
-  detail::write_atomically(metric.class_name(), path, writer.pieces());
+  detail::write_checkpoint(metric.class_name(), metric.description(), metric.stored_tensors(), path);
 }
 
-/// The metric has the class and options of the one saved, and keeps its device and the address of its state. If this
-/// throws, it also keeps its data.
+/// Replaces the state of a metric with that in a file, which must come from the same class with the same options.
+///
+/// The metric keeps its device and the address of its state. If this throws, as it does for a damaged file, the metric
+/// also keeps its data.
 template <detail::Storable T>
 void load(T& metric, const std::filesystem::path& path) {
-  detail::FileReader file(metric.class_name(), path);
-  detail::load_checkpoint(metric, c10::str(path), file.size(),
-                          [&](void* into, size_t bytes) { file.read(into, bytes); });
+  metric.load_stored_tensors(detail::read_checkpoint(metric.class_name(), metric.description(), path));
 }
 
-/// Writes a copy of the state into the archive under `key`, which must not be in use.
+/// Writes a copy of the state into a libtorch archive under `key`, which must not be in use. It waits for the device.
+///
+/// ```cpp
+/// sl::MeanMetric loss, restored;
+/// loss.update(2.0);
+/// torch::serialize::OutputArchive output;
+/// sl::save(loss, output, "loss");
+/// std::stringstream bytes;
+/// output.save_to(bytes);
+///
+/// torch::serialize::InputArchive input;
+/// input.load_from(bytes);
+/// sl::load(restored, input, "loss");
+/// restored.compute();  // => 2
+/// ```
 template <detail::Storable T, std::same_as<torch::serialize::OutputArchive> Archive>
 void save(const T& metric, Archive& archive, const std::string& key = "metric") {
-  const detail::PlainMode plain;
-  const detail::CheckpointWriter writer({metric.description(), metric.stored_tensors()});
-  size_t size = 0;
-  for (const std::string_view piece : writer.pieces()) size += piece.size();
-  const at::Tensor bytes = at::empty({static_cast<int64_t>(size)}, at::kByte);
-  auto* next = static_cast<char*>(bytes.mutable_data_ptr());
-  for (const std::string_view piece : writer.pieces()) next = std::copy(piece.begin(), piece.end(), next);
+  const at::Tensor bytes = detail::checkpoint_bytes(metric.description(), metric.stored_tensors());
   // An archive cannot list its keys, and replaces a tensor silently. It does refuse to replace anything by an archive.
   Archive entry(archive.compilation_unit());
   entry.write(detail::kArchiveBytes, bytes, /*is_buffer=*/true);
@@ -78,21 +83,17 @@ void save(const T& metric, Archive& archive, const std::string& key = "metric") 
   }
 }
 
+/// Replaces the state of a metric with that under `key` in a libtorch archive, as `load` from a file does.
 template <detail::Storable T, std::same_as<torch::serialize::InputArchive> Archive>
 void load(T& metric, Archive& archive, const std::string& key = "metric") {
-  const std::string source = "the archive's entry " + detail::in_quotes(key);
   c10::IValue entry;
   TORCH_CHECK_VALUE(archive.try_read(key, entry), metric.class_name(), ": key must be one of ",
                     c10::Join(", ", archive.keys()), ", got \"", key, "\"");
   // Version 0.1.0 stored the bytes directly under the key.
   if (Archive inner; archive.try_read(key, inner)) inner.try_read(detail::kArchiveBytes, entry);
-  TORCH_CHECK_VALUE(entry.isTensor() && entry.toTensor().scalar_type() == at::kByte, metric.class_name(), ": ", source,
-                    " is not a syncless checkpoint");
-  const at::Tensor bytes = detail::read_on_host(entry.toTensor()).contiguous();
-  const char* next = detail::bytes_of(bytes).data();
-  detail::load_checkpoint(metric, source, bytes.nbytes(), [&](void* into, size_t count) {
-    std::memcpy(into, std::exchange(next, next + count), count);
-  });
+  metric.load_stored_tensors(detail::read_checkpoint(metric.class_name(), metric.description(), key, entry));
 }
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/io/checkpoint.ipp")

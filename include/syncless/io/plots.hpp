@@ -1,191 +1,94 @@
-// SVG plots of results. Tensors on a device are copied to the host, which waits.
+// Draws results as SVG. Tensors on a device are copied to the host, which waits.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include <filesystem>
 
-#include "syncless/io/heat_map.hpp"
-#include "syncless/io/line_chart.hpp"
 #include "syncless/metrics/classification/calibration.hpp"
 #include "syncless/metrics/classification/curves.hpp"
 
 namespace syncless {
 
+/// A standalone SVG document, about as wide as a column of a paper.
+struct Plot {
+  std::string svg;  ///< The text of the document.
+
+  /// Writes the document to a file. At every moment, `path` holds either the whole earlier file or the whole new one.
+  SYNCLESS_API void save(const std::filesystem::path& path) const;
+};
+
+/// Prints the text of the document.
+inline std::ostream& operator<<(std::ostream& out, const Plot& plot) { return out << plot.svg; }
+
+/// Options of the plots of curves and of confusion matrices.
 struct PlotOptions {
-  std::string title = {};
-  /// One for each curve or class. By default the indices.
+  std::string title = {};  ///< The text above the plot.
+  /// A name for each curve or class. The default is their indices.
   std::vector<std::string> labels = {};
 };
 
+/// Options of `plot_history`.
 struct HistoryPlotOptions {
-  std::string title = {};
-  /// Where each value lies along the x-axis. By default 0, 1, 2 and so on.
+  std::string title = {};  ///< The text above the plot.
+  /// Where each value lies along the x-axis. The default is 0, 1, 2 and so on.
   std::vector<double> steps = {};
-  std::string x_label = "Step";
-  /// By default the name of a result that stands alone.
+  std::string x_label = "Step";  ///< The name of the x-axis.
+  /// The name of the y-axis. If there is only one line, the default is the name of its result.
   std::string y_label = {};
 };
 
-namespace detail {
-
-inline std::vector<double> numbers_of(const at::Tensor& tensor) {
-  const at::Tensor values = tensor.detach().to(at::kCPU, at::kDouble).contiguous();
-  return {values.const_data_ptr<double>(), values.const_data_ptr<double>() + values.numel()};
-}
-
-inline Series series_of(std::string_view plot, const at::Tensor& x, const at::Tensor& y) {
-  TORCH_CHECK_VALUE(x.defined() && y.defined() && x.dim() == 1 && x.sizes() == y.sizes(), plot,
-                    ": a curve must have two vectors of one length, got the shapes ", x.sizes(), " and ", y.sizes());
-  return {"", numbers_of(x), numbers_of(y)};
-}
-
-inline std::vector<std::string> labels_for(std::string_view plot, const PlotOptions& options, size_t count) {
-  TORCH_CHECK_VALUE(options.labels.empty() || options.labels.size() == count, plot, ": labels must have ", count,
-                    " entries, got ", options.labels.size());
-  std::vector<std::string> labels = options.labels;
-  while (labels.size() < count) labels.push_back(std::to_string(labels.size()));
-  return labels;
-}
-
-/// `trace` gives a curve's series, with its score as the name.
-template <class Curve, class Trace>
-Plot plot_curves(std::string_view plot, LineChart chart, const std::vector<Curve>& curves, const PlotOptions& options,
-                 Trace trace) {
-  const std::vector<std::string> labels = labels_for(plot, options, curves.size());
-  chart.title = options.title;
-  for (size_t i = 0; i < curves.size(); ++i) {
-    Series& series = chart.series.emplace_back(trace(curves[i]));
-    if (curves.size() > 1 || !options.labels.empty()) series.name = labels[i] + " (" + series.name + ')';
-  }
-  return chart.draw();
-}
-
-inline double area_under(const Series& series) {
-  double area = 0;
-  for (size_t i = 1; i < series.x.size(); ++i)
-    area += (series.x[i] - series.x[i - 1]) * (series.y[i] + series.y[i - 1]) / 2;
-  return area;
-}
-
-}  // namespace detail
-
-/// The legend gives the area under each curve as it is drawn.
-inline Plot plot_roc(const std::vector<RocCurve>& curves, const PlotOptions& options = {}) {
-  const detail::LineChart chart{"ROC curve", "", {"False positive rate"}, {"True positive rate"}, {}, 190, true};
-  return detail::plot_curves("plot_roc", chart, curves, options, [](const RocCurve& curve) {
-    detail::Series series = detail::series_of("plot_roc", curve.fpr, curve.tpr);
-    series.name = "AUC " + detail::format_fixed(detail::area_under(series), 3);
-    return series;
-  });
-}
-
-/// Drawn in steps, whose area is the average precision: a line between two points would promise too much.
-inline Plot plot_precision_recall(const std::vector<PrecisionRecallCurve>& curves, const PlotOptions& options = {}) {
-  const detail::LineChart chart{"Precision-recall curve", "", {"Recall"}, {"Precision"}, {}};
-  return detail::plot_curves("plot_precision_recall", chart, curves, options, [](const PrecisionRecallCurve& curve) {
-    const detail::Series points = detail::series_of("plot_precision_recall", curve.recall, curve.precision);
-    detail::Series steps;
-    for (size_t i = 0; i + 1 < points.x.size(); ++i) {
-      if (detail::is_nan(points.y[i])) continue;  // no score reaches this threshold
-      steps.x.insert(steps.x.end(), {points.x[i], points.x[i + 1]});
-      steps.y.insert(steps.y.end(), 2, points.y[i]);
-    }
-    steps.name = "AP " + detail::format_fixed(steps.x.empty() ? detail::kNan : 0 - detail::area_under(steps), 3);
-    return steps;
-  });
-}
-
-/// A point for each bin that has data. The legend gives the expected calibration error.
-inline Plot plot_calibration(const std::vector<CalibrationCurve>& curves, const PlotOptions& options = {}) {
-  const detail::LineChart chart{
-      "Calibration curve", "", {"Mean confidence"}, {"Observed frequency"}, {}, 190, true, true};
-  return detail::plot_curves("plot_calibration", chart, curves, options, [](const CalibrationCurve& curve) {
-    const at::Tensor has_data = curve.weight.gt(0);
-    detail::Series series = detail::series_of("plot_calibration", curve.confidence.masked_select(has_data),
-                                              curve.frequency.masked_select(has_data));
-    const at::Tensor error = ((curve.confidence - curve.frequency).abs() * curve.weight).nansum() / curve.weight.sum();
-    series.name = "ECE " + detail::format_fixed(error.item<double>(), 3);
-    return series;
-  });
-}
-
+/// Draws ROC curves. The legend gives the area under each curve as it is drawn.
+///
+/// ```cpp
+/// #include <syncless/io/plots.hpp>
+///
+/// sl::BinaryROC roc;
+/// roc.update(at::tensor({0.1, 0.4, 0.35, 0.8}), at::tensor({0, 0, 1, 1}));
+/// const sl::Plot plot = sl::plot_roc(roc.compute(), {.title = "Validation"});  // Write it with plot.save("roc.svg").
+/// ```
+SYNCLESS_API Plot plot_roc(const std::vector<RocCurve>& curves, const PlotOptions& options = {});
+/// Draws one ROC curve.
 inline Plot plot_roc(const RocCurve& curve, const PlotOptions& options = {}) {
   return plot_roc(std::vector{curve}, options);
 }
 
+/// Draws precision-recall curves. The legend gives the average precision, which is the area under each curve.
+///
+/// The curves are drawn in steps, because a straight line between two points would overstate the precision.
+SYNCLESS_API Plot plot_precision_recall(const std::vector<PrecisionRecallCurve>& curves,
+                                        const PlotOptions& options = {});
+/// Draws one precision-recall curve.
 inline Plot plot_precision_recall(const PrecisionRecallCurve& curve, const PlotOptions& options = {}) {
   return plot_precision_recall(std::vector{curve}, options);
 }
 
+/// Draws calibration curves, with a point for each bin that has data. The legend gives the expected calibration error.
+SYNCLESS_API Plot plot_calibration(const std::vector<CalibrationCurve>& curves, const PlotOptions& options = {});
+/// Draws one calibration curve.
 inline Plot plot_calibration(const CalibrationCurve& curve, const PlotOptions& options = {}) {
   return plot_calibration(std::vector{curve}, options);
 }
 
-/// Rows are true classes. Up to 24 classes, each cell shows its number.
-inline Plot plot_confusion_matrix(const at::Tensor& matrix, const PlotOptions& options = {}) {
-  constexpr int64_t kMostClasses = 2048;
-  const char* const name = "plot_confusion_matrix";
-  TORCH_CHECK_VALUE(
-      matrix.dim() == 2 && matrix.size(0) == matrix.size(1) && matrix.size(0) >= 1 && matrix.size(0) <= kMostClasses,
-      name, ": matrix must be square, with from 1 to ", kMostClasses, " classes, got the shape ", matrix.sizes());
-  return detail::HeatMap{"Confusion matrix",
-                         options.title,
-                         "Predicted class",
-                         "True class",
-                         detail::labels_for(name, options, matrix.size(0)),
-                         detail::numbers_of(matrix)}
-      .draw();
-}
+/// Draws a square matrix of up to 2048 classes, whose rows are the true classes. With up to 24 classes, each cell shows
+/// its number.
+///
+/// ```cpp
+/// #include <syncless/io/plots.hpp>
+///
+/// const sl::Plot plot = sl::plot_confusion_matrix(at::tensor({5, 1, 2, 7}).view({2, 2}), {.labels = {"cat", "dog"}});
+/// ```
+SYNCLESS_API Plot plot_confusion_matrix(const at::Tensor& matrix, const PlotOptions& options = {});
 
-/// A line for each result, which is a vector over the steps, as from `MetricTracker::compute_all`. A matrix gives a
-/// line for each column.
-inline Plot plot_history(const Results& history, const HistoryPlotOptions& options = {}) {
-  constexpr double kLargest = 1e300;  // the axes need room beyond it
-  std::vector<detail::Series> lines;
-  std::array<double, 2> least{detail::kInfinity, detail::kInfinity};
-  std::array<double, 2> most{-detail::kInfinity, -detail::kInfinity};
-  for (const auto& [name, values] : history) {
-    TORCH_CHECK_VALUE(values.dim() == 1 || values.dim() == 2, "plot_history: ", name,
-                      " must have the shape [steps] or [steps, lines], got ", values.sizes());
-    std::vector<double> steps = options.steps;
-    while (options.steps.empty() && std::ssize(steps) < values.size(0))
-      steps.push_back(static_cast<double>(steps.size()));
-    TORCH_CHECK_VALUE(std::ssize(steps) == values.size(0), "plot_history: steps must have an entry for each of the ",
-                      values.size(0), " values of ", name, ", got ", steps.size());
-    if (values.dim() == 1) lines.push_back({name, steps, detail::numbers_of(values)});
-    for (int64_t i = 0; values.dim() == 2 && i < values.size(1); ++i)
-      lines.push_back({name + '[' + std::to_string(i) + ']', steps, detail::numbers_of(values.select(1, i))});
-  }
-  size_t longest = 0;
-  for (detail::Series& line : lines) {
-    longest = std::max(longest, line.x.size());
-    for (const int axis : {0, 1}) {
-      for (double& value : axis == 0 ? line.x : line.y) {
-        if (!detail::is_finite(value) || std::abs(value) > kLargest) {
-          value = detail::kNan;
-        } else {
-          least[axis] = std::min(least[axis], value);
-          most[axis] = std::max(most[axis], value);
-        }
-      }
-    }
-  }
-  const bool has_whole_steps = std::all_of(options.steps.begin(), options.steps.end(), detail::is_whole);
-  const std::string y_label =
-      lines.size() == 1 && options.y_label.empty() ? std::exchange(lines[0].name, "") : options.y_label;
-  return detail::LineChart{"History",
-                           options.title,
-                           detail::Axis::around(options.x_label, least[0], most[0], has_whole_steps ? 1 : 0),
-                           detail::Axis::around(y_label, least[1], most[1]),
-                           std::move(lines),
-                           130,
-                           false,
-                           longest <= 30}
-      .draw();
-}
+/// Draws results whose first dimension is the steps of a run, such as those of `MetricTracker::compute_all`.
+///
+/// A vector gives one line, and a matrix gives a line for each column. A value that is not finite leaves a gap.
+///
+/// ```cpp
+/// #include <syncless/io/plots.hpp>
+///
+/// const sl::Plot plot = sl::plot_history({{"loss", at::tensor({0.9, 0.5, 0.4})}}, {.x_label = "Epoch"});
+/// ```
+SYNCLESS_API Plot plot_history(const Results& history, const HistoryPlotOptions& options = {});
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/io/plots.ipp")

@@ -1,92 +1,49 @@
 #pragma once
 
-#include <ATen/ops/scalar_tensor.h>
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-#include "syncless/core/metric.hpp"
-#include "syncless/detail/statistics/weighted_sum.hpp"
-#include "syncless/timing/owned.hpp"
-#include "syncless/timing/stopwatch.hpp"
+#include "syncless/core/input.hpp"
+#include "syncless/timing/timer.hpp"
 
 namespace syncless {
-namespace detail {
 
-class ItemCounts : public SumStatistic {
- public:
-  ItemCounts() : SumStatistic("Throughput", NanStrategy::error, "item counts") {}
-
-  void accumulate(Pass& pass) const override {
-    const Number count = pass.value(0);
-    pass.flag(bad_count_, count < 0 || !isfinite(count));
-    add_term(pass, count);
-  }
-
- private:
-  BadValue bad_count_ = bad_value("count must be finite and at least 0", "Give a number of items, or a mask of them");
-};
-
-}  // namespace detail
-
-/// Samples or tokens per second, over all the time between updates, as the device sees it.
+/// Measures how many items, such as samples or tokens, the device processes each second. Only `compute()` waits.
+///
+/// All the time between updates counts, including the time spent loading data. You can move it but not copy it.
+///
+/// ```cpp
+/// sl::Throughput samples;
+/// samples.start();
+/// for (int i = 0; i < 3; ++i) {
+///   train_step();
+///   samples.update(32);
+/// }
+/// samples.compute()["count"];  // => 96
+/// ```
 class Throughput {
  public:
-  /// `warmup` counts steps.
-  using Options = TimerOptions;
+  using Options = TimerOptions;  ///< The type of its options, whose `warmup` counts steps.
 
-  explicit Throughput(const Options& options = {}) : data_(std::make_unique<Data>(options)) {}
+  /// Makes a timer that has not started. It throws if `warmup` is negative.
+  SYNCLESS_LAZY explicit Throughput(const Options& options = {});
 
-  /// Starts a step now, and leaves out the time since the last update. Without it the first update only starts the
-  /// clock.
-  void start() {
-    if (data().step) data().step->cancel();
-    data().step.emplace(data().stopwatch);
-  }
+  /// Starts a step now, and leaves out the time since the last update. Without this call, the first update only starts
+  /// the clock.
+  SYNCLESS_API void start();
 
-  /// Ends a step and starts the next, without waiting. A tensor, on any one device, counts as the sum of its elements.
-  void update(const Input& count) {
-    data().items.prepare(count);  // throws before anything changes
-    if (data().step && data().step->stop()) data().items.update(count);
-    start();
-  }
+  /// Ends a step of `count` items and starts the next, without waiting. A tensor counts as the sum of its elements, and
+  /// may be on any one device.
+  SYNCLESS_API void update(const Input& count);
 
-  /// `per_second`, `count` and `seconds`. Waits once.
-  Results compute() const {
-    at::Tensor count = data().items.compute();
-    data().stopwatch.finish();
-    const detail::PlainMode plain;
-    at::Tensor seconds = at::scalar_tensor(data().milliseconds / 1000, at::kDouble);
-    return Results({{"per_second", count / seconds}, {"count", count}, {"seconds", seconds}});
-  }
+  /// Returns `per_second`, `count` and `seconds`, and waits once. It throws if a count was negative or not finite.
+  SYNCLESS_API Results compute() const;
 
-  void reset() {
-    data().stopwatch.reset();
-    data().step.reset();
-    data().items.reset();
-    data().milliseconds = 0;
-  }
+  /// Forgets all steps and stops the clock, without waiting.
+  SYNCLESS_API void reset();
 
  private:
-  struct Data {
-    explicit Data(const Options& options)
-        : stopwatch("Throughput", options, [this](double ms) { milliseconds += ms; }) {}
-    Data(const Data&) = delete;
-    Data& operator=(const Data&) = delete;
-    ~Data() noexcept {  // NOLINT(bugprone-exception-escape): a cancelled scope does not throw
-      if (step) step->cancel();
-    }
-
-    double milliseconds = 0;
-    Metric items{detail::define("Throughput", detail::ItemCounts(), detail::sum_result), {"count"}};
-    detail::Stopwatch stopwatch;
-    std::optional<TimedScope> step;
-  };
-
-  Data& data() const { return detail::owned_by("Throughput", data_); }
-
-  std::unique_ptr<Data> data_;
+  struct Data;
+  detail::Owned<Data> data_;
 };
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/timing/throughput.ipp")

@@ -1,95 +1,78 @@
+// Times regions of code on the device, without waiting.
 #pragma once
 
-#include <ATen/ops/tensor.h>
+#include <exception>
 
-#include <memory>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "syncless/core/metric_collection.hpp"
-#include "syncless/metrics/aggregation/distributions.hpp"
-#include "syncless/metrics/aggregation/formulas.hpp"
-#include "syncless/timing/owned.hpp"
-#include "syncless/timing/stopwatch.hpp"
-#include "syncless/wrappers/arithmetic.hpp"
+#include "syncless/core/results.hpp"
+#include "syncless/timing/clock.hpp"
 
 namespace syncless {
+
 namespace detail {
-
-/// Summarises any number of durations in fixed memory on the host.
-class Durations {
- public:
-  Durations() {
-    summary_.add("count", sum_of([](const Number& /*x*/) { return Number(1); }));
-    summary_.add("mean_ms", MeanMetric()).add("std_ms", StandardDeviation());
-    summary_.add("min_ms", MinMetric()).add("max_ms", MaxMetric());
-    for (const int percent : {50, 90, 99}) {
-      const auto number = [](const std::vector<at::Tensor>& quantiles) { return quantiles[0][0]; };
-      summary_.add('p' + std::to_string(percent) + "_ms",
-                   CompositionalMetric(number, {Quantile({.q = {percent / 100.0}})}));
-    }
-  }
-
-  void add(double milliseconds) {
-    constexpr size_t kAtOnce = 512;  // one update for this many costs little for each
-    latest_.push_back(milliseconds);
-    if (latest_.size() >= kAtOnce) flush();
-  }
-
-  Results compute() {
-    flush();
-    return summary_.compute();
-  }
-
-  void reset() {
-    latest_.clear();
-    summary_.reset();
-  }
-
- private:
-  void flush() {
-    summary_.update(at::tensor(latest_, at::kDouble));
-    latest_.clear();
-  }
-
-  MetricCollection summary_;
-  std::vector<double> latest_;
-};
-
+class Stopwatch;
 }  // namespace detail
 
-/// The time that the device takes for a region: `{ auto step = timer.scope(); ... }`.
-class Timer {
+/// Measures the time from its creation to `stop()` or its destruction, without waiting. `Timer::scope` returns one.
+///
+/// A scope does not count if an exception ends it, or if its timer is reset while it is open. It must not outlive its
+/// timer.
+class [[nodiscard]] TimedScope {
  public:
-  using Options = TimerOptions;
+  /// \private
+  SYNCLESS_API explicit TimedScope(detail::Stopwatch& stopwatch);
+  /// Takes over the measurement of `other`, which then measures nothing.
+  TimedScope(TimedScope&& other) noexcept
+      : stopwatch_(std::exchange(other.stopwatch_, nullptr)), start_(other.start_), exceptions_(other.exceptions_) {}
 
-  explicit Timer(const Options& options = {})
-      : stopwatch_(std::make_unique<detail::Stopwatch>(
-            "Timer", options, [durations = durations_.get()](double ms) { durations->add(ms); })) {}
+  // NOLINTNEXTLINE(bugprone-exception-escape): It reports a failed device, but never during unwinding.
+  ~TimedScope() noexcept(false) { std::uncaught_exceptions() > exceptions_ ? cancel() : void(stop()); }
 
-  /// Neither this nor the scope's end waits. Scopes may overlap.
-  TimedScope scope() { return TimedScope(stopwatch()); }
-
-  /// `count`, `mean_ms`, `std_ms`, `min_ms`, `max_ms`, `p50_ms`, `p90_ms` and `p99_ms` of the scopes that have ended.
-  /// Waits for those that the device has not finished.
-  Results compute() const {
-    stopwatch().finish();
-    return durations_->compute();
-  }
-
-  /// Does not wait.
-  void reset() {
-    stopwatch().reset();
-    durations_->reset();
-  }
+  /// Ends the scope now, and returns whether its time counts. It does not during the warm-up, or at a second call.
+  SYNCLESS_API bool stop();
+  /// Ends the scope without counting it.
+  SYNCLESS_API void cancel();
 
  private:
-  detail::Stopwatch& stopwatch() const { return detail::owned_by("Timer", stopwatch_); }
+  detail::Stopwatch* stopwatch_;
+  std::pair<Clock::Mark, int64_t> start_;  // This is a `Stopwatch::Start`.
+  int exceptions_ = std::uncaught_exceptions();
+};
 
-  // Scopes point to these, also after a move.
-  std::unique_ptr<detail::Durations> durations_ = std::make_unique<detail::Durations>();
-  std::unique_ptr<detail::Stopwatch> stopwatch_;
+/// Measures how long the device takes for a region of code. Only `compute()` waits.
+///
+/// Its memory stays the same over any number of scopes. You can move a timer but not copy it, and only one thread may
+/// use it at a time. It cannot measure inside a CUDA graph, so time the replay instead.
+///
+/// ```cpp
+/// sl::Timer timer({.warmup = 1});
+/// for (int i = 0; i < 4; ++i) {
+///   auto step = timer.scope();
+///   train_step();
+/// }
+/// timer.compute()["count"];  // => 3
+/// ```
+class Timer {
+ public:
+  using Options = TimerOptions;  ///< The type of its options.
+
+  /// Makes a timer. It throws if `warmup` is negative.
+  SYNCLESS_LAZY explicit Timer(const Options& options = {});
+
+  /// Starts to time a region, which ends with the scope that this returns. Scopes may overlap.
+  SYNCLESS_API TimedScope scope();
+
+  /// Returns `count`, `mean_ms`, `std_ms`, `min_ms`, `max_ms`, `p50_ms`, `p90_ms` and `p99_ms` of the scopes that have
+  /// ended. It waits for those that the device has not finished. The percentiles are accurate to 0.8%.
+  SYNCLESS_API Results compute() const;
+
+  /// Forgets all scopes and starts the warm-up again, without waiting.
+  SYNCLESS_API void reset();
+
+ private:
+  struct Data;
+  detail::Owned<Data> data_;
 };
 
 }  // namespace syncless
+
+#include SYNCLESS_DEFINITIONS("syncless/timing/timer.ipp")

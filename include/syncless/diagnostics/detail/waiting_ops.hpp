@@ -1,17 +1,20 @@
-// Which ATen calls make the host wait for a GPU.
+// Tells which ATen calls make the host wait for a GPU.
 #pragma once
-
-#include <ATen/core/ivalue.h>
-
-#include <algorithm>
-#include <array>
-#include <string_view>
 
 #include "syncless/detail/engine/host_reads.hpp"
 
 namespace syncless::detail {
 
-/// Whether the call waits. With `host_is_device`, whether it would if its host tensors were on a GPU.
+// In a program built without NDEBUG, `RecordFunction::inputs` asserts on a flag that release builds of
+// libtorch never set. An explicit instantiation may name the private member that it would return.
+inline c10::ArrayRef<const c10::IValue> inputs_of(const at::RecordFunction& function);
+template <auto kInputs>
+struct InputsAccess {
+  friend c10::ArrayRef<const c10::IValue> inputs_of(const at::RecordFunction& function) { return function.*kInputs; }
+};
+template struct InputsAccess<&at::RecordFunction::inputs_>;
+
+/// Returns whether the call waits. With `host_is_device`, host tensors are taken to be on a GPU.
 inline bool waits(std::string_view op, c10::ArrayRef<const c10::IValue> arguments, bool host_is_device) {
   const auto is_tensor = [&](size_t i) {
     return i < arguments.size() && arguments[i].isTensor() && arguments[i].toTensor().defined();
@@ -28,7 +31,7 @@ inline bool waits(std::string_view op, c10::ArrayRef<const c10::IValue> argument
     const at::Tensor& to = arguments[0].toTensor();
     return to.numel() > 0 && (!arguments[2].toBool() || (to.is_cpu() && !to.is_pinned()));
   }
-  if (op == kReadStateEvent && arguments.empty()) return true;  // for an event
+  if (op == kReadStateEvent && arguments.empty()) return true;  // This is a wait for an event.
   // Given the size of their output, these need not ask the device for it.
   if (op == "aten::one_hot") return is_on_device(0) && arguments[1].toInt() < 0;
   if (op == "aten::repeat_interleave")
@@ -51,7 +54,7 @@ inline bool waits(std::string_view op, c10::ArrayRef<const c10::IValue> argument
   return std::find(kAlways.begin(), kAlways.end(), op) != kAlways.end() && is_on_device(0);
 }
 
-/// Whether the operation's CPU code reads values that its GPU code does not.
+/// Returns whether the operation's CPU code reads values that its GPU code does not.
 inline bool reads_values_only_on_host(std::string_view op) {
   return op == "aten::one_hot" || op == "aten::repeat_interleave";
 }

@@ -1,31 +1,19 @@
-// The few SVG elements that plots need. A unit is a point, so a plot has the size of a paper's column.
+// The few SVG elements that plots need. The unit is a point, so that a plot has the size of a column of a paper.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <filesystem>
-#include <ostream>
-#include <string>
-#include <string_view>
-
-#include "syncless/detail/engine/files.hpp"
 #include "syncless/detail/text/table.hpp"
-#include "syncless/io/text.hpp"
 
-namespace syncless {
+namespace syncless::detail {
 
-/// A standalone SVG document.
-struct Plot {
-  std::string svg;
-
-  void save(const std::filesystem::path& path) const {
-    detail::write_atomically("Plot", path, std::array{std::string_view(svg)});
+/// Escapes text for XML, so that a user's name cannot become markup.
+inline std::string xml_text(std::string_view text) {
+  std::string out;
+  for (const char letter : printable(text)) {
+    const bool is_markup = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    out += is_markup ? "&#" + std::to_string(letter) + ';' : std::string(1, letter);
   }
-};
-
-inline std::ostream& operator<<(std::ostream& out, const Plot& plot) { return out << plot.svg; }
-
-namespace detail {
+  return out;
+}
 
 inline constexpr double kFontSize = 8;
 inline constexpr std::string_view kInk = "#222222";
@@ -33,7 +21,7 @@ inline constexpr std::string_view kInk = "#222222";
 inline std::string coordinate(double x) { return format_fixed(x, 2); }
 inline std::string point(double x, double y) { return coordinate(x) + ' ' + coordinate(y); }
 
-/// An estimate from above, since the viewer chooses the font.
+/// Estimates the width of text. It errs on the wide side, because the viewer chooses the font.
 inline double text_width(std::string_view text, double size = kFontSize) {
   double ems = 0;
   for_each_character(text, [&](char32_t code, std::string_view /*bytes*/) {
@@ -54,7 +42,7 @@ struct TextStyle {
 
 class Canvas {
  public:
-  /// `y` is the middle of the line's height.
+  /// Draws one line of text. `y` is the middle of the line's height.
   void text(double x, double y, std::string_view words, const TextStyle& style = {}) {
     if (words.empty()) return;
     append("<text transform=\"translate(", point(x, y), ") rotate(", coordinate(style.angle), ")\" y=\"",
@@ -83,12 +71,12 @@ class Canvas {
     return 'M' + point(x - 1.8, y) + "a1.8 1.8 0 1 0 3.6 0a1.8 1.8 0 1 0 -3.6 0";
   }
 
-  /// `description` is for readers who cannot see it.
-  Plot finish(double width, double height, std::string_view description) const {
-    return {"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"" + coordinate(width) + "pt\" height=\"" +
-            coordinate(height) + "pt\" viewBox=\"0 0 " + point(width, height) +
-            "\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\">\n<title>" + xml_text(description) +
-            "</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n" + body_ + "</svg>\n"};
+  /// Returns the whole document. `description` is for readers who cannot see the picture.
+  std::string finish(double width, double height, std::string_view description) const {
+    return "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"" + coordinate(width) + "pt\" height=\"" +
+           coordinate(height) + "pt\" viewBox=\"0 0 " + point(width, height) +
+           "\" role=\"img\" font-family=\"Helvetica, Arial, sans-serif\">\n<title>" + xml_text(description) +
+           "</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n" + body_ + "</svg>\n";
   }
 
  private:
@@ -100,5 +88,4 @@ class Canvas {
   std::string body_;
 };
 
-}  // namespace detail
-}  // namespace syncless
+}  // namespace syncless::detail

@@ -1,23 +1,14 @@
 // Draws series on two axes, with a legend below them, where it hides nothing.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "syncless/formula/number.hpp"
-#include "syncless/io/svg.hpp"
+#include "syncless/io/detail/svg.hpp"
 
 namespace syncless::detail {
 
 struct Series {
   std::string name;
   std::vector<double> x;
-  std::vector<double> y;  // a point that is not finite leaves a gap
+  std::vector<double> y;  // A point that is not finite leaves a gap.
 };
 
 struct Axis {
@@ -26,10 +17,10 @@ struct Axis {
   double high = 1;
   double step = 0.2;
 
-  /// Round limits around the range, about five round steps apart. `least_step` 1 keeps the ticks whole.
+  /// Returns an axis that covers the range in about five round steps. A `least_step` of 1 keeps the ticks whole.
   static Axis around(std::string label, double least, double most, double least_step = 0) {
     if (least > most) return {std::move(label)};
-    constexpr double kTiny = 1e-305;  // a step must not underflow
+    constexpr double kTiny = 1e-305;  // In a smaller range, the step could underflow.
     if (most - least <= std::max(kTiny, 1e-9 * std::abs(most))) {
       const double margin = std::max(least_step, std::abs(most) <= kTiny ? 1 : std::abs(most) / 10);
       least -= margin;
@@ -49,7 +40,7 @@ struct Axis {
     const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-9)));
     const std::string text = decimals <= 5 && std::abs(value) < 1e7 ? format_fixed(value, decimals)
                                                                     : formatted(value, std::chars_format::general, 11);
-    return text.starts_with('-') ? "\xe2\x88\x92" + text.substr(1) : text;  // a minus sign
+    return text.starts_with('-') ? "\xe2\x88\x92" + text.substr(1) : text;  // This is a true minus sign.
   }
 };
 
@@ -63,7 +54,7 @@ struct LineChart {
   bool has_diagonal = false;
   bool has_dots = false;
 
-  Plot draw() const {
+  std::string draw() const {
     double tick_width = 0;
     for (int64_t i = 0; i <= y.steps(); ++i) tick_width = std::max(tick_width, text_width(y.tick(i)));
     const double left = 22 + tick_width;
@@ -95,7 +86,7 @@ struct LineChart {
     double at_y(double value) const { return top + chart.height * (1 - chart.y.share(value)); }
   };
 
-  // Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes take over when they run out.
+  // Colour-blind readers can tell these colours of Okabe and Ito apart. When they run out, the lines get dashes.
   static constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
   static constexpr std::array kDashes{"none", "4 1.5", "1 1.5", "5 1.5 1 1.5"};
 
@@ -129,7 +120,7 @@ struct LineChart {
     canvas.text(8, frame.top + height / 2, y.label, {.size = kLabelSize, .angle = -90});
   }
 
-  /// Of neighbours within a tenth of a point in x, only the first, the extremes and the last can be seen.
+  /// Among points within a tenth of a unit in x, only the first, the extremes and the last can be seen, and are drawn.
   void draw_series(Canvas& canvas, const Frame& frame, size_t index) const {
     const std::vector<double>& xs = series[index].x;
     const std::vector<double>& ys = series[index].y;
@@ -154,7 +145,7 @@ struct LineChart {
     if (!dots.empty()) canvas.fill(dots, kColours[index % kColours.size()]);
   }
 
-  /// Returns its lower edge, and widens `right` for a name that needs it.
+  /// Returns the lower edge of the legend. It moves `right` outwards if a name needs more room.
   double draw_legend(Canvas& canvas, double left, double top, double& right) const {
     constexpr double kSample = 14;
     double width = 0;

@@ -1,22 +1,12 @@
-// Version 1 of the checkpoint format, which docs/checkpoints.md describes. It is not libtorch's archive, whose reader
-// checks no checksum and runs the code that it finds.
+// Writes and reads version 1 of the checkpoint format, which docs/checkpoints.md describes. libtorch's archives are not
+// used for it, because their reader checks no checksum and runs the code that it finds.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-#include <ATen/ops/empty.h>
-
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstdint>
 #include <functional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/detail/settings.hpp"
 #include "syncless/detail/engine/host_reads.hpp"
+#include "syncless/detail/engine/plain_mode.hpp"
 
 namespace syncless::detail {
 
@@ -24,7 +14,7 @@ static_assert(std::endian::native == std::endian::little, "checkpoints are littl
 
 inline constexpr std::string_view kCheckpointMagic = "SYNCLESS";
 inline constexpr uint64_t kCheckpointVersion = 1;
-/// The element size of a tensor says which it is.
+/// A checkpoint stores only the element size of a tensor, which tells these dtypes apart.
 inline constexpr std::array kStoredDtypes{at::kChar, at::kFloat, at::kDouble};
 
 inline std::string_view bytes_of(const at::Tensor& tensor) {
@@ -33,10 +23,10 @@ inline std::string_view bytes_of(const at::Tensor& tensor) {
 
 struct Checkpoint {
   std::string description;
-  std::vector<at::Tensor> tensors;  // flat and contiguous
+  std::vector<at::Tensor> tensors;  // Each is flat and contiguous.
 };
 
-/// The bytes of a checkpoint, in pieces that point into this object. Waits for the device.
+/// Gives the bytes of a checkpoint, in pieces that point into this object. Making one waits for the device.
 class CheckpointWriter {
  public:
   explicit CheckpointWriter(Checkpoint checkpoint) : checkpoint_(std::move(checkpoint)) {
@@ -57,7 +47,6 @@ class CheckpointWriter {
 
   CheckpointWriter(const CheckpointWriter&) = delete;
   CheckpointWriter& operator=(const CheckpointWriter&) = delete;
-  ~CheckpointWriter() = default;
 
   const std::vector<std::string_view>& pieces() const { return pieces_; }
 
@@ -66,20 +55,21 @@ class CheckpointWriter {
   void add_word(uint64_t word) { add({reinterpret_cast<const char*>(&words_.emplace_back(word)), sizeof word}); }
 
   Checkpoint checkpoint_;
-  std::vector<uint64_t> words_;  // never regrows
+  std::vector<uint64_t> words_;  // It must never reallocate, because the pieces point into it.
   std::vector<std::string_view> pieces_;
   uint64_t sum_ = 0;
 };
 
-/// Allocates only for bytes that are there.
+/// Reads and checks a checkpoint. It allocates only for bytes that exist, so a damaged length cannot exhaust memory.
 class CheckpointReader {
  public:
-  /// `read` gives the next bytes of `size` in all. Errors begin with `context`.
+  /// Each call of `read` gives the next bytes, of which there are `size` in all. Errors begin with `context`.
   CheckpointReader(std::string context, uint64_t size, std::function<void(void*, size_t)> read)
       : context_(std::move(context)), left_(size), read_(std::move(read)) {}
 
-  /// Refuses the checkpoint of another metric before it allocates any tensor.
+  /// Returns the stored tensors. It refuses the checkpoint of another metric before it allocates any of them.
   std::vector<at::Tensor> read(std::string_view description) {
+    const PlainMode plain;
     std::string magic(std::min<uint64_t>(left_, kCheckpointMagic.size()), '\0');
     take(magic.data(), magic.size());
     TORCH_CHECK_VALUE(kCheckpointMagic.starts_with(magic), context_, " is not a syncless checkpoint");
@@ -103,7 +93,7 @@ class CheckpointReader {
     std::string stored(std::min<uint64_t>(count_of(1), expected.size() + kLongestLineShown), '\0');
     take(stored.data(), stored.size());
     if (stored == expected) return;
-    // A damaged one may have any bytes.
+    // A damaged description may have any bytes, and the error shows it.
     const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n'; };
     std::replace_if(stored.begin(), stored.end(), is_control, '?');
     const auto [ours, theirs] = first_difference(expected, stored);

@@ -1,42 +1,18 @@
-// The tensors, tuples and dicts that go into a model and come out of it.
+// Handles the tensors, tuples and dicts that go into a model and come out of it.
 #pragma once
 
-#include <ATen/core/Dict.h>
 #include <ATen/core/ivalue.h>
 #include <ATen/ops/stack.h>
-
-#include <algorithm>
-#include <array>
-#include <concepts>
-#include <cstdint>
-#include <optional>
-#include <ranges>
-#include <string>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/detail/settings.hpp"
 
 namespace syncless {
-
-/// Which of a model's outputs to score: an index into a tuple, or a key of a dict.
-struct OutputChoice {
-  OutputChoice() = default;
-  OutputChoice(int index) : name(std::to_string(index)) {}
-  OutputChoice(const char* key) : name(key) {}
-  OutputChoice(std::string key) : name(std::move(key)) {}
-
-  std::optional<std::string> name;
-};
-
 namespace detail {
 
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
-/// Tensors with their keys, or with their indices as text. Nested ones have names like "1.logits".
+/// Lists tensors with their keys, or with their indices as text. Nested ones have names like "1.logits".
 struct TensorGroup {
   enum class Form : uint8_t { tensor, tuple, dict };
 
@@ -81,7 +57,7 @@ void add_to_group(TensorGroup& group, const std::string& name, const T& value) {
   }
 }
 
-/// What is no tensor, such as None, is left out.
+/// Leaves out any value that holds no tensor, such as None.
 inline void add_to_group(TensorGroup& group, const std::string& name, const c10::IValue& value) {
   if (value.isTensor()) add_to_group(group, name, value.toTensor());
   if (value.isTuple()) add_to_group(group, name, value.toTupleRef().elements().asArrayRef());
@@ -96,21 +72,20 @@ TensorGroup group_of(const T& value) {
   return group;
 }
 
-/// Guessing among several could score the wrong one.
-inline at::Tensor chosen_output(const TensorGroup& outputs, const OutputChoice& choice) {
+/// Returns the output to score. Among several it needs a name, because a guess could score the wrong one.
+inline at::Tensor chosen_output(const TensorGroup& outputs, const std::optional<std::string>& name) {
   TORCH_CHECK_VALUE(!outputs.tensors.empty(), "evaluate: the model must give a tensor, got none");
   const bool is_bare = outputs.form == TensorGroup::Form::tensor;
-  if (outputs.tensors.size() == 1 && (!choice.name || (is_bare && choice.name == "0"))) return outputs.tensors[0];
-  const at::Tensor* const found = choice.name ? outputs.find(*choice.name) : nullptr;
+  if (outputs.tensors.size() == 1 && (!name || (is_bare && name == "0"))) return outputs.tensors[0];
+  const at::Tensor* const found = name ? outputs.find(*name) : nullptr;
   TORCH_CHECK_VALUE(found, "evaluate: output must be ",
                     is_bare ? "unset for a model that gives one tensor" : "one of " + c10::Join(", ", outputs.names),
-                    ", got ", choice.name ? in_quotes(*choice.name) : "none");
+                    ", got ", name ? in_quotes(*name) : "none");
   return *found;
 }
 
 }  // namespace detail
 
-/// A value of the same type, with `change` applied to each tensor in it. The original stays as it is.
 template <class T, class Change>
 T with_each_tensor(const T& value, const Change& change) {
   if constexpr (std::same_as<T, at::Tensor>) {
@@ -144,10 +119,10 @@ T with_each_tensor(const T& value, const Change& change) {
 
 namespace detail {
 
-/// The model's inputs, and the arguments of the metrics' `update` after the model's output.
+/// Holds the model's inputs, and the arguments of the metrics' `update` after the model's output.
 template <class Inputs>
 struct SplitBatch {
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): The argument is moved.
   SplitBatch(Inputs first, at::Tensor second = {}, at::Tensor third = {}, at::Tensor fourth = {})
       : inputs(std::move(first)), rest{std::move(second), std::move(third), std::move(fourth)} {}
 

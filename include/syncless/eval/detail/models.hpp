@@ -1,23 +1,14 @@
-// How each kind of model is called, and put in eval mode. Kinds are known by their members, so that a program
-// includes the headers of only those that it uses.
+// Calls each kind of model, and puts it in eval mode. A kind is recognised by its members, so that a program need
+// include the headers of only those kinds that it uses.
 #pragma once
 
+#include <ATen/Context.h>
 #include <ATen/core/function_schema.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <functional>
 #include <iomanip>
-#include <limits>
-#include <optional>
 #include <sstream>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
-#include <vector>
 
-#include "syncless/eval/values.hpp"
+#include "syncless/eval/detail/values.hpp"
 
 namespace syncless::detail {
 
@@ -56,7 +47,7 @@ std::optional<at::Device> device_of_weights(const Module& module) {
   return std::nullopt;
 }
 
-/// A tuple goes in as it is if the function takes one, and otherwise as several arguments.
+/// Passes a tuple whole if the function takes one, and otherwise as several arguments.
 template <class Function, class Inputs>
 auto call_with(Function&& function, Inputs& inputs) {
   if constexpr (std::invocable<Function, Inputs&>) {
@@ -67,6 +58,7 @@ auto call_with(Function&& function, Inputs& inputs) {
   }
 }
 
+/// Calls a model, and keeps it in eval mode meanwhile. This one is for callables, and other kinds specialise it.
 template <class Model>
 class Runner {
  public:
@@ -121,7 +113,7 @@ class Runner<Model> {
   explicit Runner(Model& model) : model_(model) {
     TORCH_CHECK_VALUE(model.find_method("forward"), "evaluate: the model must have a forward method, got none");
     for (auto module : model.modules()) {
-      if (!module.hasattr("training")) continue;  // it is frozen
+      if (!module.hasattr("training")) continue;  // A frozen module has no mode.
       undo_.add(
           [module, was_training = module.attr("training")]() mutable { module.setattr("training", was_training); });
       module.setattr("training", false);
@@ -130,7 +122,7 @@ class Runner<Model> {
 
   std::optional<at::Device> device() const { return device_of_weights(model_); }
 
-  /// A tuple, list or dict goes in whole if `forward` starts with one, and otherwise by position or by keyword.
+  /// Passes a tuple, list or dict whole if the first parameter is one, and otherwise by position or by keyword.
   template <class Inputs>
   TensorGroup run(Inputs& inputs) {
     const TensorGroup group = group_of(inputs);
@@ -159,7 +151,7 @@ class Runner<Model> {
   Undo undo_;
 };
 
-/// What the JSON of a PyTorch tree spec says of its leaves: their number, and their keys if they all have one.
+/// Reads the JSON of a PyTorch tree spec. It returns an empty tensor for each leaf, with its key if all have one.
 inline TensorGroup leaves_of(const std::string& spec) {
   TensorGroup group;
   std::istringstream text(spec);
@@ -191,10 +183,7 @@ template <AotiPackage Model>
 class Runner<Model> {
  public:
   explicit Runner(Model& model)
-      : model_(model), inputs_(leaves_of(model.get_call_spec()[0])), outputs_(leaves_of(model.get_call_spec()[1])) {
-    // Without this, a package reads a batch of another shape or dtype out of bounds.
-    setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", /*overwrite=*/0);
-  }
+      : model_(model), inputs_(leaves_of(model.get_call_spec()[0])), outputs_(leaves_of(model.get_call_spec()[1])) {}
 
   /// The metadata names only the kind of device. With several GPUs, the weights tell which one the package is on.
   std::optional<at::Device> device() const {
@@ -224,7 +213,7 @@ class Runner<Model> {
     try {
       return {outputs_.form, outputs_.names, model_.run(flat)};
     } catch (const std::runtime_error& error) {
-      // The package prints its reason, and throws none.
+      // The package prints its reason, but leaves it out of the exception.
       std::string shapes;
       for (const at::Tensor& tensor : flat)
         shapes += c10::str(shapes.empty() ? "" : ", ", tensor.toString(), tensor.sizes());

@@ -1,18 +1,13 @@
 // Brings the tensors of batches to the device.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-#include <c10/core/Event.h>
 #include <c10/core/StreamGuard.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
-
-#include <optional>
 
 #include "syncless/detail/engine/stream.hpp"
 
 namespace syncless::detail {
 
-/// A pinned tensor is read where it lies, and others go through a pinned copy.
+/// Uploads a pinned tensor directly, and any other through a pinned copy.
 class Uploader {
  public:
   explicit Uploader(at::Device device) : device_(device), done_(device.type()) {}

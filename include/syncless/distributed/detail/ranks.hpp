@@ -1,23 +1,21 @@
-// The two collectives that reducing needs. Every rank must call them with equal sizes: c10d aborts otherwise.
+// The two collectives that `reduce` needs. Every rank must call them with equal sizes, or c10d aborts.
 #pragma once
 
-#include <ATen/core/Tensor.h>
 #include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
 
-#include <algorithm>
-#include <cstdint>
-#include <optional>
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
-#include <vector>
 
 #include "syncless/detail/engine/host_reads.hpp"
 
 namespace syncless::detail {
 
-/// Which kind of device carries the data depends on the group alone, since a rank without data has none.
+template <class T>
+concept RankGroup = std::derived_from<T, c10d::Backend> || std::derived_from<T, c10d::ProcessGroup>;
+
+/// Wraps a group of ranks. The group alone decides which kind of device carries the data, because a rank without data
+/// has no device of its own.
 class Ranks {
  public:
   Ranks(c10d::Backend& backend, at::Device of_state)
@@ -30,7 +28,7 @@ class Ranks {
   int64_t size() const { return backend_.getSize(); }
   at::Device device() const { return device_; }
 
-  /// A row for each rank, of its flat tensor padded to `length`.
+  /// Returns a row for each rank, which holds that rank's flat tensor padded to `length`.
   at::Tensor gather(const at::Tensor& ours, int64_t length) const {
     std::vector<at::Tensor> input{at::constant_pad_nd(moved(ours, device_), {0, length - ours.numel()})};
     at::Tensor all = at::empty({size(), length}, input[0].options());
@@ -39,12 +37,12 @@ class Ranks {
     return all;
   }
 
-  /// A row for each rank, on the host.
+  /// Returns a row of numbers for each rank, on the host.
   at::Tensor gather(const std::vector<int64_t>& ours) const {
     return read_on_host(gather(at::tensor(ours, at::kLong), static_cast<int64_t>(ours.size())));
   }
 
-  /// In place, of a contiguous tensor on `device()`.
+  /// Replaces a contiguous tensor on `device()` with its sum over the ranks.
   void sum(const at::Tensor& values) const {
     std::vector<at::Tensor> tensors{values};
     backend_.allreduce(tensors)->wait();

@@ -1,14 +1,7 @@
 // Draws a square matrix as coloured cells.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include "syncless/io/svg.hpp"
+#include "syncless/io/detail/svg.hpp"
 
 namespace syncless::detail {
 
@@ -17,10 +10,10 @@ struct HeatMap {
   std::string title;
   std::string x_label;
   std::string y_label;
-  std::vector<std::string> labels;  // of the rows, and of the columns
-  std::vector<double> cells;        // by row; none is negative
+  std::vector<std::string> labels;  // They name both the rows and the columns.
+  std::vector<double> cells;        // They are listed row by row, and none is negative.
 
-  Plot draw() const {
+  std::string draw() const {
     const auto count = static_cast<double>(labels.size());
     double highest = 0;
     for (const double value : cells) highest = is_finite(value) ? std::max(highest, value) : highest;
@@ -71,12 +64,12 @@ struct HeatMap {
 
   static double middle(size_t index) { return static_cast<double>(index) + 0.5; }
 
-  /// Only 0 and NaN are white.
+  /// Returns the shade of a value. Every finite value above 0 gets some colour, however small it is.
   static int level(double value, double highest) {
     return is_finite(value) && value > 0 ? static_cast<int>(std::ceil(value / highest * kLevels)) : 0;
   }
 
-  /// From white to dark blue, with falling lightness, so that it also works in grey.
+  /// The shades go from white to dark blue. Each is darker than the last, so that the map also works in grey.
   static std::string colour(int level) {
     const double t = static_cast<double>(level) / kLevels;
     const auto channel = [&](double dark, double bend) {

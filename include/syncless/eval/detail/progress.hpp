@@ -1,20 +1,10 @@
-// One line on a terminal: how far a run is, its rate, the time left, and running values. It never waits.
+// Shows on one line how far a run is, its rate, the time left, and its results so far. It never waits.
 #pragma once
 
-#include <c10/util/Exception.h>
-
-#include <algorithm>
 #include <chrono>
-#include <cmath>
-#include <cstdint>
-#include <exception>
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
 
 #include "syncless/core/any_metric.hpp"
-#include "syncless/detail/text/characters.hpp"
+#include "syncless/detail/text/table.hpp"
 
 namespace syncless::detail {
 
@@ -25,7 +15,7 @@ inline std::string format_duration(double seconds) {
          two_digits(whole % 60);
 }
 
-/// `values` shows only the results that are single numbers.
+/// Returns the text of the bar. It shows only those of `values` that are single numbers.
 inline std::string progress_line(int64_t done, std::optional<int64_t> total, double seconds, const Results& values) {
   constexpr int64_t kBarWidth = 20;
   const double rate = static_cast<double>(done) / seconds;
@@ -45,7 +35,7 @@ inline std::string progress_line(int64_t done, std::optional<int64_t> total, dou
 
 class ProgressBar {
  public:
-  /// Without `out` it does nothing.
+  /// If `out` is null, the bar does nothing.
   ProgressBar(std::ostream* out, std::optional<int64_t> total) : out_(out), total_(total) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -54,25 +44,25 @@ class ProgressBar {
     if (out_ != nullptr && done_ > 0) *out_ << "\r\33[K" << std::flush;
   }
 
-  /// Comes after each batch.
+  /// Counts a batch, and redraws the line at most ten times a second.
   void advance(const AnyMetric& metrics) {
     ++done_;
     if (out_ == nullptr || seconds() < next_line_) return;
     next_line_ = seconds() + 0.1;
     refresh_values(metrics);
-    // The terminal cuts a long line, while wrapping is off.
+    // Wrapping is turned off meanwhile, so that the terminal cuts a long line.
     *out_ << "\r\33[?7l" << progress_line(done_, total_, seconds(), values_) << "\33[K\33[?7h" << std::flush;
   }
 
  private:
-  /// The final result repeats any warning.
+  /// Drops warnings, because the final result repeats them.
   struct Silence : c10::WarningHandler {
     void process(const c10::Warning& /*warning*/) override {}
   };
 
   double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
-  /// A result of many kept samples is slow, so the values get at most half a percent of the time.
+  /// Spends at most half a percent of the time on the values, because a result of many kept samples is slow to find.
   void refresh_values(const AnyMetric& metrics) {
     const double before = seconds();
     try {
