@@ -160,7 +160,8 @@ TEST_CASE("bad options and shapes are refused at once") {
               "MulticlassF1Score: num_classes must be from 2 to 16777216, got 1");
   CHECK_ERROR(sl::MulticlassAccuracy({.num_classes = 3, .top_k = 4}), "top_k must be from 1 to num_classes (3), got 4");
   CHECK_ERROR(sl::MulticlassRecall({.num_classes = 3, .zero_division = 2}), "zero_division must be 0, 1 or NaN, got 2");
-  CHECK_ERROR(sl::MulticlassConfusionMatrix({.num_classes = 1000000}), "num_classes must be at most 32768");
+  CHECK_ERROR(sl::MulticlassConfusionMatrix({.num_classes = 1000000}), "num_classes must be from 2 to 32768");
+  CHECK_ERROR(sl::RandScore({.num_classes = 1}), "from 2 to 32768, got 1");
   CHECK_ERROR(sl::MeanMetric({.nan_strategy = kNan}), "nan_strategy must be a mode or a number");
   CHECK_ERROR(sl::Variance({.correction = -1}), "correction must be finite and at least 0, got -1");
   CHECK_ERROR(sl::MeanSquaredError().update(at::ones({3, 1}), at::ones({3})),

@@ -38,7 +38,8 @@ def fault_of(ours, theirs):
         return "a public header must leave it to its .ipp file"
     if "detail" in theirs.parts[1:]:
         owner = Path(*theirs.parts[: theirs.parts.index("detail")])
-        if owner.name not in ("core", "formula") and not ours.with_suffix("").is_relative_to(owner):
+        is_shared = owner.name in ("core", "formula") or (owner.name, ours.parts[0]) == ("timing", "eval")
+        if not is_shared and not ours.with_suffix("").is_relative_to(owner):
             return "it is internal to another folder"
     if folder_of(ours) == folder_of(theirs) or rank[folder_of(theirs)] < rank[folder_of(ours)]:
         return None

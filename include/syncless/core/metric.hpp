@@ -57,19 +57,18 @@ class TypedMetric : public Base {
   /// Returns the result of all data since the last reset, in new float64 tensors on the host.
   ///
   /// It waits for the device once, or twice if the metric keeps samples. It throws if an update had bad values.
-  Result compute() const { return (*convert_)(this->results()); }
+  Result compute() const { return convert_(this->results()); }
 
   /// Starts to copy the state to the host. Only `get()` of what this returns can wait.
-  Pending<Result> compute_async() const { return this->results_async().then(*convert_); }
+  Pending<Result> compute_async() const { return this->results_async().then(convert_); }
 
   /// Returns the result on the state's device, without waiting. It is NaN where `compute()` would throw.
-  Result compute_on_device() const { return (*convert_)(this->results_on_device()); }
+  Result compute_on_device() const { return convert_(this->results_on_device()); }
 
   /// Adds a batch as `update` does, and returns the result of this batch alone as `compute_on_device` would.
   Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
     Result result;
-    this->forward_results({&first, &second, &third, &fourth},
-                          [&](Results all) { result = (*convert_)(std::move(all)); });
+    this->forward_results({&first, &second, &third, &fourth}, [&](Results all) { result = convert_(std::move(all)); });
     return result;
   }
 
@@ -77,14 +76,10 @@ class TypedMetric : public Base {
   using Parent = TypedMetric;  // `SYNCLESS_DEFINE` calls the constructor of this.
 
   /// \private Replaces the function that makes a `Result` of the named tensors.
-  void convert_by(std::function<Result(Results)> convert) {
-    convert_ = std::make_shared<const Convert>(std::move(convert));
-  }
+  void convert_by(std::function<Result(Results)> convert) { convert_ = std::move(convert); }
 
  private:
-  using Convert = std::function<Result(Results)>;
-  detail::CopiedOnMove<std::shared_ptr<const Convert>> convert_ =
-      std::make_shared<const Convert>(detail::result_as<Result>);
+  detail::CopiedOnMove<std::function<Result(Results)>> convert_{detail::result_as<Result>};
 };
 
 /// Any single metric. A `Metric` holds any of its subclasses by value.

@@ -5,8 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <memory>
+#include <functional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -26,15 +25,15 @@ class Results {
   /// A name and its tensor.
   using Entry = std::pair<std::string, at::Tensor>;
 
-  /// The names of the classes along the last dimension of some results, by the name of the result.
-  using ClassNames = std::map<std::string, std::shared_ptr<const std::vector<std::string>>, std::less<>>;
+  /// Gives the names of the classes along the last dimension of the result with this name, or none.
+  using ClassNames = std::function<std::span<const std::string>(std::string_view)>;
 
   /// Makes empty results.
   Results() = default;
   /// Makes results from a list in braces, such as `{{"mean", mean}, {"max", highest}}`.
   Results(std::initializer_list<Entry> entries) : entries_(entries) {}
   /// Makes results from their entries, and the names of the classes of those that have some.
-  explicit Results(std::vector<Entry> entries, std::shared_ptr<const ClassNames> class_names = nullptr)
+  explicit Results(std::vector<Entry> entries, ClassNames class_names = nullptr)
       : entries_(std::move(entries)), class_names_(std::move(class_names)) {}
 
   /// Returns the tensor with this name, or throws an error that lists the names.
@@ -60,9 +59,7 @@ class Results {
   /// Returns the names of the classes along the last dimension of this result, if it has any. They last as long as the
   /// results.
   std::span<const std::string> class_names(std::string_view name) const {
-    if (!class_names_) return {};
-    const auto found = class_names_->find(name);
-    return found == class_names_->end() ? std::span<const std::string>() : *found->second;
+    return class_names_ ? class_names_(name) : std::span<const std::string>();
   }
 
  private:
@@ -71,7 +68,7 @@ class Results {
   }
 
   std::vector<Entry> entries_;
-  std::shared_ptr<const ClassNames> class_names_;
+  ClassNames class_names_;
 };
 
 /// Prints a table with a line for each number or vector, and for each row of a matrix. Classes that have names get

@@ -12,7 +12,7 @@ struct CopiedOnMove : T {
   CopiedOnMove() = default;
   CopiedOnMove(T value) : T(std::move(value)) {}
   // Declaring these two leaves the class without move operations.
-  CopiedOnMove(const CopiedOnMove&) = default;
+  CopiedOnMove(const CopiedOnMove&) noexcept = default;
   CopiedOnMove& operator=(const CopiedOnMove&) = default;
   ~CopiedOnMove() = default;
 };

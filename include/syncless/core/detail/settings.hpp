@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cstdint>
 #include <cstring>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -55,10 +54,11 @@ std::string spelled(const T& option) {
   } else if constexpr (requires { option.has_value(); }) {
     return option ? spelled(*option) : "None";
   } else {
-    static_assert(std::ranges::range<T>,
-                  "syncless: an option must be a number, enum or string, or an optional or vector of them");
+    static_assert(
+        requires { option.begin(); },
+        "syncless: an option must be a number, enum or string, or an optional or vector of them");
     using Item = typename T::value_type;
-    if constexpr (std::is_arithmetic_v<Item> && std::ranges::contiguous_range<T>) {
+    if constexpr (std::is_arithmetic_v<Item> && requires { option.data(); }) {
       constexpr size_t kMostListed = 8;
       const std::string_view bytes(reinterpret_cast<const char*>(option.data()), option.size() * sizeof(Item));
       if (option.size() > kMostListed)

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <any>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ namespace syncless::detail {
 /// The named tensors of one result. A result of one tensor has the empty name.
 using NamedTensors = std::vector<Results::Entry>;
 
+/// The names of the classes along the last dimension of some results.
+using ClassNamesByResult = std::map<std::string, std::shared_ptr<const std::vector<std::string>>, std::less<>>;
+
 struct MetricDefinition {
   std::string class_name;
   std::shared_ptr<const Statistic> statistic;
@@ -37,7 +41,7 @@ struct MetricDefinition {
   bool needs_host = false;
 
   /// For the parts of the result that have an entry for each class.
-  Results::ClassNames class_names = {};
+  ClassNamesByResult class_names = {};
 };
 
 /// `result` takes what the statistic's `read` gives and returns a tensor or `NamedTensors`. It uses only

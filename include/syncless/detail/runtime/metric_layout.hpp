@@ -64,8 +64,12 @@ class MetricLayout {
       places_[i].summary = first_with.try_emplace({places_[i].set, places_[i].entry}, i).first->second;
     for (const std::string& line : spec_.description) (description_ += line) += '\n';
     if (spec_.class_names.empty()) return;
-    class_names_ = std::make_shared<Results::ClassNames>();
-    for (const auto& [name, classes] : spec_.class_names) class_names_->emplace(spec_.with_affixes(name), classes);
+    const auto all = std::make_shared<ClassNamesByResult>();
+    for (const auto& [name, classes] : spec_.class_names) all->emplace(spec_.with_affixes(name), classes);
+    class_names_ = [all](std::string_view name) {
+      const auto found = all->find(name);
+      return found == all->end() ? std::span<const std::string>() : *found->second;
+    };
   }
 
   const MetricSpec& spec() const { return spec_; }
@@ -74,7 +78,7 @@ class MetricLayout {
   size_t set_of(size_t member) const { return places_[member].set; }
   const Consumers& consumers(size_t input_set) const { return consumers_[input_set]; }
   StateSize size() const { return size_; }
-  std::shared_ptr<const Results::ClassNames> class_names() const { return class_names_; }
+  const Results::ClassNames& class_names() const { return class_names_; }
 
   /// The statistic sets, with those of resamples in a random order that depends only on `key`. The key 0 changes
   /// nothing. Metrics that drew alike join as if they had not, once each one's resamples are shuffled with a key of its
@@ -256,7 +260,7 @@ class MetricLayout {
   std::vector<Consumers> consumers_;  // by input set
   std::vector<StatisticSet> sets_;
   StateSize size_;
-  std::shared_ptr<Results::ClassNames> class_names_;
+  Results::ClassNames class_names_;
   std::vector<Place> places_;  // by member, like the labels
   std::vector<std::string> labels_;
   std::string description_;

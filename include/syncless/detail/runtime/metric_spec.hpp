@@ -188,8 +188,8 @@ struct MetricSpec {
   std::vector<Member> members;
   std::vector<Resamples> resamples;
   std::vector<Output> outputs;
-  Results::ClassNames class_names;  // by names without the prefix and postfix
-  std::string prefix;               // of every result's name
+  ClassNamesByResult class_names;  // by names without the prefix and postfix
+  std::string prefix;              // of every result's name
   std::string postfix;
   /// The classes, and the options that shape the state. Equal descriptions mean equal layouts of state.
   std::vector<std::string> description;
