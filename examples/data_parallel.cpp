@@ -1,6 +1,7 @@
 // Trains a linear classifier on several processes, and reduces its metrics over them after each epoch.
 //   store=$(mktemp -u); for rank in 0 1; do data_parallel $rank 2 $store & done; wait
 #include <ATen/ATen.h>
+#include <ATen/Parallel.h>
 
 #include <iostream>
 #include <string>

@@ -1,4 +1,6 @@
 // What the shared suite cannot show of segmentation, image and box metrics.
+#include <syncless/detail/statistics/by_sample.hpp>
+
 #include "support/support.hpp"
 
 TEST_SUITE_BEGIN("images");

@@ -1,5 +1,6 @@
 // Options past their limits, memory that runs out, and what fuzzing has found.
 #include <c10/core/CPUAllocator.h>
+#include <syncless/io/detail/checkpoint_format.hpp>
 
 #include <syncless/io/checkpoint.hpp>
 

@@ -1,4 +1,7 @@
 // What the shared suite cannot show of audio, retrieval and clustering metrics.
+#include <syncless/metrics/clustering/detail/assignment.hpp>
+#include <syncless/metrics/clustering/detail/expected_information.hpp>
+
 #include "support/cases.hpp"
 
 TEST_SUITE_BEGIN("signals_and_rankings");

@@ -1,3 +1,5 @@
+#include <syncless/wrappers/detail/resampling.hpp>
+
 #include "support/cases.hpp"
 #include "support/wrapped.hpp"
 

@@ -44,7 +44,7 @@ class SourceKernel : public Kernel {
   }
 
  protected:
-  Layout layout_;
+  BatchLayout layout_;
   cuda::Shape shape_{};
   std::string source_;
 };
