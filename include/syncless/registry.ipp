@@ -20,7 +20,7 @@ inline const std::map<std::string_view, Factory>& factories() {
   return all;
 }
 
-/// The names that take a `task`, such as "Accuracy", each with its classes by task.
+/// Returns the names that take a `task` option, such as "Accuracy", each with a map from task to class name.
 inline const std::map<std::string_view, std::map<std::string_view, std::string_view>>& task_forms() {
   static const auto all = [] {
     std::map<std::string_view, std::map<std::string_view, std::string_view>> forms;
@@ -36,6 +36,7 @@ inline const std::map<std::string_view, std::map<std::string_view, std::string_v
   return all;
 }
 
+/// Makes the class that the option `task` selects, with the defaults that TorchMetrics gives it.
 inline Metric make_for_task(std::string_view name, OptionMap options) {
   const std::map<std::string_view, std::string_view>& classes = task_forms().at(name);
   const auto task = options.extract("task");

@@ -16,7 +16,7 @@ inline MetricSpec composed_spec(CompositionalMetric::Function function, const st
   spec.combine([function = std::move(function)](const std::vector<NamedTensors>& found) {
     std::vector<at::Tensor> values;
     values.reserve(found.size());
-    // Copies, which the function may change.
+    // The function gets copies, because it may change them.
     for (const NamedTensors& parts : found)
       values.push_back(only_part(CompositionalMetric::kName, parts).to(at::kDouble, false, /*copy=*/true));
     return NamedTensors{{"", function(values)}};

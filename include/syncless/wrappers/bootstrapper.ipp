@@ -1,11 +1,5 @@
 #include <ATen/ops/stack.h>
 #include <ATen/ops/where.h>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/statistics/by_sample.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
@@ -16,7 +10,8 @@
 namespace syncless {
 namespace detail {
 
-/// Linear, without NaN, which sorts last. `at::nanquantile` would wait to check its arguments.
+/// Returns linearly interpolated quantiles along dimension 0, skipping NaN, which sorts last. `at::nanquantile` would
+/// wait for the device to check its arguments.
 inline at::Tensor quantiles_of_defined(const at::Tensor& values, const std::vector<double>& fractions) {
   const at::Tensor sorted = sorted_with_nan_last(values);
   const at::Tensor last = values.isnan().logical_not_().sum(0, /*keepdim=*/true, at::kDouble).sub_(1).clamp_min_(0);
@@ -30,6 +25,7 @@ inline at::Tensor quantiles_of_defined(const at::Tensor& values, const std::vect
   return at::stack(each);
 }
 
+/// Returns the requested summaries of the resamples. They are NaN wherever the result on the whole data is.
 inline NamedTensors summarise(const NamedTensors& whole, const NamedTensors& resampled,
                               const BootStrapper::Options& options) {
   NamedTensors parts;
@@ -51,7 +47,8 @@ inline NamedTensors summarise(const NamedTensors& whole, const NamedTensors& res
   return parts;
 }
 
-/// The smallest that the members name, since some that weigh elements also weigh rows.
+/// Returns the shape of the weight tensor. Without one, it returns the shape of lowest rank that a member asks for,
+/// because some members that weigh elements can also weigh rows.
 inline std::vector<int64_t> weight_shape(const std::vector<Member>& members, const Call& call) {
   if (call.weight().dim() > 0) return call.weight().sizes().vec();
   std::optional<std::vector<int64_t>> smallest;
@@ -62,6 +59,8 @@ inline std::vector<int64_t> weight_shape(const std::vector<Member>& members, con
   return smallest.value_or(std::vector<int64_t>());
 }
 
+/// Emits the number of samples, and then the arguments of each resample, whose weight says how often each sample was
+/// drawn.
 inline void resample(const Call& call, const std::vector<int64_t>& shape, const at::Tensor& earlier,
                      const BootStrapper::Options& options, InputTransform::Emit emit) {
   const int64_t samples = shape.empty() ? 1 : shape[0];
@@ -80,8 +79,8 @@ inline void resample(const Call& call, const std::vector<int64_t>& shape, const 
                });
 }
 
-/// The input sets are the count of samples, then the resamples. The base also gets the data as it is, to report bad
-/// values.
+/// Builds a spec whose derived input sets are the number of samples, followed by the resamples. One more copy of the
+/// base gets the original data, so that it can report bad values.
 inline MetricSpec bootstrap_spec(const MetricSpec& base, const BootStrapper::Options& options) {
   expect_count(BootStrapper::kName, "num_bootstraps", options.num_bootstraps, 2, BootStrapper::kMaxBootstraps);
   for (const double fraction : options.quantile) expect_fraction(BootStrapper::kName, "quantile", fraction);

@@ -1,11 +1,3 @@
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "syncless/wrappers/classwise.hpp"
 #include "syncless/wrappers/detail/specs.hpp"
 

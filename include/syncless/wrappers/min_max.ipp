@@ -1,9 +1,5 @@
 #include <ATen/ops/fmax.h>
 #include <ATen/ops/fmin.h>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/statistics/extreme.hpp"
 #include "syncless/wrappers/detail/specs.hpp"
@@ -14,6 +10,7 @@ namespace detail {
 
 inline constexpr const char* kMinMaxName = "MinMaxMetric";
 
+/// Stacks the results into a vector. It throws unless each is a single number.
 inline at::Tensor numbers_of(const Results& values) {
   std::vector<at::Tensor> numbers;
   for (const auto& [name, value] : values) {

@@ -4,7 +4,8 @@
 namespace syncless {
 namespace detail {
 
-/// A weight with the shape of the last input is split like it. Any other goes to every output.
+/// Returns the arguments for each output. A weight with the shape of the last input is split too, and any other weight
+/// goes to every output whole.
 inline std::vector<Arguments> split_outputs(const Call& call, const MultioutputWrapper::Options& options) {
   std::vector<Arguments> input_sets(options.num_outputs, arguments_of(call));
   const int inputs = static_cast<int>(call.inputs.size()) - 1;

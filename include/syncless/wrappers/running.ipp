@@ -5,6 +5,7 @@
 namespace syncless {
 namespace detail {
 
+/// Gives a window or a decay to every member except the counters of input transforms.
 inline MetricSpec with_recency(MetricSpec spec, std::string_view wrapper, Recency recency, const std::string& option) {
   for (Member& member : spec.members) {
     if (member.role == Member::Role::counter) continue;

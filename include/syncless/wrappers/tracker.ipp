@@ -1,12 +1,4 @@
 #include <ATen/ops/full_like.h>
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/wrappers/detail/specs.hpp"
 #include "syncless/wrappers/tracker.hpp"

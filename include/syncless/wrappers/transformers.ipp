@@ -1,9 +1,4 @@
 #include <ATen/ops/where.h>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/wrappers/detail/specs.hpp"
 #include "syncless/wrappers/transformers.hpp"
@@ -38,7 +33,7 @@ SYNCLESS_API void binarise_target(AnyMetric& metric, double threshold) {
   const char* const name = "BinaryTargetTransformer";
   TORCH_CHECK_VALUE(!is_nan(threshold), name, ": threshold must be a number, got NaN");
   const auto binarise = [threshold](const at::Tensor& target) {
-    // ATen would round the threshold to a half, or integers to float32.
+    // Without this conversion, ATen would round the threshold to half precision, or integer targets to float32.
     const at::Tensor exact = target.to(exact_real_dtype(target.scalar_type()));
     return target.is_floating_point() ? at::where(exact.isnan(), exact, exact.gt(threshold)) : exact.gt(threshold);
   };

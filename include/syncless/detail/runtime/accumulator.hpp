@@ -1,14 +1,6 @@
 // Feeds updates to the state of one statistic set.
 #pragma once
 
-#include <any>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "syncless/detail/engine/backends.hpp"
 #include "syncless/detail/engine/state.hpp"
 #include "syncless/detail/runtime/label_shapes.hpp"
@@ -17,13 +9,15 @@
 
 namespace syncless::detail {
 
+/// Owns the state of one statistic set, and takes an update through its stages: `check`, `make_ready`, `isolate` and
+/// `commit`.
 class Accumulator {
  public:
-  /// An update for which all that may throw or compile is done, and which has changed nothing yet.
+  /// Holds an update that has been checked, compiled and bound to its inputs, but has not yet changed the state.
   struct ReadyUpdate {
     Inputs inputs() const { return extended ? Inputs(extended->all) : given; }
 
-    /// Frees what an update that has been isolated no longer needs.
+    /// Frees the inputs, which an update no longer needs once it has been isolated.
     void release_inputs() {
       given = {};
       squeezed.reset();
@@ -34,26 +28,27 @@ class Accumulator {
     UpdatePlan* plan = nullptr;
     uint64_t binding = 0;
     Inputs given;
-    // These are apart, so that an update without them has little to set up.
+    /// These three are on the heap, so that an update that does not need them has little to set up.
     std::unique_ptr<OwnedInputs> squeezed;
     std::unique_ptr<OwnedInputs> extended;
     std::unique_ptr<State::Isolated> isolated;
   };
 
-  /// `set` outlives this.
+  /// The set must outlive the accumulator.
   Accumulator(const StatisticSet& set, bool is_original) : set_(&set), state_(set.layout, is_original) {}
 
   State& state() { return state_; }
   const State& state() const { return state_; }
 
-  /// Checks all but the shapes. `device` is the one expected, if any, and becomes that of the tensors.
+  /// Checks everything but the shapes. The tensors must be on `device` if it has a value, and otherwise they set it.
   void check(Inputs inputs, std::optional<at::Device>& device) const {
     const Call call = call_to(set_->entries.front(), inputs);
     call.expect_valid_number_as_weight();
     call.expect_one_device(device);
   }
 
-  /// `original` is this, or the accumulator of the statistic set that this one's is a copy of.
+  /// Checks the shapes, and finds and binds a plan. `original` owns the plans: it is this accumulator, or that of the
+  /// set which this one copies.
   [[gnu::always_inline]] ReadyUpdate make_ready(Inputs given, at::Device device, Accumulator& original) {
     ReadyUpdate ready;
     if (set_->takes_labels) ready.squeezed = without_spare_dimensions(*set_, given);
@@ -67,8 +62,8 @@ class Accumulator {
     return ready;
   }
 
-  /// Runs the update into a row of its own, if that `is_wanted` or the state could not take it in place.
-  /// The state is allocated.
+  /// Runs the update into a row of its own, if the caller wants that or the state cannot take it in place. The state
+  /// must already be allocated.
   [[gnu::always_inline]] void isolate(ReadyUpdate& ready, bool is_wanted) {
     if (ready.isolated) return;
     const StateLayout& layout = *set_->layout;
@@ -77,13 +72,14 @@ class Accumulator {
     if (is_wanted || layout.recency.window > 0 || run_allocates) ready.isolated = run_isolated(ready);
   }
 
-  /// Allocates no tensor.
+  /// Adds the update to the state. It allocates no tensor, so it cannot run out of device memory halfway.
   void commit(const ReadyUpdate& ready) {
     if (ready.isolated) return state_.add(*ready.isolated);
     state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
   }
 
-  /// Commits to a copy of the state, so that CUDA loads libtorch's kernels for a window or a decay, which may wait.
+  /// Commits the update to a copy of the state. This makes CUDA load libtorch's kernels for a window or a decay now,
+  /// because loading them may wait.
   void warm_up(const ReadyUpdate& ready) const {
     const Recency recency = set_->layout->recency;
     if (recency == Recency() || ready.original != this || !state_.device().is_cuda() || is_capturing(state_.device()))
@@ -100,6 +96,7 @@ class Accumulator {
     return {entry.metric, set_->arguments, inputs, set_->takes_complex};
   }
 
+  /// Returns the inputs with the statistics' temporaries inserted before the weight.
   std::unique_ptr<OwnedInputs> extend(Inputs inputs, at::Device device) {
     const PlainMode plain;
     auto extended = std::make_unique<OwnedInputs>();
@@ -148,7 +145,7 @@ class Accumulator {
   }
 
   [[gnu::cold, gnu::noinline]] UpdatePlan& add_plan(Inputs inputs, const Backend& backend, PlanCache& cache) const {
-    // Any scalar is traced as a number that needs float64.
+    // A plan for any scalars is traced with numbers that need float64, so that it is exact for all of them.
     const Input number = 0.1;
     std::vector<const Input*> numbers(inputs.size(), &number);
     if (inputs.back()->is_absent()) numbers.back() = inputs.back();
@@ -175,7 +172,7 @@ class Accumulator {
   const StatisticSet* set_;
   State state_;
   PlanCache cache_;
-  std::vector<int> first_temporaries_;  // by entry, in the latest call
+  std::vector<int> first_temporaries_;  ///< Holds the input index of each entry's first temporary in the latest call.
 };
 
 }  // namespace syncless::detail

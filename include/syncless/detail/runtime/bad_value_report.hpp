@@ -1,16 +1,10 @@
-// What the bad values that the device counted do to a result.
+// Turns the bad values that the kernels counted into errors, warnings and NaN results.
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
 #include <c10/util/Exception.h>
 
-#include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 
 #include "syncless/core/statistic.hpp"
 #include "syncless/detail/engine/kernel.hpp"
@@ -18,13 +12,15 @@
 
 namespace syncless::detail {
 
-/// An error lasts until `reset()`. Only a NaN that propagates leaves a window with its update.
+/// Decides what one statistic's bad values mean for its result. An error lasts until `reset()`, but a NaN that
+/// propagates is forgotten once its update leaves the window. The fields must be on the host, except for
+/// `spoil_result_on_device`.
 struct BadValueReport {
   const Statistic& statistic;
-  const FieldValues& all;
-  const FieldValues& recent;
+  const FieldValues& all;     ///< These fields cover all updates.
+  const FieldValues& recent;  ///< These cover only the window, if there is one.
 
-  /// The text of the first error, if there is one. For fields on the host, like all but `spoil_result_on_device`.
+  /// Returns the text of the first error, if there is one.
   std::optional<std::string> error() const {
     for (const BadValueSpec& bad_value : errors()) {
       if (count(all, bad_value) > 0)
@@ -47,12 +43,14 @@ struct BadValueReport {
     }
   }
 
+  /// Returns whether the bad values make the result NaN.
   bool spoil_result() const {
     const auto occurred = [&](const BadValueSpec& bad_value) { return count(all, bad_value) > 0; };
     return propagates_nan() || std::any_of(errors().begin(), errors().end(), occurred);
   }
 
-  /// The same as a 0-dim tensor, without waiting. Undefined if it is known to be false.
+  /// Returns `spoil_result` as a 0-dim tensor, without waiting. The tensor is undefined if the answer is known to be
+  /// false.
   at::Tensor spoil_result_on_device() const {
     if (uses_host_loops(all.view.values.device()))
       return spoil_result() ? at::scalar_tensor(true, at::kBool) : at::Tensor();
@@ -63,7 +61,8 @@ struct BadValueReport {
   }
 
  private:
-  /// Such a NaN belongs to no one position, so it is not counted and cannot be left out.
+  /// Returns whether a sum is NaN, as infinities of both signs make it. That NaN belongs to no single position, so it
+  /// is not counted and cannot be left out.
   bool has_undefined_sum() const {
     for (size_t i = 0; i < recent.declared.size(); ++i) {
       if (recent.declared[i].kind != FieldSpec::Kind::total) continue;

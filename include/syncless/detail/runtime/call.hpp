@@ -1,26 +1,22 @@
-// The checks that the host makes on every update. They read shapes and dtypes, never a tensor's values.
+// Checks options, and the arguments of every update, on the host. The checks never read a tensor's values.
 #pragma once
 
 #include <c10/util/Exception.h>
 
-#include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "syncless/core/input.hpp"
 
 namespace syncless::detail {
 
-/// The most outputs, labels, or classes that are each scored against the rest.
+/// Limits the number of outputs, of labels, and of classes that are each scored against the rest.
 inline constexpr int64_t kMaxOutputs = int64_t{1} << 22;
 
-/// The longest row whose formulas do not use `class_index`. A GPU counts along a row in an int.
+/// Limits the length of a row whose formulas do not use `class_index`, because a GPU counts along a row in an int.
 inline constexpr int64_t kLongestRow = int64_t{1} << 30;
 
-/// Spells the valid indices for an error's text. It may be called before `count` has been checked.
+/// Describes the valid indices for an error message. It may be called before `count` has been checked.
 inline std::string indices_below(int64_t count) {
   return "from 0 to " + std::to_string(std::max<int64_t>(count, 1) - 1);
 }
@@ -48,13 +44,13 @@ inline void expect_positive(std::string_view metric, const char* option, double 
   TORCH_CHECK_VALUE(is_finite(value) && value > 0, metric, ": ", option, " must be finite and above 0, got ", value);
 }
 
-/// Whether `shape` is `rows` without the dimension `dim`.
+/// Returns whether `shape` equals `rows` without the dimension `dim`.
 inline bool is_without(at::IntArrayRef shape, at::IntArrayRef rows, int64_t dim) {
   return rows.size() == shape.size() + 1 && dim >= 0 && dim < static_cast<int64_t>(rows.size()) &&
          rows.slice(0, dim) == shape.slice(0, dim) && rows.slice(dim + 1) == shape.slice(dim);
 }
 
-/// The dimension after the first at which `shape` is `expected` with a size of 1 put in, if it is that.
+/// Returns a dimension of size 1, other than the first, whose removal turns `shape` into `expected`, if there is one.
 inline std::optional<int64_t> unit_dimension(at::IntArrayRef shape, at::IntArrayRef expected) {
   for (int64_t dim = 1; dim < std::ssize(shape); ++dim) {
     if (shape[dim] == 1 && is_without(expected, shape, dim)) return dim;
@@ -62,22 +58,23 @@ inline std::optional<int64_t> unit_dimension(at::IntArrayRef shape, at::IntArray
   return std::nullopt;
 }
 
-/// Whether `labels` is the shape of `scores` but for a size of 1 in place of several classes at `dim`.
+/// Returns whether `labels` equals `scores`, except that it has size 1 at `dim`, where `scores` has several classes.
 inline bool has_unit_for_classes(at::IntArrayRef labels, at::IntArrayRef scores, int64_t dim) {
   return labels.size() == scores.size() && dim >= 1 && dim < std::ssize(scores) && labels[dim] == 1 &&
          scores[dim] > 1 && labels.slice(0, dim) == scores.slice(0, dim) &&
          labels.slice(dim + 1) == scores.slice(dim + 1);
 }
 
-/// The arguments of an update, of which some are made for it and the rest are the caller's.
+/// Owns the inputs that were made for an update, and lists them in `all` together with the caller's.
 struct OwnedInputs {
   std::vector<Input> made;
   std::vector<const Input*> all;
 };
 
+/// Pairs the inputs of an update with their names, so that a failed check can say which argument is wrong.
 struct Call {
   std::string_view metric;
-  std::span<const std::string> arguments;  // one name per input
+  std::span<const std::string> arguments;  ///< There is one name for each input.
   Inputs inputs;
   bool takes_complex = false;
 
@@ -94,7 +91,8 @@ struct Call {
     }
   }
 
-  /// `expected` is the metric's device, if it has one, and becomes that of the tensors.
+  /// Checks that the tensors are readable and on one device. That must be `expected` if it has a value, and is
+  /// otherwise stored in it.
   void expect_one_device(std::optional<at::Device>& expected) const {
     expect_readable();
     std::optional<size_t> first;
@@ -119,14 +117,14 @@ struct Call {
                       ": weight must be finite and at least 0, got ", number);
   }
 
-  /// The shape of the first input without dimension 1.
+  /// Returns the shape of the first input without dimension 1.
   std::vector<int64_t> shape_of_rows() const {
     std::vector<int64_t> shape = inputs[0]->sizes().vec();
     if (shape.size() > 1) shape.erase(shape.begin() + 1);
     return shape;
   }
 
-  /// The size of dimension 0 of an input, if it has one.
+  /// Returns a shape with only dimension 0 of an input, or an empty shape for a scalar.
   std::vector<int64_t> shape_of_samples(int input = 0) const {
     return inputs[input]->sizes().slice(0, inputs[input]->dim() > 0 ? 1 : 0).vec();
   }
@@ -148,12 +146,12 @@ struct Call {
                       inputs[input]->sizes());
   }
 
-  /// The weight is one number, or one for each element of the input.
+  /// Checks that the weight is one number, or has one element for each element of the input.
   void expect_weight_like(int input) const {
     if (weight().dim() > 0) expect_same_shape(static_cast<int>(inputs.size()) - 1, input);
   }
 
-  /// The inputs before the weight are all given and have one shape.
+  /// Checks that the inputs before the weight are all given and have the same shape.
   void expect_alike() const {
     for (int input = 0; input + 1 < static_cast<int>(inputs.size()); ++input) {
       expect_given(input);
@@ -171,7 +169,8 @@ struct Call {
                       ", got ", inputs[input]->sizes());
   }
 
-  /// The inputs have one shape, with rows along dimension 1 whose length is the option's value.
+  /// Checks that the inputs have the same shape, with size `length` in dimension 1. `option` names where that length
+  /// came from.
   void expect_rows(int64_t length, const char* option) const {
     expect_alike();
     const at::IntArrayRef shape = inputs[0]->sizes();
@@ -179,20 +178,20 @@ struct Call {
                       " (", option, ") in dimension 1, got the shape ", shape);
   }
 
-  /// The weight is one number, or one for each row of the first input.
+  /// Checks that the weight is one number, or has one element for each row of the first input.
   void expect_weight_by_row() const {
     TORCH_CHECK_VALUE(weight().dim() == 0 || is_without(weight().sizes(), inputs[0]->sizes(), 1), metric,
                       ": weight must have the shape of ", arguments[0], ", ", inputs[0]->sizes(),
                       ", without dimension 1, got ", weight().sizes());
   }
 
-  /// Rows, with a weight for each row or each element.
+  /// Checks the inputs as `expect_rows` does, and allows a weight for each row or for each element.
   void expect_columns(int64_t length, const char* option) const {
     expect_rows(length, option);
     weight().dim() == inputs[0]->dim() ? expect_weight_like(0) : expect_weight_by_row();
   }
 
-  /// Inputs are [samples], or [samples, outputs]. Several series are never mixed into one.
+  /// Checks that the inputs are [samples] or [samples, outputs], so that several series are never mixed into one.
   void expect_series(int64_t outputs) const {
     expect_given(0);
     outputs == 1 && inputs[0]->dim() <= 1 ? expect_elements() : expect_columns(outputs, "num_outputs");
@@ -200,14 +199,14 @@ struct Call {
                       " must have the shape [samples] or [samples, num_outputs], got ", inputs[0]->sizes());
   }
 
-  /// For results with an entry for each sample, where a weight has no meaning.
+  /// Checks that the weight is absent or bool. Other weights mean nothing in a result with an entry for each sample.
   void expect_mask() const {
     TORCH_CHECK_VALUE(weight().is_absent() || weight().dtype() == at::kBool, metric,
                       ": weight must be a bool mask where the result has an entry for each sample, got ",
                       weight().dtype());
   }
 
-  /// `preds` holds a row of scores for each element of `target`.
+  /// Checks that `preds` holds a row of scores for each element of `target`.
   void expect_scores(int64_t class_dim, std::optional<int64_t> classes) const {
     expect_given(kPreds);
     expect_given(kTarget);

@@ -1,20 +1,9 @@
-// A metric is a statistic and a pure function of it.
+// Defines a metric as a statistic and a pure function of it, and has helpers for such functions.
 #pragma once
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/where.h>
-
-#include <algorithm>
-#include <any>
-#include <functional>
-#include <map>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/pass.hpp"
 #include "syncless/core/results.hpp"
@@ -23,29 +12,31 @@
 
 namespace syncless::detail {
 
-/// The named tensors of one result. A result of one tensor has the empty name.
+/// Holds the tensors of one result with their names. If there is only one tensor, its name is empty.
 using NamedTensors = std::vector<Results::Entry>;
 
-/// The names of the classes along the last dimension of some results.
+/// Maps the name of a result to the names of the classes along its last dimension.
 using ClassNamesByResult = std::map<std::string, std::shared_ptr<const std::vector<std::string>>, std::less<>>;
 
+/// Pairs a statistic with the functions that turn its fields into a result.
 struct MetricDefinition {
   std::string class_name;
   std::shared_ptr<const Statistic> statistic;
   std::function<NamedTensors(const FieldValues&)> result;
-  /// The rest of the result. With kept samples it gets host tensors, and may read them; otherwise it must not wait.
+  /// Completes what `result` returned. If the statistic keeps samples, it gets host tensors and may read them.
+  /// Otherwise it must not wait.
   std::function<NamedTensors(NamedTensors)> finish = nullptr;
-  /// Whether a NaN input shows in its own entry of the result, so that the others can stay.
+  /// Says whether a NaN input shows in its own entry of the result, so that the other entries stay valid.
   bool shows_nan_in_place = false;
-  /// Whether `result` reads fixed-size state on the host, so that it cannot serve a device.
+  /// Says whether `result` reads fixed-size state on the host, and so cannot run on a device.
   bool needs_host = false;
 
-  /// For the parts of the result that have an entry for each class.
+  /// Names the classes of those parts of the result that have an entry for each class.
   ClassNamesByResult class_names = {};
 };
 
-/// `result` takes what the statistic's `read` gives and returns a tensor or `NamedTensors`. It uses only
-/// operations that never wait, so that it can serve any device.
+/// Defines a metric. `result` takes what the statistic's `read` returns, and returns a tensor or `NamedTensors`. It
+/// must use only operations that never wait, so that it can run on any device.
 template <class Concrete, class Function>
 MetricDefinition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
@@ -75,7 +66,7 @@ inline at::Tensor nan_unless(const at::Tensor& is_defined, const at::Tensor& val
   return at::where(is_defined, value, kNan);
 }
 
-/// The sample standard deviation along dimension 0, without NaN. `mean` is their `nanmean(0)`.
+/// Returns the sample standard deviation along dimension 0, skipping NaN. `mean` must be `values.nanmean(0)`.
 inline at::Tensor spread_of_defined(const at::Tensor& values, const at::Tensor& mean) {
   const at::Tensor freedom = values.isnan().logical_not_().sum(0).sub_(1);
   return nan_unless(freedom.gt(0), (values - mean).square_().nansum(0) / freedom).sqrt_();

@@ -1,16 +1,12 @@
-// What the statistics of one call must agree on, where its inputs are labels and scores.
+// Makes the statistics of one call agree on the shapes of its labels and scores.
 #pragma once
-
-#include <algorithm>
-#include <memory>
-#include <optional>
 
 #include "syncless/detail/runtime/call.hpp"
 #include "syncless/detail/runtime/statistic_set.hpp"
 
 namespace syncless::detail {
 
-/// The dimension of an input that all of the statistic set's statistics can spare, if there is one.
+/// Returns the dimension of size 1 that every statistic of the set would drop from an input, if there is one.
 inline std::optional<int64_t> common_spare_dimension(const StatisticSet& set, Inputs inputs, int input) {
   const Call call{{}, set.arguments, inputs};
   const std::optional<int64_t> dim = set.entries.front().statistic->spare_dimension(call, input);
@@ -20,7 +16,7 @@ inline std::optional<int64_t> common_spare_dimension(const StatisticSet& set, In
   return dim && std::all_of(set.entries.begin(), set.entries.end(), agrees) ? dim : std::nullopt;
 }
 
-/// The inputs with labels of [N, 1, ...] viewed as [N, ...], and likewise their weight. Null if none changes.
+/// Returns the inputs with labels and weights of shape [N, 1, ...] viewed as [N, ...], or null if no input changes.
 inline std::unique_ptr<OwnedInputs> without_spare_dimensions(const StatisticSet& set, Inputs inputs) {
   std::unique_ptr<OwnedInputs> squeezed;
   for (int input = 0; input < std::ssize(inputs); ++input) {
@@ -39,7 +35,8 @@ inline std::unique_ptr<OwnedInputs> without_spare_dimensions(const StatisticSet&
   return squeezed;
 }
 
-/// Scores have their classes in one dimension. If metrics name different ones whose sizes happen to fit, one is wrong.
+/// Checks that all metrics name the same class dimension. Scores have only one, so if the metrics differ, one of them
+/// is wrong even where the sizes happen to fit.
 inline void expect_one_class_dim(const StatisticSet& set, Inputs inputs) {
   const int64_t rank = inputs[kPreds]->dim();
   if (rank <= inputs[kTarget]->dim()) return;

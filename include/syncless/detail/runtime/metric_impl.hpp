@@ -1,24 +1,17 @@
-// What every metric, collection and wrapper holds. A lone metric is a collection of one.
+// Implements every metric, collection and wrapper. A single metric is treated as a collection with one member.
 #pragma once
-
-#include <array>
-#include <memory>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/runtime/metric_state.hpp"
 #include "syncless/detail/runtime/result_names.hpp"
 
 namespace syncless::detail {
 
+/// Holds the state behind an `AnyMetric`, and rebuilds it when the spec changes.
 class MetricImpl {
  public:
   explicit MetricImpl(MetricSpec spec) : state_(std::move(spec)) {}
 
-  /// Returns the state, which follows the draft first, or starts anew after a move.
+  /// Returns the state. It first rebuilds the state if there is a draft, or restarts it if it was moved from.
   [[gnu::always_inline]] MetricState& state() {
     if (draft_ || state_.is_empty()) [[unlikely]]
       catch_up();
@@ -35,7 +28,8 @@ class MetricImpl {
     return copy;
   }
 
-  /// Returns the spec for `outer` to build on. That gets a state of its own, so this one must have no data to lose.
+  /// Returns the spec for the wrapper or collection `outer` to build on. That gets a new state, so this throws if the
+  /// metric has data that would be lost.
   MetricSpec spec_for(std::string_view outer) const {
     TORCH_CHECK_VALUE(!holds_data, outer, ": metric must be new or reset, got a ", state_.class_name(), " with data");
     MetricSpec placed = spec();
@@ -43,19 +37,19 @@ class MetricImpl {
     return placed;
   }
 
-  /// Becomes what the spec says, without data.
+  /// Replaces the state with an empty one for the given spec.
   void rebuild(MetricSpec spec) {
     state_ = MetricState(std::move(spec));
     draft_.reset();
   }
 
-  /// Rebuilds the metric as a wrapper. A member added later would not be wrapped, so none can be.
+  /// Rebuilds the metric as a wrapper, and seals it, because a member added later would not be wrapped.
   void wrap(MetricSpec spec) {
     rebuild(std::move(spec));
     is_sealed = true;
   }
 
-  /// Returns the spec, to be changed. The metric follows it at its next use, so that many changes cost one rebuild.
+  /// Returns a spec to edit. The metric is rebuilt from it at its next use, so that many changes cost one rebuild.
   MetricSpec& draft() {
     if (!draft_ || draft_.use_count() > 1) draft_ = std::make_shared<MetricSpec>(spec_for(state_.class_name()));
     return *draft_;
@@ -74,7 +68,8 @@ class MetricImpl {
     if (action == Action::update) holds_data = is_sealed = true;
   }
 
-  /// Gives `take` the results of this batch alone. The batch counts only if that returns.
+  /// Updates the metric, and passes the results of this batch alone to `take`. If `take` throws, the batch is not
+  /// counted.
   void forward(Inputs inputs, c10::function_ref<void(Results)> take) {
     expect_results_on_device("forward");
     apply(inputs, Action::update, [&](std::span<const StateView> batches) {
@@ -89,7 +84,8 @@ class MetricImpl {
     return results;
   }
 
-  /// A member's error goes to `handle` if there is one, and that member's results are then NaN.
+  /// Computes the results on the host. If `handle` is given, it gets a member's error, and that member's results are
+  /// NaN.
   Results results(ErrorHandler handle = {}) {
     state().expect_no_capture("compute");
     const PlainMode plain;
@@ -120,9 +116,9 @@ class MetricImpl {
     return values;
   }
 
-  uint64_t merges = 0;       ///< How many merges have shuffled resamples.
-  bool holds_data = false;   ///< Whether it has had data since the last reset.
-  bool is_sealed = false;    ///< Whether it is too late to add a member.
+  uint64_t merges = 0;       ///< Counts the merges that shuffled resamples, so that each gets a new key.
+  bool holds_data = false;   ///< Says whether the metric has had data since the last reset.
+  bool is_sealed = false;    ///< Says whether it is too late to add a member.
   ResultNames member_names;  ///< Only a collection uses this and `size_bound`.
   StateSize size_bound;
 

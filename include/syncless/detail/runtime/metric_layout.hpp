@@ -1,21 +1,11 @@
-// A spec with its members sorted into statistic sets, and how results follow from their states. It holds no data and
-// never changes, so copies of a metric and its pending results share it.
+// Sorts the members of a spec into statistic sets, and computes their results from views of the states.
 #pragma once
 
 #include <ATen/ops/full.h>
 #include <ATen/ops/where.h>
 
-#include <algorithm>
-#include <any>
-#include <map>
-#include <memory>
-#include <numeric>
 #include <random>
-#include <span>
-#include <string>
 #include <tuple>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/host_reads.hpp"
 #include "syncless/detail/runtime/bad_value_report.hpp"
@@ -24,24 +14,26 @@
 
 namespace syncless::detail {
 
-/// The memory that a metric takes before it has kept any sample.
+/// Measures the memory that a metric takes before it has kept any sample.
 struct StateSize {
-  static constexpr int64_t kMostValues = int64_t{1} << 31;  // 16 GiB
+  static constexpr int64_t kMostValues = int64_t{1} << 31;  ///< This many take 16 GiB.
   static constexpr int64_t kMostBuffers = int64_t{1} << 22;
 
   bool fits() const { return values <= kMostValues && buffers <= kMostBuffers; }
   StateSize operator+(const StateSize& other) const { return {values + other.values, buffers + other.buffers}; }
 
   int64_t values = 0;
-  int64_t buffers = 0;  // of samples
+  int64_t buffers = 0;  ///< Counts the buffers for kept samples.
 };
 
-/// Takes a metric's label and the text of an error in its data.
+/// Receives a metric's label and the text of an error in its data.
 using ErrorHandler = c10::function_ref<void(const std::string&, const std::string&)>;
 
+/// Knows where each member of a spec has its fields. It holds no data and never changes, so copies of a metric and its
+/// pending results share it.
 class MetricLayout {
  public:
-  /// What takes the arguments of one input set.
+  /// Lists the statistic sets and the input transforms that read one input set.
   struct Consumers {
     std::vector<size_t> sets;
     std::vector<size_t> transforms;
@@ -80,9 +72,9 @@ class MetricLayout {
   StateSize size() const { return size_; }
   const Results::ClassNames& class_names() const { return class_names_; }
 
-  /// The statistic sets, with those of resamples in a random order that depends only on `key`. The key 0 changes
-  /// nothing. Metrics that drew alike join as if they had not, once each one's resamples are shuffled with a key of its
-  /// own.
+  /// Returns the indices of the statistic sets, with the resamples in a random order that depends only on `key`. The
+  /// key 0 keeps the order. Metrics that made the same random draws merge as if their draws were independent, once each
+  /// is shuffled with its own key.
   std::vector<size_t> shuffled_sets(uint64_t key) const {
     std::vector<size_t> members(places_.size());
     std::iota(members.begin(), members.end(), 0);
@@ -100,17 +92,17 @@ class MetricLayout {
     return order;
   }
 
-  /// The label of the first member that keeps samples.
+  /// Returns the label of the first member that keeps samples, or null.
   const std::string* sample_keeper() const {
     return label_of_first([](const MetricDefinition& definition) { return definition.statistic->keeps_samples(); });
   }
 
-  /// The same for a result that needs the host.
+  /// Returns the label of the first member whose result needs the host, or null.
   const std::string* host_reader() const {
     return label_of_first([](const MetricDefinition& definition) { return definition.needs_host; });
   }
 
-  /// The fields of a member for all updates, or for those in its window.
+  /// Returns the fields of a member, either for all updates or only for those in its window.
   FieldValues fields(size_t member, const StateView& view, bool in_window, std::any& summary) const {
     const StatisticSet& set = sets_[places_[member].set];
     const StatisticSet::Entry& entry = set.entries[places_[member].entry];
@@ -118,8 +110,8 @@ class MetricLayout {
     return {{entry.statistic->fields(), set.slots(entry), view, first, summary, entry.statistic->is_custom()}};
   }
 
-  /// From a view of each statistic set whose fixed-size part is on the host. Bad values throw, unless there is a
-  /// handler for them: then their member's results are NaN.
+  /// Computes the results from one view for each statistic set, whose fixed-size part must be on the host. Bad values
+  /// throw, unless there is a handler, in which case their member's results are NaN.
   Results on_host(std::span<const StateView> views, ErrorHandler handle = {}) const {
     std::vector<bool> is_nan(places_.size());
     std::vector<NamedTensors> found =
@@ -144,7 +136,8 @@ class MetricLayout {
     });
   }
 
-  /// From views of fixed-size state on a device, without waiting. Bad values make their member's results NaN.
+  /// Computes the results from fixed-size state on a device, without waiting. Bad values make their member's results
+  /// NaN.
   Results on_device(std::span<const StateView> views, at::Device device) const {
     std::vector<at::Tensor> is_nan(places_.size());
     std::vector<NamedTensors> found =
@@ -161,10 +154,11 @@ class MetricLayout {
   }
 
  private:
+  /// Locates a member's statistic among the statistic sets.
   struct Place {
     size_t set;
     size_t entry;
-    size_t summary = 0;  // the first member with this entry
+    size_t summary = 0;  ///< Members with the same entry share the summary of the first, which has this index.
   };
 
   /// Gives each member its place, and returns the recency of each statistic set.
@@ -188,6 +182,7 @@ class MetricLayout {
     return recencies;
   }
 
+  /// Lays out the state of each statistic set. A set that copies an earlier one shares its layout.
   void lay_out_sets(const std::vector<Recency>& recencies) {
     std::map<std::tuple<std::vector<const Statistic*>, int64_t, double>, size_t> originals;
     std::vector<int64_t> copies(sets_.size());
@@ -214,6 +209,7 @@ class MetricLayout {
     return nullptr;
   }
 
+  /// Calls each member's result function, after showing its fields to `inspect`.
   template <class Inspect>
   std::vector<NamedTensors> member_results(std::span<const StateView> views, Inspect inspect) const {
     std::vector<std::any> summaries(places_.size());
@@ -228,6 +224,7 @@ class MetricLayout {
     return found;
   }
 
+  /// Turns the members' results into those that users see. `mark` may replace each tensor with NaN first.
   template <class Mark>
   Results presented(std::vector<NamedTensors> found, Mark mark) const {
     for (size_t i = 0; i < found.size(); ++i) {
@@ -243,7 +240,7 @@ class MetricLayout {
     return Results(std::move(parts), class_names_);
   }
 
-  /// A contiguous float64 tensor that shares memory with no state and no other result.
+  /// Returns a contiguous float64 tensor that shares memory with no state and no other result.
   static at::Tensor owned(const at::Tensor& tensor) {
     const bool is_shared = tensor.use_count() > 1 || tensor.storage().use_count() > 1;
     if (tensor.scalar_type() != at::kDouble || !tensor.is_contiguous() || (is_shared && !tensor.is_cpu()))
@@ -257,11 +254,11 @@ class MetricLayout {
 
   MetricSpec spec_;
   Presenter present_;
-  std::vector<Consumers> consumers_;  // by input set
+  std::vector<Consumers> consumers_;  ///< There is one for each input set.
   std::vector<StatisticSet> sets_;
   StateSize size_;
   Results::ClassNames class_names_;
-  std::vector<Place> places_;  // by member, like the labels
+  std::vector<Place> places_;  ///< Each member has one place and one label.
   std::vector<std::string> labels_;
   std::string description_;
 };

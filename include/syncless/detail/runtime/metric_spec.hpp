@@ -1,51 +1,44 @@
-// What a metric, collection or wrapper is made of. Wrappers only turn specs into other specs, so updating,
-// computing, checkpoints and reduction over ranks are written once for them all.
+// Describes what a metric, collection or wrapper is made of. Wrappers only turn specs into other specs, so updating,
+// computing, checkpoints and the reduction over ranks are written once for them all.
 #pragma once
 
 #include <c10/util/FunctionRef.h>
-
-#include <functional>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/runtime/definition.hpp"
 #include "syncless/detail/text/characters.hpp"
 
 namespace syncless::detail {
 
-/// The inputs of an update, and last its weight.
+/// Holds the inputs of an update, followed by its weight.
 using Arguments = std::vector<Input>;
 
-/// Makes other arguments from those of an update. Each set of arguments is a input set; input set 0 is the user's call.
+/// Derives new input sets from an existing one. An input set is one list of arguments, and set 0 is the user's call.
 struct InputTransform {
   std::string class_name;
-  /// Takes each of the new input sets in turn, so that they need not all exist at once.
+  /// Receives the new input sets one at a time, so that they need not all exist at once.
   using Emit = c10::function_ref<void(Arguments)>;
 
-  /// Emits the input sets from `first_input_set` on, without waiting. It also gets the result of the member `counter`,
-  /// if there is one.
+  /// Emits the input sets from `first_input_set` on, without waiting. Its tensor argument is the result of the member
+  /// `counter`, if there is one.
   std::function<void(const Call&, const at::Tensor&, Emit)> split;
   std::optional<size_t> counter = std::nullopt;
-  size_t input_set = 0;  // that it splits
+  size_t input_set = 0;  ///< The transform reads this input set.
   size_t first_input_set = 1;
 };
 
-/// Adjacent groups of members that differ only in their random draws, so that their order means nothing.
+/// Marks adjacent groups of members that differ only in their random draws, so that their order means nothing.
 struct Resamples {
   size_t first_member;
   size_t members_each;
   size_t count;
 };
 
+/// Places one metric in a spec, with its name, the input set that it reads, and its window or decay.
 struct Member {
   enum class Role : uint8_t {
     measure,
-    resample,  // another member reports its bad values
-    counter,   // of a input transform: it has no window or decay
+    resample,  ///< It reports no bad values, because another member does.
+    counter,   ///< It counts for an input transform, and never gets a window or a decay.
   };
 
   std::string name;
@@ -59,6 +52,7 @@ struct Member {
   }
 };
 
+/// Joins two names with a dot, unless one of them is empty.
 inline std::string joined(const std::string& outer, const std::string& inner) {
   return outer.empty() || inner.empty() ? outer + inner : outer + '.' + inner;
 }
@@ -66,13 +60,15 @@ inline std::string joined(const std::string& outer, const std::string& inner) {
 /// Turns the results of members into those that users see, without waiting.
 using Presenter = std::function<NamedTensors(std::span<NamedTensors>)>;
 
+/// Lists the members of a metric, the inputs that each reads, and how their results are named and combined.
 struct MetricSpec {
-  /// `arguments` names those of `update`, the weight included.
+  /// Makes a spec without members. `arguments` names the arguments of `update`, including the weight.
   MetricSpec(std::string_view name, std::vector<std::string> arguments)
       : class_name(name), input_sets{std::move(arguments)} {
     describe("");
   }
 
+  /// Makes a spec with one member, which takes `inputs` and a weight.
   MetricSpec(const MetricDefinition& definition, std::vector<std::string> inputs)
       : MetricSpec(definition.class_name, std::move(inputs)) {
     input_sets[0].emplace_back("weight");
@@ -88,7 +84,7 @@ struct MetricSpec {
     description.push_back(setting.empty() ? class_name : class_name + ' ' + setting);
   }
 
-  /// Adds the lines of another spec, each after `context`.
+  /// Appends the description of `inner`, with `context` in front of each line.
   void describe(const std::string& context, const MetricSpec& inner) {
     for (const std::string& line : inner.description) description.push_back(context + line);
   }
@@ -99,14 +95,14 @@ struct MetricSpec {
                       " that takes (", c10::Join(", ", inner.arguments()), ")");
   }
 
-  /// Adds input sets of the first input transform, and returns the first of them. They come before any that `include`
-  /// adds.
+  /// Adds input sets for the first input transform to emit, and returns the index of the first one. They must come
+  /// before any sets that `include` adds.
   size_t add_input_sets(const std::vector<std::string>& names, size_t count = 1) {
     input_sets.insert(input_sets.end(), count, names);
     return input_sets.size() - count;
   }
 
-  /// Adds all that `inner` is made of, on one of these input sets. Its results come under `name`.
+  /// Adds everything that `inner` is made of, and feeds it from `input_set`. Its results appear under `name`.
   void include(const std::string& name, const MetricSpec& inner, size_t input_set = 0) {
     constexpr size_t kMostMembers = 1 << 18;
     TORCH_CHECK_VALUE(members.size() + inner.members.size() <= kMostMembers, class_name,
@@ -139,7 +135,8 @@ struct MetricSpec {
     if (!device) device = inner.device;
   }
 
-  /// Replaces the results with a function of them. It gets those of each included spec, without its name.
+  /// Replaces the results with a function of them. The function gets the results of each included spec, without the
+  /// name that it was included under.
   void combine(std::function<NamedTensors(std::vector<NamedTensors>)> function) {
     const auto present = [inner = std::move(outputs), function = std::move(function)](std::span<NamedTensors> found) {
       std::vector<NamedTensors> each;
@@ -171,11 +168,12 @@ struct MetricSpec {
     };
   }
 
+  /// Turns the results of a range of members into the results that appear under one name.
   struct Output {
     std::string name;
     size_t first_member;
     size_t members;
-    Presenter present;  // none for the result of one member as it is
+    Presenter present;  ///< It is empty if the result of a single member is used unchanged.
 
     NamedTensors of(std::span<NamedTensors> found) const {
       return present ? present(found.subspan(first_member, members)) : std::move(found[first_member]);
@@ -183,17 +181,17 @@ struct MetricSpec {
   };
 
   std::string class_name;
-  std::vector<std::vector<std::string>> input_sets;  // the names of the arguments of each
+  std::vector<std::vector<std::string>> input_sets;  ///< Each input set is a list of argument names.
   std::vector<InputTransform> transforms;
   std::vector<Member> members;
   std::vector<Resamples> resamples;
   std::vector<Output> outputs;
-  ClassNamesByResult class_names;  // by names without the prefix and postfix
-  std::string prefix;              // of every result's name
+  ClassNamesByResult class_names;  ///< Its keys lack the prefix and the postfix.
+  std::string prefix;              ///< This and `postfix` surround the name of every result.
   std::string postfix;
-  /// The classes, and the options that shape the state. Equal descriptions mean equal layouts of state.
+  /// Lists the classes, and the options that shape the state. Specs with equal descriptions have equal state layouts.
   std::vector<std::string> description;
-  std::optional<at::Device> device;  // that the state starts on
+  std::optional<at::Device> device;  ///< The state starts on this device.
 
  private:
   bool affixes_are_empty() const { return prefix.empty() && postfix.empty(); }

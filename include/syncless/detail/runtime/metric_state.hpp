@@ -1,17 +1,9 @@
-// The data of a metric layout: an accumulator for each of its statistic sets, all on one device.
+// Holds the data of a metric, and routes each update to the statistic sets that read it.
 #pragma once
 
 #include <ATen/TracerMode.h>
 #include <c10/util/FunctionRef.h>
 #include <c10/util/ScopeExit.h>
-
-#include <any>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "syncless/core/detail/copied_on_move.hpp"
 #include "syncless/detail/engine/host_reads.hpp"
@@ -23,9 +15,10 @@ namespace syncless::detail {
 
 enum class Action : uint8_t { prepare, update };
 
-/// Gets a view of an update alone for each statistic set, before the update counts.
+/// Receives, for each statistic set, a view that holds only the current update, before that is added to the state.
 using Preview = c10::function_ref<void(std::span<const StateView>)>;
 
+/// Owns one accumulator for each statistic set of a layout, all on the same device.
 class MetricState {
  public:
   explicit MetricState(MetricSpec spec) {
@@ -34,10 +27,10 @@ class MetricState {
     start(device);
   }
 
-  /// Whether there is no accumulator, as after a move.
+  /// Returns whether there is no accumulator, as after a move.
   bool is_empty() const { return accumulators_.empty(); }
 
-  /// Gives an empty set an accumulator without data for each statistic set.
+  /// Creates an accumulator without data for each statistic set.
   void start(std::optional<at::Device> device) {
     std::vector<Accumulator> fresh;
     fresh.reserve(metric_layout_->sets().size());
@@ -49,11 +42,11 @@ class MetricState {
 
   const std::shared_ptr<const MetricLayout>& metric_layout() const { return metric_layout_; }
   const std::string& class_name() const { return metric_layout_->spec().class_name; }
-  /// None until a tensor or `move_to` names one.
+  /// Returns the device, or nothing until an input tensor or `move_to` has chosen one.
   std::optional<at::Device> named_device() const { return device_; }
   at::Device device() const { return device_.value_or(at::kCPU); }
 
-  /// A call that throws changes no data, even if memory ran out.
+  /// Runs an update, or only prepares for one. A call that throws changes no data, even if memory ran out.
   void apply(Inputs inputs, Action action, Preview preview) {
     TORCH_CHECK(!at::tracer::impl::is_dispatch_enabled(), class_name(),
                 ": update must be called outside a TorchScript trace, which would not record it");
@@ -77,7 +70,7 @@ class MetricState {
     for (Accumulator& accumulator : accumulators_) accumulator.state().kept().reserve(samples);
   }
 
-  /// Returns the states as they were.
+  /// Moves the data to a device, and returns the previous states so that the move can be undone.
   std::vector<State> move_to(at::Device device) {
     device = device.is_cpu() ? at::Device(at::kCPU) : with_index(device);
     std::vector<State> moved;
@@ -88,7 +81,8 @@ class MetricState {
     return moved;
   }
 
-  /// `other` has the same description, and is on this device or has none. Its resamples are shuffled by `key`.
+  /// Merges `other`, with its resamples shuffled by `key`. It must have the same description, and be on this device or
+  /// have none.
   void merge(const MetricState& other, uint64_t key) {
     if (&other == this && key != 0) return merge(MetricState(other), key);
     expect_replayable("merge", Action::update, other.device_.value_or(device()));
@@ -105,7 +99,7 @@ class MetricState {
     return all;
   }
 
-  /// The resamples are shuffled by `key`.
+  /// Returns the whole state as flat tensors, with the resamples shuffled by `key`.
   std::vector<at::Tensor> tensors(uint64_t key) const {
     expect_no_capture("saving or reducing");
     const PlainMode plain;
@@ -132,7 +126,7 @@ class MetricState {
   }
 
  private:
-  /// A replay repeats only the work on the GPU.
+  /// Refuses a call that a CUDA graph is capturing but could not replay. A replay repeats only the work on the GPU.
   void expect_replayable(const char* call, Action action, at::Device device) const {
     if (action == Action::prepare || !is_capturing(device)) return;
     TORCH_CHECK(device.is_cuda() && device_, class_name(), ": ", call,
@@ -145,14 +139,15 @@ class MetricState {
     for (size_t i = 0; i < others.size(); ++i) std::swap(accumulators_[i].state(), others[i]);
   }
 
-  /// Allocates the state: on the device of the update's tensors, if it had any.
+  /// Allocates the state, on the device of the update's tensors if it had any, and otherwise on the host.
   void place(const std::optional<at::Device>& device) {
     if (device_) return;
     if (device) return void(move_to(*device));
     for (Accumulator& accumulator : accumulators_) accumulator.state().allocate_on_host();
   }
 
-  /// Lets the caller free inputs of another stream at once.
+  /// Keeps the inputs' memory until the current stream has read it, so that the caller can free tensors of another
+  /// stream at once.
   void keep_until_read(Inputs inputs) const {
     if (!device_ || !has_streams(*device_)) return;
     for (const Input* input : inputs) {
@@ -170,7 +165,7 @@ class MetricState {
     Download::reserve(values);
   }
 
-  /// `ready` has an entry for each statistic set.
+  /// Adds the update to every statistic set. `ready` has one entry for each.
   [[gnu::always_inline]] void commit(Inputs inputs, std::span<Accumulator::ReadyUpdate> ready, Preview preview) {
     keep_until_read(inputs);
     for (size_t i = 0; i < ready.size(); ++i) accumulators_[i].isolate(ready[i], static_cast<bool>(preview));
@@ -195,7 +190,7 @@ class MetricState {
 
   using InputSet = std::shared_ptr<const OwnedInputs>;
 
-  /// Calls `visit` with each statistic set that takes this input set, or a input set that input transforms make of it.
+  /// Calls `visit` for each statistic set that reads this input set, or one that input transforms derive from it.
   void for_each_set(size_t index, const InputSet& input_set,
                     c10::function_ref<void(size_t, const InputSet&)> visit) const {
     for (const size_t set : metric_layout_->consumers(index).sets) visit(set, input_set);
@@ -214,8 +209,8 @@ class MetricState {
     }
   }
 
-  /// Whether the copies of a statistic set would hold too much memory if all were staged before any had run. Each then
-  /// runs into a row of its own at once, and frees its weights and temporary tensors.
+  /// Returns whether the copies of a statistic set would hold too much memory if all were made ready before any ran. If
+  /// so, each runs into a row of its own at once, and frees its weights and temporaries.
   static bool runs_at_once(const StatisticSet& set, Inputs inputs, at::Device device) {
     if (set.copies == 1) return false;
     const auto size_of = [&](const Input* input) { return set.copies * c10::multiply_integers(input->sizes()); };
@@ -223,12 +218,13 @@ class MetricState {
            (set.has_temporaries && size_of(inputs.front()) > 1 << 22);
   }
 
+  /// Does the work of `apply` for a metric with several statistic sets or with input transforms.
   void apply_to_input_sets(Inputs inputs, Action action, Preview preview) {
     std::optional<at::Device> device = device_;
     std::vector<InputSet> input_sets(accumulators_.size());
     std::vector<Accumulator::ReadyUpdate> ready(accumulators_.size());
 
-    // If a later statistic set refuses the call, the device that an earlier one needed is not adopted.
+    // If a later statistic set refuses the call, this undoes the move to a device that an earlier one needed.
     std::vector<State> unplaced;
     auto undo = c10::make_scope_exit([&] {
       if (!unplaced.empty()) device_.reset();
@@ -269,7 +265,7 @@ class MetricState {
   std::optional<at::Device> device_;
 };
 
-/// Shows which results there are, and for state of a fixed size their shapes.
+/// Computes the results of an empty state. They show the names, and also the shapes if the state has a fixed size.
 inline Results results_without_data(MetricSpec spec) {
   spec.device.reset();
   const PlainMode plain;

@@ -2,8 +2,6 @@
 // same way for every statistic.
 #pragma once
 
-#include <span>
-
 #include "syncless/core/pass.hpp"
 #include "syncless/detail/engine/program_builder.hpp"
 #include "syncless/detail/runtime/temporaries.hpp"
@@ -11,6 +9,7 @@
 
 namespace syncless::detail {
 
+/// Adds the formulas of one traced pass to a `ProgramBuilder`.
 class PassEmitter {
  public:
   /// `slots` says where the statistic's fields lie in the state.
@@ -38,7 +37,7 @@ class PassEmitter {
       add_flag(bad_value, scope == Flag::weight ? is_bad : is_checked && is_bad && !has_nan);
       if (scope != Flag::weight) has_bad_value = has_bad_value || of_position(is_checked && is_bad);
     }
-    // A bad value has its own error, whatever NaN it leads to.
+    // A NaN that a bad value causes is not counted, because the bad value has its own error.
     const Mask meets_nan = has_nan || (undefined_terms() && !has_bad_value);
     if (mode != NanStrategy::ignore) add_flag(kNanInput, meets_nan);
 
@@ -48,7 +47,7 @@ class PassEmitter {
   }
 
  private:
-  /// Refuses what no back end could run, and makes cells outside their tables a bad value.
+  /// Refuses formulas that no back end could run, and flags a cell outside its table as a bad value.
   void check_custom_formulas() {
     StepList formulas;
     formulas.add(pass_.is_present_.node);
@@ -83,7 +82,7 @@ class PassEmitter {
     if (index == kNone) return pass_.derived_weight_;
     const Input& given = pass_.input(index);
     if (given.is_absent()) return 1;
-    // Beside scores a weight takes their precision, because an int64 attention mask must not slow the rows.
+    // With rows of scores, the weight takes their precision, so that an int64 attention mask does not slow them down.
     if (!pass_.read_mode_.finds_row_facts) pass_.is_wide_ |= dtype_for_weights(given) == at::kDouble;
     Number weight = pass_.replace_nan(index, pass_.read_input(index));
     pass_.is_present_ = pass_.is_present_ && weight != 0;
@@ -97,14 +96,14 @@ class PassEmitter {
     program_.add_flag(slots_[spec.count.index], slots_[spec.first_update.index], pass_.is_present_ && mask);
   }
 
-  /// Where a row counts as one position, a mask of its elements becomes whether it holds for any of them.
+  /// If a whole row counts as one position, reduces a mask of its elements to whether any of them is set.
   Mask of_position(const Mask& mask) const {
     const auto has_rows = [&](int index) { return pass_.input(index).dim() == pass_.read_mode_.rank; };
     return pass_.nan_scope_ == NanScope::row && varies_along_row(mask.node, has_rows) ? row_any(mask) : mask;
   }
 
-  /// Returns where a formula made a term NaN, or made it infinite and would so turn moments into NaN. If the NaN
-  /// strategy is a number, that number takes the place of such terms instead.
+  /// Returns where a formula made a term NaN, or made it infinite, which would turn moments into NaN. If the NaN
+  /// strategy is a number, that number replaces such terms.
   Mask undefined_terms() {
     if (!pass_.checks_) return Mask(false);
     const NanStrategy strategy = statistic_.nan_strategy();
@@ -125,7 +124,8 @@ class PassEmitter {
     return strategy.mode() == NanStrategy::disable ? Mask(false) : found;
   }
 
-  /// Terms are selected, never multiplied by 0, because what is left out may be NaN.
+  /// Adds one sink to the program. It leaves terms out with `select` and never multiplies them by 0, because they may
+  /// be NaN.
   void emit_sink(const Sink& sink, const Mask& is_kept, const Mask& has_nan, const Number& weight) {
     const auto& [x, y, amount] = sink.terms;
     const FieldSpec& field = statistic_.fields()[sink.field.index];

@@ -1,19 +1,14 @@
 // Keeps the results of named metrics from having the same name.
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "syncless/detail/runtime/metric_state.hpp"
 
 namespace syncless::detail {
 
-/// The names under which metrics have been included in one spec.
+/// Tracks the names under which metrics have been included in one spec.
 class ResultNames {
  public:
-  /// Throws if including `inner` under this name would repeat a name. It comes before each `spec.include`.
+  /// Throws if including `inner` under this name would repeat a name. Call it before each `spec.include`.
   void expect_new(const MetricSpec& spec, const std::string& name, const MetricSpec& inner) {
     for (size_t i = outputs_.size(); i < spec.outputs.size(); ++i) outputs_.emplace(spec.outputs[i].name, i);
     const auto expect = [&](bool is_new, const std::string& repeated) {
@@ -34,7 +29,8 @@ class ResultNames {
   }
 
  private:
-  /// A result's name starts with its metric's, so only metrics named like "a" and "a.b" can share one.
+  /// Returns the outputs whose results could clash with those under `name`. A result's name starts with its metric's,
+  /// so only metrics named like "a" and "a.b" can clash.
   std::vector<size_t> rivals_of(const std::string& name) const {
     std::vector<size_t> rivals;
     for (size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
@@ -47,6 +43,7 @@ class ResultNames {
     return rivals;
   }
 
+  /// Returns the names of the results of one output, which it finds by computing them without data.
   static std::vector<std::string> names_of(const MetricSpec& spec, size_t index) {
     MetricSpec part(spec.class_name, {});
     MetricSpec::Output& output = part.outputs.emplace_back(spec.outputs[index]);

@@ -1,33 +1,26 @@
-// The distinct statistics that get the same arguments and have the same recency. They share one state and one pass.
+// Groups statistics so that they can share one state and one pass over the inputs.
 #pragma once
 
-#include <any>
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <typeindex>
-#include <vector>
 
 #include "syncless/core/statistic.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
 
 namespace syncless::detail {
 
+/// Holds the distinct statistics that get the same arguments and have the same window or decay.
 struct StatisticSet {
+  /// Holds one statistic, and where its fields start among those of the set.
   struct Entry {
     std::shared_ptr<const Statistic> statistic;
-    std::string metric;  // that errors name
+    std::string metric;  ///< Errors name this metric.
     size_t first_field;
   };
 
   StatisticSet(size_t input_set_index, std::vector<std::string> names)
       : input_set(input_set_index), arguments(std::move(names)) {}
 
-  /// Returns the index of the entry, which equal statistics share.
+  /// Adds a statistic unless an equal one is present, and returns the index of its entry.
   size_t add(const std::shared_ptr<const Statistic>& statistic, const std::string& metric) {
     const Statistic& added = *statistic;
     const auto [found, is_new] = by_key_.try_emplace({typeid(added), added.key()}, entries.size());
@@ -42,7 +35,7 @@ struct StatisticSet {
     return found->second;
   }
 
-  /// Comes after the last `add`.
+  /// Gives every field its place in the state. Call it after the last `add`.
   void lay_out(Recency recency) {
     std::vector<FieldSpec> fields;
     for (const Entry& entry : entries)
@@ -55,7 +48,7 @@ struct StatisticSet {
   }
 
   size_t input_set;
-  std::vector<std::string> arguments;  // the last is the weight
+  std::vector<std::string> arguments;  ///< The last argument is the weight.
   std::vector<Entry> entries;
   bool has_temporaries = false;
   bool takes_complex = true;
@@ -63,17 +56,18 @@ struct StatisticSet {
   bool takes_any_scalars = true;
   std::shared_ptr<const StateLayout> layout;
 
-  /// Wrappers make copies of a statistic set, such as one for each resample. They all use the first one's layout, plans
-  /// and working memory.
+  /// Wrappers make copies of a statistic set, such as one for each resample. All copies use the layout, plans and
+  /// working memory of the first, which has this index.
   size_t original = 0;
-  int64_t copies = 1;  // the original included
+  int64_t copies = 1;  ///< The count includes the original.
 
-  /// Each `class_dim` that a metric of this input set has, with that metric's label. Only the input set's first
-  /// statistic set has them.
+  /// Maps each `class_dim` among the metrics of this input set to the label of a metric that has it. It is filled only
+  /// in the input set's first statistic set.
   std::map<int64_t, std::string> class_dims;
 
  private:
-  // Two custom statistics can have equal keys and different formulas, so their types count too.
+  /// Finds the entry of a statistic. The type is part of the key, because two custom statistics can have equal keys and
+  /// different formulas.
   std::map<std::pair<std::type_index, std::string_view>, size_t> by_key_;
   size_t field_count_ = 0;
 };

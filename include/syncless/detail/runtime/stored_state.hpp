@@ -1,9 +1,5 @@
-// Checks that tensors from outside can be the state of a metric layout, so that no later call reads out of bounds.
+// Checks that loaded tensors fit a metric's layout, so that no later call reads out of bounds.
 #pragma once
-
-#include <cstdint>
-#include <optional>
-#include <span>
 
 #include "syncless/detail/runtime/metric_layout.hpp"
 
@@ -15,7 +11,8 @@ inline size_t stored_tensor_count(const MetricLayout& metric_layout) {
   return count;
 }
 
-/// `buffers` has one for each kept field of the statistic set.
+/// Checks that each statistic's buffers are of a wide enough dtype and hold the same whole number of samples. `buffers`
+/// has one tensor for each kept field of the set.
 inline void expect_whole_samples(const StatisticSet& set, std::span<const at::Tensor> buffers) {
   for (const StatisticSet::Entry& entry : set.entries) {
     std::optional<int64_t> samples;
@@ -44,7 +41,8 @@ inline void expect_stored_state(const MetricLayout& metric_layout, std::span<con
     TORCH_CHECK_VALUE(rows.scalar_type() == at::kDouble && rows.numel() == layout.rows() * layout.size, metric,
                       ": the stored state must have ", layout.rows() * layout.size, " float64 values, got ",
                       rows.numel(), " of ", rows.scalar_type());
-    // A window finds its place by the count of updates, and errors show the others. Files are read on the host.
+    // The counts must be valid, because a window finds its place by the count of updates and error messages show the
+    // others. Only host tensors are checked, which covers all that come from files.
     for (int64_t row = 0; rows.is_cpu() && row < layout.rows(); ++row) {
       for (const double count : std::span(rows.const_data_ptr<double>() + row * layout.size, layout.first_data_sum)) {
         TORCH_CHECK_VALUE(!is_nan(count) && count >= 0 && count <= 0x1p53, metric,

@@ -1,31 +1,28 @@
-// The kernels that serve one kind of call, and the cache that finds them again without allocating.
+// Builds the kernels for one kind of call, and caches them so that later calls find them without allocating.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <list>
-#include <memory>
-#include <utility>
-#include <vector>
 
 #include "syncless/detail/engine/kernel.hpp"
 #include "syncless/detail/runtime/pass_emitter.hpp"
 
 namespace syncless::detail {
 
-/// All that a statistic's formulas may depend on in one input, apart from the precision of a number as the weight.
+/// Packs an input's rank, dtype and kind. Formulas may depend on nothing else in an input, except for the precision of
+/// a weight that is a number.
 inline uint32_t signature_of(const Input& input) {
   return static_cast<uint32_t>(input.dim()) << 16U | static_cast<uint32_t>(input.dtype()) << 8U |
          static_cast<uint32_t>(input.kind());
 }
 
+/// Owns the kernels that update one statistic set for inputs of one signature.
 class UpdatePlan {
  public:
-  /// A statistic's batch, and where its fields lie in the state.
+  /// Pairs a traced pass with the slots where its statistic's fields lie in the state.
   using Traced = std::pair<std::unique_ptr<Pass>, std::span<const int64_t>>;
 
-  /// A plan that `reads_any_scalars` serves all calls that have a weight if `inputs` has one, and otherwise all the
-  /// rest.
+  /// A plan that `reads_any_scalars` ignores signatures. It serves every call that agrees with `inputs` on whether a
+  /// weight is given.
   UpdatePlan(Inputs inputs, const Backend& backend, std::vector<Traced> all_traced, bool reads_any_scalars)
       : backend_(&backend), reads_any_scalars_(reads_any_scalars), weight_form_(form_of_weight(*inputs.back())) {
     for (const Input* input : inputs) signature_.push_back(signature_of(*input));
@@ -33,7 +30,7 @@ class UpdatePlan {
     std::vector<std::pair<ReadMode, ProgramBuilder>> passes;
     for (Traced& traced : all_traced) {
       const ReadMode& read_mode = traced.first->read_mode();
-      // Of the passes that read alike, all but the last are full.
+      // Among programs with the same read mode, only the last can still have room.
       const auto last =
           std::find_if(passes.rbegin(), passes.rend(), [&](const auto& other) { return other.first == read_mode; });
       ProgramBuilder* pass = last == passes.rend() || last->second.is_full() ? nullptr : &last->second;
@@ -59,14 +56,14 @@ class UpdatePlan {
 
   const Backend& backend() const { return *backend_; }
 
-  /// Returns the new count of `bindings()`.
+  /// Binds every kernel to the inputs, and returns the new value of `bindings()`.
   uint64_t bind(Inputs inputs, at::Device device) {
     ++bindings_;
     for (const auto& kernel : kernels_) kernel->bind(inputs, device);
     return bindings_;
   }
 
-  /// Tells one user of a shared plan whether another has bound it meanwhile.
+  /// Counts the calls of `bind`, so that one user of a shared plan can tell whether another has bound it since.
   uint64_t bindings() const { return bindings_; }
 
   void run(Inputs inputs, const Destination& state) {
@@ -76,7 +73,8 @@ class UpdatePlan {
   }
 
  private:
-  /// Whether the weight is absent, or else whether it is a number that float32 would round.
+  /// Returns whether the weight is a number that float32 would round or, in a plan for any scalars, whether it is
+  /// absent.
   bool form_of_weight(const Input& weight) const {
     return reads_any_scalars_ ? weight.is_absent() : weight.is_number() && !fits_float32(weight.number());
   }
@@ -89,7 +87,7 @@ class UpdatePlan {
   std::vector<std::unique_ptr<Kernel>> kernels_;
 };
 
-/// Kernels hold working memory, so a copy starts empty.
+/// Holds the plans of one accumulator. A copy starts empty, because kernels own working memory that it must not share.
 struct PlanCache {
   PlanCache() = default;
   PlanCache(const PlanCache& /*other*/) {}
@@ -98,7 +96,7 @@ struct PlanCache {
   PlanCache& operator=(PlanCache&&) = default;
   ~PlanCache() = default;
 
-  std::list<UpdatePlan> plans;  // staged updates point to them
+  std::list<UpdatePlan> plans;  ///< A list keeps addresses stable for the ready updates that point to plans.
 };
 
 }  // namespace syncless::detail

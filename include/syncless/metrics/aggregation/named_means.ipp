@@ -5,7 +5,7 @@
 namespace syncless {
 namespace detail {
 
-/// The sum of one of the many scalars of a call, any of which may be absent.
+/// Sums one of the named scalars of a call, and skips the calls in which it is absent.
 class NamedSum : public SumStatistic {
  public:
   NamedSum(const NamedMeansOptions& options, int index)
@@ -24,7 +24,7 @@ class NamedSum : public SumStatistic {
   bool takes_any_scalars() const override { return true; }
 
   void accumulate(Pass& pass) const override {
-    constexpr int kNamesPerKernel = 28;  // their partial results fit a GPU thread's registers
+    constexpr int kNamesPerKernel = 28;  // This many partial results fit in a GPU thread's registers.
     pass.use_part(index_ / kNamesPerKernel);
     pass.leave_out(!Pass::is_given(index_));
     add_term(pass, pass.value(index_));

@@ -1,12 +1,10 @@
-// Finds what a misspelt name was meant to be.
+// Suggests valid names for a misspelt one.
 #pragma once
 
 #include <c10/util/StringUtil.h>
 
 #include <algorithm>
 #include <numeric>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -15,7 +13,7 @@
 
 namespace syncless::detail {
 
-/// How many letters must be added, dropped or changed to turn one text into the other, whatever their case.
+/// Returns how many letters must be added, dropped or changed to turn one text into the other, ignoring case.
 inline size_t edit_distance(std::string_view a, std::string_view b) {
   const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
   std::vector<size_t> row(b.size() + 1);
@@ -34,7 +32,7 @@ inline bool is_same_in_any_case(std::string_view a, std::string_view b) {
   return a.size() == b.size() && edit_distance(a, b) == 0;
 }
 
-/// The end of an error about a name that is not among the valid ones. It has those nearest to it, up to three.
+/// Returns the end of an error message about an unknown name, which suggests up to three of the nearest valid names.
 inline std::string got_and_nearest(std::string_view given, const std::vector<std::string>& valid) {
   constexpr size_t kMostCompared = 200;
   // A name that contains the given one ranks with those that are one letter off.

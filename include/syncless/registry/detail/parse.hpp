@@ -1,17 +1,12 @@
-// Reads option values spelled as in Python. Each `Spelling` has `parse`, and `expected` for errors.
+// Parses option values that are spelled as in Python.
 #pragma once
 
 #include <c10/util/StringUtil.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
-#include <optional>
 #include <ranges>
 #include <string>
-#include <string_view>
-#include <type_traits>
-#include <vector>
 
 #include "syncless/metrics/classification/curve_options.hpp"
 
@@ -24,6 +19,8 @@ inline std::string_view trimmed(std::string_view text, std::string_view unwanted
 
 inline bool is_none(std::string_view text) { return text == "None" || text == "none"; }
 
+/// Reads a `T` from text with `parse`, and describes the valid texts for errors with `expected`. This primary template
+/// reads numbers.
 template <class T>
 struct Spelling {
   static std::string expected() { return std::is_integral_v<T> ? "an integer" : "a number"; }
@@ -34,6 +31,7 @@ struct Spelling {
   }
 };
 
+/// Reads true or false, with or without a capital.
 template <>
 struct Spelling<bool> {
   static std::string expected() { return "true or false"; }
@@ -43,12 +41,14 @@ struct Spelling<bool> {
   }
 };
 
+/// Reads a name, and drops any quotes around it.
 template <>
 struct Spelling<std::string> {
   static std::string expected() { return "a name"; }
   static std::optional<std::string> parse(std::string_view text) { return std::string(trimmed(text, "'\"")); }
 };
 
+/// Reads an enumerator by any of its spellings.
 template <class T>
   requires std::is_enum_v<T>
 struct Spelling<T> {
@@ -71,6 +71,7 @@ struct Spelling<T> {
   }
 };
 
+/// Reads a value or None.
 template <class T>
 struct Spelling<std::optional<T>> {
   static std::string expected() { return Spelling<T>::expected() + ", or None"; }
@@ -80,6 +81,7 @@ struct Spelling<std::optional<T>> {
   }
 };
 
+/// Reads a list or a tuple. None is an empty list, and a lone number is a list of one.
 template <class T>
 struct Spelling<std::vector<T>> {
   static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
@@ -103,7 +105,7 @@ struct Spelling<std::vector<T>> {
   }
 };
 
-/// For a type that is made from either of two others.
+/// Reads a `T` that can be constructed from either of two types, and tries `First` first.
 template <class T, class First, class Second>
 struct EitherSpelling {
   static std::string expected() { return Spelling<First>::expected() + ", or " + Spelling<Second>::expected(); }
@@ -114,12 +116,15 @@ struct EitherSpelling {
   }
 };
 
+/// Reads the name of a mode, or a number that replaces NaN.
 template <>
 struct Spelling<NanStrategy> : EitherSpelling<NanStrategy, NanStrategy::Mode, double> {};
 
+/// Reads one value or a list of them.
 template <class T>
 struct Spelling<OneOrEach<T>> : EitherSpelling<OneOrEach<T>, T, std::vector<T>> {};
 
+/// Reads None, a number of thresholds, or a list of them.
 template <>
 struct Spelling<Thresholds> {
   using Given = EitherSpelling<Thresholds, int64_t, std::vector<double>>;
@@ -129,6 +134,7 @@ struct Spelling<Thresholds> {
   }
 };
 
+/// Reads a list of exactly two numbers.
 template <>
 struct Spelling<std::array<double, 2>> {
   static std::string expected() { return "two numbers in brackets"; }

@@ -1,14 +1,6 @@
 // Fills any metric's options from text.
 #pragma once
 
-#include <algorithm>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "syncless/registry.hpp"
 #include "syncless/registry/detail/nearest.hpp"
 #include "syncless/registry/detail/parse.hpp"
@@ -16,6 +8,7 @@
 
 namespace syncless::detail {
 
+/// Parses the given options one by one, and remembers their names so that it can refuse unknown ones.
 class OptionReader {
  public:
   OptionReader(std::string_view metric, const OptionMap& given) : metric_(metric), given_(given) {}
@@ -31,7 +24,7 @@ class OptionReader {
     option = *std::move(value);
   }
 
-  /// An option that is `passed_over` need not be one of the metric's.
+  /// Throws if a given option was never read, unless it has no effect or is among `passed_over`.
   void refuse_unknown(std::span<const std::string_view> passed_over) const {
     for (const auto& [name, value] : given_) {
       if (has_no_effect(name, trimmed(value)) || is_among(name, passed_over)) continue;

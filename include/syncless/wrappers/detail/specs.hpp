@@ -1,20 +1,14 @@
-// What several wrappers do with specs and results.
+// Holds the operations on specs, arguments and results that several wrappers share.
 #pragma once
 
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/stack.h>
 
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "syncless/detail/runtime/metric_impl.hpp"
 
 namespace syncless::detail {
 
-/// A number as a 0-dim host tensor, which makes the same `Input` again.
+/// Returns an input as a tensor. A number becomes a 0-dim host tensor, which converts back to the same `Input`.
 inline at::Tensor as_tensor(const Input& input) {
   return input.is_number() ? at::scalar_tensor(input.number(), input.dtype()) : input.tensor();
 }
@@ -26,7 +20,8 @@ inline Arguments arguments_of(const Call& call) {
   return copy;
 }
 
-/// An empty spec that takes the arguments of `base`, and is described by its settings and then by `base`.
+/// Starts a wrapper's spec, which takes the arguments of `base` and has no members yet. Its description lists the
+/// settings and then that of `base`.
 inline MetricSpec around(const MetricSpec& base, std::string_view wrapper,
                          const std::vector<std::string>& settings = {}) {
   TORCH_CHECK_VALUE(!base.members.empty(), wrapper, ": metric must have a member, got none: call add first");
@@ -36,7 +31,7 @@ inline MetricSpec around(const MetricSpec& base, std::string_view wrapper,
   return spec;
 }
 
-/// The results of copies of one metric, each along a new first dimension.
+/// Stacks the results of copies of one metric along a new first dimension.
 inline NamedTensors stacked(std::string_view wrapper, std::span<const NamedTensors> copies) {
   NamedTensors parts = copies[0];
   for (size_t i = 0; i < parts.size(); ++i) {
