@@ -126,6 +126,8 @@ void add_third(const Declarations& s, sl::Pass& pass) { pass.add(s.total, pass.v
 void add_row_sum(const Declarations& s, sl::Pass& pass) { pass.add(s.total, sl::row_sum(pass.value(0))); }
 void add_to_table(const Declarations& s, sl::Pass& pass) { pass.add(s.cells, pass.value(0)); }
 void add_cell_of_total(const Declarations& s, sl::Pass& pass) { pass.add_to_cell(s.total, 0, 0); }
+void add_to_undeclared(const Declarations& /*s*/, sl::Pass& pass) { pass.count(sl::Field()); }
+void count_positions(const Declarations& s, sl::Pass& pass) { pass.count(s.total); }
 void add_nothing(const Declarations& /*s*/, sl::Pass& /*pass*/) {}
 void count_cells(const Declarations& s, sl::Pass& pass) {
   pass.add_to_cell(s.cells, pass.value(0), pass.value(1), 1, pass.value(0) >= 0);
@@ -136,6 +138,41 @@ struct ReadsBothWays : Confidence {
   void accumulate(sl::Pass& pass) const override {
     pass.add(rank, pass.summarize(rows).top_score + sl::row_sum(pass.value(0)));
   }
+};
+
+struct NamedTwice : With<add_preds> {
+  using With::With;
+  sl::Field again = sum("total");
+};
+
+struct LeavesOutElements : RowDistance {
+  using RowDistance::RowDistance;
+  void accumulate(sl::Pass& pass) const override {
+    pass.leave_out(pass.value(1) < 0);
+    RowDistance::accumulate(pass);
+  }
+};
+
+/// These three read none of the inputs that give the batch its shape.
+struct Support : Brier {
+  using Brier::Brier;
+  void accumulate(sl::Pass& pass) const override { pass.add_to_cell(weight, pass.label(1), 0); }
+  Tensor result(const sl::FieldValues& f) const { return f[weight].sum(1); }
+};
+
+struct RowCount : RowDistance {
+  using RowDistance::RowDistance;
+  void accumulate(sl::Pass& pass) const override {
+    pass.count(distance);
+    pass.add_to_cell(top, 0, sl::class_index());
+  }
+  Tensor result(const sl::FieldValues& f) const { return at::cat({f[distance].view(1), f[top][0]}); }
+};
+
+struct ColumnCount : GeometricMean {
+  using GeometricMean::GeometricMean;
+  void accumulate(sl::Pass& pass) const override { pass.count(weight); }
+  Tensor result(const sl::FieldValues& f) const { return f[weight]; }
 };
 
 struct RowsTwice : Confidence {
@@ -264,6 +301,29 @@ TEST_CASE("a custom metric compares whole rows, also in a bootstrap") {
   });
 }
 
+TEST_CASE("inputs that no formula reads still give the positions, the labels' checks and NaN") {
+  on_each_target([](at::Device device) {
+    const auto result = [](auto metric, const auto&... inputs) {
+      metric.update(inputs...);
+      return metric.compute();
+    };
+    // Integers are not searched for NaN, so nothing at all reads them.
+    for (const at::ScalarType dtype : {at::kFloat, at::kInt}) {
+      const Tensor x = at::ones({4, 3}, dtype).to(device);
+      const Tensor labels = longs({1, 2, 2, 7}).to(device);
+      using Supports = sl::CustomMetric<"Mine", Support>;
+      CHECK_CLOSE(result(Supports({.num_classes = 3, .ignore_index = 7}), x, labels), doubles({0, 1, 2}), 0);
+      CHECK_ERROR(result(Supports({.num_classes = 3}), x, labels), "Mine: target must be the index of a score");
+      CHECK_CLOSE(result(MetricWith<count_positions>(), x, x), 12, 0);
+      CHECK_CLOSE(result(MetricWith<count_positions>(), x.slice(0, 0, 0), x.slice(0, 0, 0)), 0, 0);
+      CHECK_CLOSE(result(sl::CustomMetric<"Mine", RowCount>(), x, x, labels), doubles({12, 12, 12, 12}), 0);
+      CHECK_CLOSE(result(sl::CustomMetric<"Mine", ColumnCount>({.num_outputs = 3}), x), doubles({4, 4, 4}), 0);
+    }
+    const MetricWith<add_preds> sum({}, sl::NanStrategy::ignore);
+    CHECK_CLOSE(result(sum, doubles({1, 2}).to(device), doubles({kNan, 0}).to(device)), 2, 0);
+  });
+}
+
 TEST_CASE("a cell outside its table is reported") {
   on_each_target([](at::Device device) {
     const auto count = [&](double row, double column) {
@@ -289,8 +349,12 @@ TEST_CASE("mistakes in a custom statistic get errors that name them") {
   CHECK_ERROR(BrierScore({.num_classes = 2}).update(x, labels), "BrierScore: preds must have 2 scores");
   CHECK_ERROR(MetricWith<add_third>().update(x, x), "Mine: accumulate must read an input from 0 to 1, got 2");
   CHECK_ERROR(MetricWith<add_row_sum>().update(x, x), "Mine: row_sum and the other formulas of rows need class_rows");
-  CHECK_ERROR(MetricWith<add_to_table>().update(x, x), "Mine: accumulate must use add_to_cell for a table");
-  CHECK_ERROR(MetricWith<add_cell_of_total>().update(x, x), "Mine: accumulate must use add_to_cell for a table");
+  CHECK_ERROR(MetricWith<add_to_table>().update(x, x), "Mine: the field \"cells\" needs add_to_cell");
+  CHECK_ERROR(MetricWith<add_cell_of_total>().update(x, x), "Mine: the field \"total\" needs add or count");
+  CHECK_ERROR(MetricWith<add_to_undeclared>().update(x, x), "Mine: accumulate must add to a Field from sum");
+  CHECK_ERROR((sl::CustomMetric<"Mine", NamedTwice>()), "Mine: each field must have its own name, got \"total\" twice");
+  CHECK_ERROR((sl::CustomMetric<"Mine", LeavesOutElements>().update(x, x)),
+              "Mine: leave_out needs one mask for a whole row");
   CHECK_ERROR(MetricWith<add_nothing>().update(x, x), "Mine: accumulate must add to a field");
   CHECK_ERROR((sl::CustomMetric<"Mine", ReadsBothWays>().update(x, labels)), "Mine: accumulate must either summarize");
   CHECK_ERROR((sl::CustomMetric<"Mine", RowsTwice>()), "Mine: a statistic may call one of");

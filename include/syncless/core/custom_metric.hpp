@@ -30,6 +30,9 @@ std::shared_ptr<MetricSpec> define_custom(std::string_view name, const typename 
                                           std::optional<NanStrategy> nan_strategy = std::nullopt) {
   static_assert(std::is_same_v<ResultOf<Concrete>, at::Tensor> || std::is_same_v<ResultOf<Concrete>, Results>,
                 "syncless: result must return an at::Tensor or Results");
+  static_assert(
+      std::is_constructible_v<Concrete, std::string_view, decltype(options), NanStrategy>,
+      "syncless: a statistic needs `using StatisticOf::StatisticOf;`, and `void accumulate(Pass&) const override`");
   if constexpr (requires { options.nan_strategy; }) nan_strategy = nan_strategy.value_or(options.nan_strategy);
   const auto statistic = std::make_shared<const Concrete>(name, options, nan_strategy.value_or(NanStrategy()));
   return custom_spec(statistic, Concrete::inputs, [statistic](const FieldValues& fields) -> Results {

@@ -9,7 +9,9 @@ SYNCLESS_API std::shared_ptr<detail::MetricSpec> detail::custom_spec(
     std::shared_ptr<const Statistic> statistic, std::span<const char* const> inputs,
     std::function<Results(const FieldValues&)> result) {
   const std::string name = statistic->metric_name();
-  expect_count(name, "the number of inputs", std::ssize(inputs), statistic->class_dim() ? 2 : 1, 3);
+  expect_count(name, "the number of inputs", std::ssize(inputs), 1, 3);
+  if (statistic->class_dim() && inputs.size() < 2)
+    statistic->refuse("class_rows needs a second input with labels, got one input. Call use_rows");
   const auto checked = [name, result = std::move(result)](const FieldValues& fields) {
     const Results found = result(fields);
     std::set<std::string_view> names;

@@ -13,12 +13,12 @@ namespace syncless {
 ///
 /// It holds no data. `Pass` adds to it, and `FieldValues` reads it.
 struct Field {
-  size_t index;  ///< \private
+  size_t index = SIZE_MAX;  ///< \private
 };
 
 /// A kind of invalid input, as `Statistic::bad_value` returns it. `Pass::flag` counts it, and `compute()` reports it.
 struct BadValue {
-  size_t index;  ///< \private
+  size_t index = SIZE_MAX;  ///< \private
 };
 
 /// Options of `Statistic::class_rows`.
@@ -45,6 +45,8 @@ struct Moments {
 struct FieldValues : detail::StatePart {
   /// Returns the field as a float64 tensor: a table is `[rows, columns]`, and a total is 0-dim or `[outputs]`.
   at::Tensor operator[](Field field) const {
+    TORCH_CHECK_VALUE(field.index < declared.size(),
+                      "FieldValues: field must have been declared, got one that was not");
     const detail::FieldSpec& spec = declared[field.index];
     if (spec.kind == detail::FieldSpec::Kind::kept) {
       std::vector<int64_t> with_samples = spec.shape;
@@ -58,9 +60,9 @@ struct FieldValues : detail::StatePart {
 
   /// Returns the parts of a field that was declared with `Statistic::moments`.
   Moments moments(Field field) const {
+    const at::Tensor all = (*this)[field];
     TORCH_CHECK_VALUE(declared[field.index].merge == detail::Merge::moments,
                       "FieldValues: moments needs a field from Statistic::moments, got another kind");
-    const at::Tensor all = (*this)[field];
     return {all.select(-1, detail::kWeight), all.select(-1, detail::kMeanX), all.select(-1, detail::kComoment)};
   }
 };

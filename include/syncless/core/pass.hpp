@@ -32,7 +32,15 @@ struct RowSummary {
 /// strategy to all that is added. With rows, a term that differs along the row is added once for each element.
 class Pass : public detail::PassBase {
  public:
-  using PassBase::PassBase;
+  /// \private
+  Pass(const Statistic& statistic, detail::Inputs inputs, int first_temporary)
+      : PassBase(statistic, inputs, first_temporary) {
+    if (const std::optional<ClassRows>& rows = statistic.declared_class_rows()) {
+      const Number target = label(detail::kTarget);
+      ignore(target, rows->options.ignore_index);
+      flag(rows->bad_label, detail::is_not_index(target, class_count()));
+    }
+  }
 
   /// Returns the input with this index: 0 for `preds`, and 1 for `target`.
   Number value(int index) {
@@ -41,22 +49,21 @@ class Pass : public detail::PassBase {
   }
 
   /// Returns an input that holds classes or other indices. Unlike `value`, it keeps the formulas in float32 for an
-  /// int64 input, and a number as the NaN strategy does not replace it, since that would invent a class.
+  /// int64 input, and a number as the NaN strategy does not replace it, since that would invent a class. Indices above
+  /// 2^24 need `value`.
   Number label(int index) {
     is_wide_ |= checked_input(index).dtype() == at::kDouble && input(index).is_tensor();
     return read_input(index);
   }
 
-  /// Returns the scores of each row and its label. A label that is no class makes `compute()` throw.
-  LabelledRow read(const ClassRows& rows) { return {value(detail::kPreds), checked_label(rows)}; }
+  /// Returns the scores of each row and its label.
+  LabelledRow read(const ClassRows& /*rows*/) {
+    return {value(detail::kPreds), Number(detail::leaf(detail::Op::input, detail::kTarget))};
+  }
 
   /// Returns what most classification metrics need of each row, in one scan that they all share. It is faster than
   /// `read` for long rows. A statistic that calls it cannot also read the scores themselves.
-  RowSummary summarize(const ClassRows& rows) {
-    RowSummary row = scores(rows.options.class_dim);
-    row.label = checked_label(rows);
-    return row;
-  }
+  RowSummary summarize(const ClassRows& rows) { return scores(rows.options.class_dim); }
 
   /// Adds the weight to a sum, at the positions where the mask holds.
   void count(Field field, const Mask& where = Mask(true)) { add(field, 1, where); }
@@ -78,7 +85,8 @@ class Pass : public detail::PassBase {
     sinks_.push_back({detail::Sink::Kind::cell, table, {row, column, amount}, where});
   }
 
-  /// Leaves the positions where the mask holds out of all fields, and excuses them from all checks.
+  /// Leaves the positions where the mask holds out of all fields, and excuses them from all checks. With rows, the mask
+  /// must be one for the whole row, as from `row_any`.
   void leave_out(const Mask& mask) { is_present_ = is_present_ && !mask; }
 
   /// Counts a bad value where the mask holds, so that `compute()` throws.
@@ -112,13 +120,6 @@ class Pass : public detail::PassBase {
       statistic_.refuse("accumulate must read an input from 0 to " + std::to_string(count - 1) + ", got " +
                         std::to_string(index));
     return input(index);
-  }
-
-  Number checked_label(const ClassRows& rows) {
-    Number target = label(detail::kTarget);
-    ignore(target, rows.options.ignore_index);
-    flag(rows.bad_label, detail::is_not_index(target, class_count()));
-    return target;
   }
 
   std::unique_ptr<Pass> next_;

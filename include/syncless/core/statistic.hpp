@@ -41,7 +41,8 @@ class Statistic : public detail::StatisticBase {
   SYNCLESS_API BadValue bad_value(std::string expectation, std::string remedy);
 
   /// Declares that `preds` has a row of `num_classes` scores for each label in `target`, or of any length if that is
-  /// `std::nullopt`. A weight has the shape of `target`. Read the rows with `Pass::read` or `Pass::summarize`.
+  /// `std::nullopt`. A weight has the shape of `target`, and a label that is no class makes `compute()` throw. Read the
+  /// rows with `Pass::read` or `Pass::summarize`.
   SYNCLESS_API ClassRows class_rows(std::optional<int64_t> num_classes, const ClassRowsOptions& options = {});
 
   /// Declares that all inputs have one shape, with rows of this length along dimension 1, over which formulas can use

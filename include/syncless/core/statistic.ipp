@@ -38,11 +38,14 @@ SYNCLESS_API void StatisticBase::refuse(const std::string& mistake) const {
 
 SYNCLESS_API Field StatisticBase::declare(FieldSpec field, std::string_view name) {
   if (is_custom_) {
+    if (std::ranges::count(field_names_, name) > 0)
+      refuse("each field must have its own name, got " + in_quotes(name) + " twice");
     constexpr std::array kTotals{"sum", "min", "max", "moments"};
     const bool is_table = field.kind == FieldSpec::Kind::table;
     identify("field " + in_quotes(name),
              is_table ? "table " + spelled(field.shape) : kTotals[static_cast<size_t>(field.merge)]);
   }
+  field_names_.emplace_back(name);
   fields_.push_back(std::move(field));
   return {fields_.size() - 1};
 }
@@ -64,7 +67,7 @@ SYNCLESS_API Statistic::Statistic(std::string_view metric, NanStrategy nan_strat
   bad_value("weight must be finite and at least 0", "Give weight 0 to what should be left out");
   if (is_custom)
     bad_value("the row and column of a cell must be whole numbers inside its table",
-              "Round and clamp them in accumulate");
+              "Give add_to_cell a row, a column and then the amount, and floor and clamp the first two");
   is_custom_ = is_custom;
 }
 
@@ -87,7 +90,9 @@ SYNCLESS_API Field Statistic::table(std::string_view name, int64_t rows, int64_t
 }
 
 SYNCLESS_API BadValue Statistic::bad_value(std::string expectation, std::string remedy) {
-  bad_values_.push_back({sum("bad values"), min("first bad update"), std::move(expectation), std::move(remedy)});
+  const std::string number = std::to_string(bad_values_.size());
+  bad_values_.push_back(
+      {sum("bad values " + number), min("first bad update " + number), std::move(expectation), std::move(remedy)});
   fields_[bad_values_.back().count.index].counts_bad_values = true;
   return {bad_values_.size() - 1};
 }
@@ -105,7 +110,7 @@ SYNCLESS_API ClassRows Statistic::class_rows(std::optional<int64_t> num_classes,
   set_rows(options.class_dim, num_classes, "num_classes");
   use_scores(options.class_dim);
   if (is_custom_) identify("ignored label", options.ignore_index);
-  return {options, target_without_score()};
+  return class_rows_.emplace(ClassRows{options, target_without_score()});
 }
 
 SYNCLESS_API int64_t Statistic::use_rows(int64_t length) {

@@ -133,7 +133,7 @@ class PassBase {
 
   /// Adds the amount, times the weight, to a cell of a temporary that is a flat float64 table.
   void add_to_output(int output, int64_t columns, const Number& row, const Number& column, const Number& amount = 1) {
-    sinks_.push_back({Sink::Kind::output_cell, {}, {row, column, amount}, Mask(true), output, columns});
+    sinks_.push_back({Sink::Kind::output_cell, {0}, {row, column, amount}, Mask(true), output, columns});
   }
 
   /// Stores the term of each position in a temporary, which may be room in a kept field.
@@ -151,7 +151,7 @@ class PassBase {
   friend class PassEmitter;
 
   void store_as(Sink::Kind kind, int output, const Number& term, double otherwise = 0) {
-    sinks_.push_back({kind, {}, {term, otherwise, 0}, Mask(true), output});
+    sinks_.push_back({kind, {0}, {term, otherwise, 0}, Mask(true), output});
   }
 
   bool looks_for_nan(int index) const {

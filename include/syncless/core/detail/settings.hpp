@@ -53,10 +53,11 @@ std::string spelled(const T& option) {
     return spelled(static_cast<int64_t>(option));
   } else if constexpr (requires { option.has_value(); }) {
     return option ? spelled(*option) : "None";
+  } else if constexpr (!requires { option.begin(); }) {
+    static_assert(sizeof(T) == 0,
+                  "syncless: an option must be a number, enum or string, or an optional or vector of them");
+    return {};
   } else {
-    static_assert(
-        requires { option.begin(); },
-        "syncless: an option must be a number, enum or string, or an optional or vector of them");
     using Item = typename T::value_type;
     if constexpr (std::is_arithmetic_v<Item> && requires { option.data(); }) {
       constexpr size_t kMostListed = 8;

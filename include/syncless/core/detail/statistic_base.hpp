@@ -72,12 +72,15 @@ class StatisticBase {
   std::optional<int64_t> row_dim() const { return row_dim_; }
   /// Returns the dimension in which `preds` has a score for each class, if it may have scores.
   std::optional<int64_t> class_dim() const { return class_dim_; }
+  const std::optional<ClassRows>& declared_class_rows() const { return class_rows_; }
   bool takes_labels() const { return takes_labels_; }
   bool has_temporaries() const { return has_temporaries_; }
   bool keeps_samples() const { return keeps_samples_; }
   /// Returns whether it derives from `StatisticOf`. Its declarations and formulas are then checked, and in its key.
   bool is_custom() const { return is_custom_; }
   const std::vector<FieldSpec>& fields() const { return fields_; }
+  /// Returns the name of a field of a custom statistic, in quotes.
+  std::string name_of_field(Field field) const { return in_quotes(field_names_[field.index]); }
   const std::vector<BadValueSpec>& bad_values() const { return bad_values_; }
 
   /// Throws an error that names the metric, for a mistake in the statistic's own code.
@@ -130,12 +133,14 @@ class StatisticBase {
   std::optional<int64_t> row_dim_;
   std::optional<int64_t> row_length_;
   std::optional<int64_t> class_dim_;
+  std::optional<ClassRows> class_rows_;
   bool takes_labels_ = false;
   bool needs_scores_ = false;
   bool has_temporaries_ = false;
   bool keeps_samples_ = false;
   bool is_custom_ = false;
   std::vector<FieldSpec> fields_;
+  std::vector<std::string> field_names_;
   std::vector<BadValueSpec> bad_values_;
 };
 

@@ -47,34 +47,55 @@ class PassEmitter {
   }
 
  private:
-  /// Refuses formulas that no back end could run, and flags a cell outside its table as a bad value.
+  /// Refuses what no back end could run, or what would silently mean something else. Cells outside their tables become
+  /// a bad value.
   void check_custom_formulas() {
     StepList formulas;
     formulas.add(pass_.is_present_.node);
-    for (const Flag& flag : pass_.flags_) formulas.add(flag.is_bad.node);
+    for (const Flag& flag : pass_.flags_) {
+      if (flag.bad_value.index >= statistic_.bad_values().size())
+        statistic_.refuse("flag needs a BadValue from bad_value, got another");
+      formulas.add(flag.is_bad.node);
+    }
     for (const Sink& sink : pass_.sinks_) {
       formulas.add(sink.mask.node);
       for (const Number& term : sink.terms) formulas.add(term.node);
-      const FieldSpec& field = statistic_.fields().at(sink.field.index);
-      const bool is_table = field.kind == FieldSpec::Kind::table;
-      if (sink.kind != (is_table                        ? Sink::Kind::cell
-                        : field.merge == Merge::moments ? Sink::Kind::moments
-                                                        : Sink::Kind::total))
-        statistic_.refuse(
-            "accumulate must use add_to_cell for a table, add_moments for moments, and add or count for other fields, "
-            "got another call");
-      if (!is_table) continue;
-      const Mask is_outside =
-          is_not_index(sink.terms[0], field.shape[0]) || is_not_index(sink.terms[1], field.shape[1]);
-      pass_.flags_.push_back({kBadCell, sink.mask && is_outside, Flag::cell});
+      check_custom_sink(sink);
     }
+    const bool summarizes = pass_.read_mode_.finds_row_facts;
     if (!statistic_.row_dim() && formulas.uses(needs_rows))
       statistic_.refuse("row_sum and the other formulas of rows need class_rows or use_rows, got neither");
-    const bool reads_scores = std::ranges::count(pass_.inputs_read_, kPreds) > 0 || formulas.uses(needs_elements);
-    if (pass_.read_mode_.finds_row_facts && reads_scores)
-      statistic_.refuse("accumulate must either summarize the rows or read their elements, got both");
-    if (!pass_.read_mode_.finds_row_facts && formulas.uses(is_row_fact))
+    if (summarizes && (std::ranges::count(pass_.inputs_read_, kPreds) > 0 || formulas.uses(needs_elements)))
+      statistic_.refuse(
+          "accumulate must either summarize the rows, or use their scores, class_index and row_sum or its like, got "
+          "both");
+    if (!summarizes && formulas.uses(is_row_fact))
       statistic_.refuse("a RowSummary must come from summarize, got one that did not");
+    if (of_position(pass_.is_present_).node != pass_.is_present_.node)
+      statistic_.refuse("leave_out needs one mask for a whole row, got one for each element. Use row_any, or select");
+
+    // Every input gives the batch its shape and is searched for NaN, even if no formula reads it.
+    for (int input = summarizes ? kTarget : kPreds; input < pass_.first_temporary_; ++input) {
+      if (std::ranges::count(pass_.inputs_read_, input) == 0) pass_.read_input(input);
+    }
+  }
+
+  void check_custom_sink(const Sink& sink) {
+    if (sink.field.index >= statistic_.fields().size())
+      statistic_.refuse(
+          "accumulate must add to a Field from sum, min, max, moments or table, got one that was not declared");
+    const FieldSpec& field = statistic_.fields()[sink.field.index];
+    const bool is_table = field.kind == FieldSpec::Kind::table;
+    const bool has_moments = field.merge == Merge::moments;
+    if (sink.kind != (is_table ? Sink::Kind::cell : has_moments ? Sink::Kind::moments : Sink::Kind::total))
+      statistic_.refuse("the field " + statistic_.name_of_field(sink.field) + " needs " +
+                        (is_table      ? "add_to_cell"
+                         : has_moments ? "add_moments"
+                                       : "add or count") +
+                        ", got another call");
+    if (!is_table) return;
+    const Mask is_outside = is_not_index(sink.terms[0], field.shape[0]) || is_not_index(sink.terms[1], field.shape[1]);
+    pass_.flags_.push_back({kBadCell, sink.mask && is_outside, Flag::cell});
   }
 
   Number read_weight() {
@@ -92,7 +113,7 @@ class PassEmitter {
   }
 
   void add_flag(BadValue kind, const Mask& mask) {
-    const BadValueSpec& spec = statistic_.bad_values().at(kind.index);
+    const BadValueSpec& spec = statistic_.bad_values()[kind.index];
     program_.add_flag(slots_[spec.count.index], slots_[spec.first_update.index], pass_.is_present_ && mask);
   }
 
