@@ -38,8 +38,12 @@ def compile_rows(_: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
 
     def seconds_with(flag: str) -> float:
         line = f"{start} {flag} -o /dev/null -c {source}"
-        return min(seconds_of(lambda _: subprocess.run(line, shell=True, check=True)) for _ in range(2))
+        return seconds_of(lambda _: subprocess.run(line, shell=True, check=True))
 
-    times = {label: seconds_with(flag) for label, flag in COMPILE_FLAGS.items() if is_chosen(label)}
+    # The commands take turns, so that a busy spell of the machine does not fall on one alone.
+    rounds = [
+        {label: seconds_with(flag) for label, flag in COMPILE_FLAGS.items() if is_chosen(label)} for _ in range(3)
+    ]
+    times = {label: min(each[label] for each in rounds) for label in rounds[0]}
     for label, seconds in times.items():
         yield {"case": label, "seconds": seconds, "% more": 100 * (seconds / next(iter(times.values())) - 1)}

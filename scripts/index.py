@@ -21,7 +21,9 @@ def umbrella() -> str:
 
 
 def registry() -> str:
-    names = (name for path in public_headers() for name in re.findall(r"(?m)^  SYNCLESS_METRIC\(\s*(\w+)", path.read_text()))
+    names = (
+        name for path in public_headers() for name in re.findall(r"(?m)^  SYNCLESS_METRIC\(\s*(\w+)", path.read_text())
+    )
     return (
         f'// Every class that has a SYNCLESS_METRIC line.\n{NOTICE}#include "syncless/syncless.hpp"\n\n'
         "namespace syncless::detail {\n\ntemplate <class... Types>\nstruct TypeList {};\n\n"

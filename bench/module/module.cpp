@@ -1,6 +1,8 @@
 // The module, and what it measures besides metrics: waits, timers, and the time that NVRTC takes.
 #include "module.hpp"
 
+#include <syncless/detail/engine/backends.hpp>
+#include <syncless/detail/engine/batch_layout.hpp>
 #include <syncless/detail/engine/cuda/kernel_source.hpp>
 #include <syncless/diagnostics/sync_counter.hpp>
 #include <syncless/timing/profiler.hpp>
@@ -31,7 +33,7 @@ struct CompiledOnly : sl::detail::Kernel {
 
   void bind(sl::detail::Inputs inputs, at::Device /*device*/) override {
     namespace cuda = sl::detail::cuda;
-    sl::detail::Layout layout;
+    sl::detail::BatchLayout layout;
     layout.bind(program(), inputs);
     cuda::compile(cuda::kernel_source(program(), cuda::shape_for(program(), layout)), 90);
   }

@@ -59,7 +59,9 @@ with tempfile.TemporaryDirectory() as folder:
     # A function that takes a metric must not link with a caller of another configuration.
     symbols = set()
     for macros in ["-DSYNCLESS_NO_CUDA"], [], ["-USYNCLESS_COMPILED"]:
-        source = '#include <syncless/config.hpp>\nnamespace syncless { class Metric; }\nvoid use(syncless::Metric&) {}\n'
+        source = (
+            "#include <syncless/config.hpp>\nnamespace syncless { class Metric; }\nvoid use(syncless::Metric&) {}\n"
+        )
         command = [*compiler, "-std=c++20", *macros, "-S", "-o", "-", "-x", "c++", "-"]
         assembly = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
         symbols.add(re.search(r"_Z3use\w+", assembly)[0])

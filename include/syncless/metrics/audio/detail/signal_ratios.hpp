@@ -117,7 +117,10 @@ class SignalRatios : public SumStatistic {
     const auto read = [&](int input) {
       Number x = is_weighted ? select(weight == 0, 0, pass.value(input)) : pass.value(input);
       if (!zero_mean_) return x;
-      // Rounding can put the mean of a constant signal beside its value. Clamped, it leaves exact silence.
+      // Rounding can put the mean of a constant signal beside its value. Clamped, it leaves exact silence. Equal
+      // float32 values have an exact sum in float64, so they need no clamp.
+      if (!is_weighted && !needs_float64(pass.input(input).dtype()))
+        return x - select(steps == 0, 0, row_sum(x) / steps);
       const auto highest = [&](const Number& y) {
         return row_max(is_weighted ? select(weight == 0, -kInfinity, y) : y);
       };
