@@ -1,4 +1,4 @@
-"""Writes the two headers that list the others: syncless.hpp and the registry's list. With --check, it only compares."""
+"""Writes the two headers that list the others: syncless.hpp and the registry's list. --check only compares."""
 
 import re
 import subprocess

@@ -60,7 +60,7 @@ class TypedMetric : public Base {
   Result compute() const { return convert_(this->results()); }
 
   /// Starts to copy the state to the host. Only `get()` of what this returns can wait.
-  Pending<Result> compute_async() const { return this->results_async().then(convert_); }
+  Pending<Result> compute_async() const { return this->results_async().then(std::function<Result(Results)>(convert_)); }
 
   /// Returns the result on the state's device, without waiting. It is NaN where `compute()` would throw.
   Result compute_on_device() const { return convert_(this->results_on_device()); }

@@ -22,7 +22,9 @@ class [[nodiscard]] TimedScope {
   SYNCLESS_API explicit TimedScope(detail::Stopwatch& stopwatch);
   /// Takes over the measurement of `other`, which then measures nothing.
   TimedScope(TimedScope&& other) noexcept
-      : stopwatch_(std::exchange(other.stopwatch_, nullptr)), start_(other.start_), exceptions_(other.exceptions_) {}
+      : stopwatch_(std::exchange(other.stopwatch_, nullptr)),
+        start_(std::move(other.start_)),
+        exceptions_(other.exceptions_) {}
 
   // NOLINTNEXTLINE(bugprone-exception-escape): It reports a failed device, but never during unwinding.
   ~TimedScope() noexcept(false) { std::uncaught_exceptions() > exceptions_ ? cancel() : void(stop()); }
