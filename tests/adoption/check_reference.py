@@ -13,7 +13,9 @@ namespace syncless {
 struct PlantedOptions {
   int bare_option = 0;
 };
-struct BareClass {};
+struct BareClass : PairMetric {
+  SYNCLESS_METRIC(BareClass, PlantedOptions);
+};
 void bare_function();
 }
 """

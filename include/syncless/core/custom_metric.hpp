@@ -34,7 +34,9 @@ std::shared_ptr<MetricSpec> define_custom(std::string_view name, const typename 
       std::is_constructible_v<Concrete, std::string_view, decltype(options), NanStrategy>,
       "syncless: a statistic needs `using StatisticOf::StatisticOf;`, and `void accumulate(Pass&) const override`");
   if constexpr (requires { options.nan_strategy; }) nan_strategy = nan_strategy.value_or(options.nan_strategy);
-  const auto statistic = std::make_shared<const Concrete>(name, options, nan_strategy.value_or(NanStrategy()));
+  // It is made outside make_shared, so that the compiler's errors about it stay short.
+  Concrete made(name, options, nan_strategy.value_or(NanStrategy()));
+  const auto statistic = std::make_shared<const Concrete>(std::move(made));
   return custom_spec(statistic, Concrete::inputs, [statistic](const FieldValues& fields) -> Results {
     if constexpr (std::is_same_v<ResultOf<Concrete>, Results>) {
       return statistic->result(fields);

@@ -88,9 +88,10 @@ class StatisticOf : public Statistic {
       static_assert(
           requires { &Options::template for_each_option<int>; },
           "syncless: options must end with SYNCLESS_OPTIONS(every, member)");
-      options.for_each_option([&]<class T>(std::string_view name, const T& value) {
+      const auto add = [&]<class T>(std::string_view name, const T& value) {
         if constexpr (!std::is_same_v<T, NanStrategy>) identify(name, value);
-      });
+      };
+      options.for_each_option(add);
     }
   }
 

@@ -10,7 +10,7 @@ class LogLoss : public SumStatistic {
   template <class Options>
   LogLoss(std::string_view metric, const Options& options)
       : SumStatistic(metric, options.nan_strategy, "log losses"),
-        rows_(class_rows(std::nullopt, {options.class_dim, options.ignore_index})) {
+        rows_(class_rows(std::nullopt, ClassRowsOptions{options.class_dim, options.ignore_index})) {
     identify("ignore_index", options.ignore_index);
     identify("class_dim", options.class_dim);
   }

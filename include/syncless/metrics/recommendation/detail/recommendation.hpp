@@ -56,7 +56,7 @@ class TargetRanks : public ReducedStatistic {
       : ReducedStatistic(metric, options.nan_strategy, "target ranks", options.reduction),
         k_(options.k),
         is_reciprocal_(is_reciprocal),
-        rows_(class_rows(std::nullopt, {.ignore_index = options.ignore_index})) {
+        rows_(class_rows(std::nullopt, ClassRowsOptions{1, options.ignore_index})) {
     expect_count(metric, "k", k_.value_or(1), 1, kMaxClasses);
     identify("k", k_);
     identify("ignore_index", options.ignore_index);
