@@ -99,6 +99,16 @@ TEST_CASE("batches go to the GPU that holds a package's weights" * doctest::skip
   CHECK(mean_error(package, ones_and_threes(2)) == 1);
 }
 
+TEST_CASE("a package checks its inputs, unless the environment must stay as it is" * doctest::skip(!has_gpu())) {
+  const char* const variable = "AOTI_RUNTIME_CHECK_INPUTS";
+  PackageOnLastGpu package;
+  unsetenv(variable);
+  mean_error(package, ones_and_threes(2), {.set_environment = false});
+  CHECK(std::getenv(variable) == nullptr);
+  mean_error(package, ones_and_threes(2));
+  CHECK(std::getenv(variable) != nullptr);
+}
+
 TEST_CASE("inputs and outputs may be tuples and dicts") {
   using Map = std::map<std::string, Tensor>;
   const Tensor five = floats({5});
