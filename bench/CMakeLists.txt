@@ -1,13 +1,38 @@
-# A Python module, so that syncless and its Python peers are timed in one process on the same tensors.
+option(SYNCLESS_BUILD_PEERS "Also build the Python module, for the suites that time Python's libraries" OFF)
+find_path(BENCHMARK_INCLUDE benchmark/benchmark.h REQUIRED)
+find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
+
+add_compile_options(-O2)
+add_library(headline_cases STATIC headline/cases.cpp headline/by_hand.cpp)
+set_target_properties(headline_cases PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
+target_include_directories(headline_cases PUBLIC .)
+target_link_libraries(headline_cases PUBLIC syncless::compiled)
+
+add_executable(syncless_benchmark headline/main.cpp headline/costs.cpp)
+set_target_properties(syncless_benchmark PROPERTIES UNITY_BUILD ON)
+target_include_directories(syncless_benchmark PRIVATE ../tests)  # for the counts of the simulated device
+target_include_directories(syncless_benchmark SYSTEM PRIVATE ${BENCHMARK_INCLUDE})
+target_link_libraries(syncless_benchmark PRIVATE headline_cases ${BENCHMARK_LIBRARY} ${CMAKE_DL_LIBS})
+
+if(TARGET simulator)
+  add_dependencies(adoption_programs syncless_benchmark simulator)
+  add_test(NAME benchmark COMMAND ${SYNCLESS_PYTHON} ${PROJECT_SOURCE_DIR}/tests/check_benchmark.py
+                                  ${PROJECT_BINARY_DIR}/tests/simulator/on_device $<TARGET_FILE:syncless_benchmark>)
+  set_tests_properties(benchmark PROPERTIES LABELS adoption)
+endif()
+
+if(NOT SYNCLESS_BUILD_PEERS)
+  return()
+endif()
+
+# It is a Python module, so that syncless and its Python peers are timed in one process on the same tensors.
 execute_process(COMMAND ${SYNCLESS_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
                 OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
 find_library(TORCH_PYTHON torch_python HINTS ${SYNCLESS_TORCH}/lib ${TORCH_INSTALL_PREFIX}/lib REQUIRED)
-
-add_compile_options(-O2)
-add_library(syncless_bench MODULE module/metrics.cpp module/by_hand.cpp module/loops.cpp module/module.cpp)
-set_target_properties(syncless_bench PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+add_library(syncless_bench MODULE module/metrics.cpp module/headline.cpp module/loops.cpp module/module.cpp)
+set_target_properties(syncless_bench PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
 target_include_directories(syncless_bench SYSTEM PRIVATE ${python_include})
-target_link_libraries(syncless_bench PRIVATE syncless::compiled ${TORCH_PYTHON})
+target_link_libraries(syncless_bench PRIVATE headline_cases ${TORCH_PYTHON})
 
 # startup.py times the command that would compile this.
 add_library(five_metrics OBJECT EXCLUDE_FROM_ALL five_metrics.cpp)

@@ -1,5 +1,6 @@
 """Random inputs of each kind, from a shape."""
 
+import syncless_bench
 import torch
 
 Shape = tuple[int, ...]
@@ -12,13 +13,11 @@ def values(shape: Shape) -> Tensors:
 
 
 def pairs(shape: Shape) -> Tensors:
-    target = torch.rand(shape) + 1
-    return target + torch.rand(shape), target
+    return tuple(syncless_bench.make_pairs(shape))
 
 
 def trials(shape: Shape) -> Tensors:
-    target = torch.rand(shape).lt(0.3).long()
-    return (torch.randn(shape) + 2 * target - 1).sigmoid(), target
+    return tuple(syncless_bench.make_trials(shape))
 
 
 def grouped_trials(shape: Shape) -> Tensors:
@@ -26,9 +25,7 @@ def grouped_trials(shape: Shape) -> Tensors:
 
 
 def logits(shape: Shape) -> Tensors:
-    scores = torch.randn(shape) * 3
-    best = scores.argmax(1)
-    return scores, torch.where(torch.rand(best.shape) < 0.67, best, torch.randint_like(best, shape[1]))
+    return tuple(syncless_bench.make_logits(shape))
 
 
 def probabilities(shape: Shape) -> Tensors:
@@ -42,8 +39,7 @@ def labels(shape: Shape) -> Tensors:
 
 
 def tokens(shape: Shape) -> Tensors:
-    scores, target = logits(shape)
-    return scores.bfloat16(), target
+    return tuple(syncless_bench.make_tokens(shape))
 
 
 def ensembles(shape: Shape) -> Tensors:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import classes
 import forms
-import headline
+import headline_suite
 import interfaces
 import loops
 import startup
@@ -24,7 +24,7 @@ from tables import lines_of, write_csv
 Suite = Callable[[Place, Callable[[str], object]], Iterator[Row]]
 SUITES: dict[str, Suite] = {
     "first-call": startup.first_call_rows,
-    "headline": headline.rows,
+    "headline": headline_suite.rows,
     "classes": functools.partial(sweeps.rows, classes.CASES),
     "forms": functools.partial(sweeps.rows, forms.CASES),
     "growth": functools.partial(sweeps.growth_rows, classes.CASES),

@@ -5,7 +5,6 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import headline
 import syncless_bench
 from cases import collection_of
 from measure import Place, Row, seconds_of
@@ -19,7 +18,7 @@ COMPILE_FLAGS = {
 
 def first_call_rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
     """A process keeps its CUDA kernels, so this must come before the other suites."""
-    for case in headline.CASES:
+    for case in syncless_bench.headline_cases():
         if not case.members or "NaN" in case.label or not is_chosen(case.label):
             continue
         inputs = tuple(x.to(place.device) for x in case.make_inputs(case.small))

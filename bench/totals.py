@@ -1,4 +1,4 @@
-"""The totals of module/by_hand.cpp in the form that torch.compile fuses best, and the results that follow from them."""
+"""The totals of headline/by_hand.cpp, in the form that torch.compile fuses best, and two results for TorchEval."""
 
 from collections.abc import Callable
 
@@ -46,21 +46,4 @@ TOTALS: dict[str, Callable[..., Tensors]] = {
     "tokens": lambda x, y: (cross_entropy(x.float(), y, reduction="sum"), (x.argmax(1) == y).sum()),
     "pixels": lambda x, y: (counts((x.argmax(1) + y * x.shape[1]).flatten(), x.shape[1] ** 2),),
     "trials": trials,
-}
-
-# Each takes the inputs, and then the totals of one update.
-RESULTS: dict[str, Callable[..., object]] = {
-    "mean": lambda inputs, total: total / inputs[0].numel(),
-    "weighted": lambda _, total, weight: total / weight,
-    "scalars": lambda _, *values: values,
-    "errors": lambda inputs, *sums: [total / inputs[0].numel() for total in sums],
-    "classes": lambda _, top5, hits, support, chosen, loss: [
-        hits.sum() / support.sum(),
-        top5 / support.sum(),
-        (2 * hits / (support + chosen)).nanmean(),
-        loss / support.sum(),
-    ],
-    "tokens": lambda inputs, loss, hits: [(loss / len(inputs[1])).exp(), hits / len(inputs[1])],
-    "pixels": lambda inputs, cells: jaccard(cells.view(inputs[0].shape[1], -1)),
-    "trials": lambda _, cells: area(*cells.view(2, -1).flip(1).cumsum(1).flip(1)),
 }

@@ -1,6 +1,7 @@
 # Defines syncless::syncless and syncless::compiled for the headers in syncless_INCLUDE_DIR, in a checkout or installed.
 set(SYNCLESS_TORCH "" CACHE PATH
     "A libtorch or Python torch folder to link directly. Unlike find_package(Torch), this needs no CUDA toolkit.")
+set(SYNCLESS_COMPILED_OPTIMIZE -O2 CACHE STRING "The optimisation flag of syncless::compiled, whatever the build type")
 option(SYNCLESS_USE_CUDA "Run fused kernels on NVIDIA GPUs if libtorch is a CUDA build" ON)
 
 function(syncless_link_folder folder)
@@ -50,4 +51,4 @@ set_target_properties(syncless_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON 
                                                    CXX_SCAN_FOR_MODULES OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_link_libraries(syncless_compiled PUBLIC syncless::syncless)
 target_compile_definitions(syncless_compiled PUBLIC SYNCLESS_COMPILED)
-target_compile_options(syncless_compiled PRIVATE -O2)
+target_compile_options(syncless_compiled PRIVATE ${SYNCLESS_COMPILED_OPTIMIZE})

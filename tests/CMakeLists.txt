@@ -67,8 +67,9 @@ if(TORCH_CUDA)
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
                               $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
+  set_tests_properties(nvrtc PROPERTIES COST 100)
 endif()
-set_tests_properties(suite gpu_state_widths gpu_state engine PROPERTIES COST 100)  # the longest start first
+set_tests_properties(suite gpu_state_widths gpu_state engine cuda_source_asan memory PROPERTIES COST 100)  # the longest start first
 # The others need a device, are too large for a sanitizer, or start one of their own.
 list(FILTER suites EXCLUDE REGEX "^(gpu|nccl)")
 set_property(TEST ${suites} APPEND PROPERTY LABELS in_process)

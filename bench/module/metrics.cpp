@@ -11,7 +11,6 @@ namespace sl = syncless;
 namespace {
 
 using Collection = sl::MetricCollection;
-using Members = std::vector<std::pair<std::string, sl::OptionMap>>;
 
 sl::AnyMetric wrapped(const sl::Metric& base, const std::string& wrapper) {
   if (wrapper == "Running") return sl::Running(base, {.window = 20});
@@ -30,19 +29,6 @@ Collection make_collection(const Members& members, const std::string& wrapper) {
   for (const auto& [name, options] : members)
     metrics.add(std::to_string(index++), wrapped(sl::make_metric(name, options), wrapper));
   return metrics;
-}
-
-Tensors values_of(const sl::Results& results) {
-  Tensors values;
-  for (const auto& entry : results) values.push_back(entry.second);
-  return values;
-}
-
-/// Turns tensors into arguments at each call, as a user's call does.
-Run updating(Collection& metrics, const Tensors& in) {
-  if (in.size() == 1) return repeating([&metrics, in] { metrics.update(in[0]); });
-  if (in.size() == 2) return repeating([&metrics, in] { metrics.update(in[0], in[1]); });
-  return repeating([&metrics, in] { metrics.update(in[0], in[1], in[2]); });
 }
 
 /// A snapshot every 100 updates, with up to 8 of them pending.
@@ -88,27 +74,11 @@ Run epochs(Collection& metrics, const std::vector<Tensors>& batches, int64_t tim
   });
 }
 
-std::pair<Run, std::function<Tensors()>> named_means(const Tensors& in) {
-  const auto means = std::make_shared<sl::NamedMeans>(sl::NamedMeansOptions{{"a", "b", "c", "d", "e", "f", "g", "h"}});
-  const auto update = [=] {
-    means->update({{"a", in[0]},
-                   {"b", in[1]},
-                   {"c", in[2]},
-                   {"d", in[3]},
-                   {"e", in[4]},
-                   {"f", in[5]},
-                   {"g", in[6]},
-                   {"h", in[7]}});
-  };
-  return {repeating(update), [=] { return values_of(means->compute()); }};
-}
-
 }  // namespace
 
 // A `Run` refers to its collection, which Python must keep.
 void bind_metrics(pybind11::module_& module) {
   module.def("metric_names", sl::metric_names);
-  module.def("named_means", named_means);
   pybind11::class_<Collection>(module, "Collection")
       .def(pybind11::init(&make_collection))
       .def("backend", [](const Collection& metrics) { return metrics.backend(); })

@@ -45,7 +45,7 @@ struct CompiledOnly : sl::detail::Kernel {
 
 PYBIND11_MODULE(syncless_bench, module) {
   bind_metrics(module);
-  bind_by_hand(module);
+  bind_headline(module);
   bind_loops(module);
   module.def("timer_calls", timer_calls);
   module.def("count_waits_on_host", [](const Run& run) {

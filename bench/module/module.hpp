@@ -5,24 +5,8 @@
 #include <pybind11/stl.h>
 #include <torch/csrc/utils/pybind.h>
 
-#include <cstdint>
-#include <functional>
-#include <utility>
-#include <vector>
-
-using at::Tensor;
-using Tensors = std::vector<Tensor>;
-
-/// Does something so many times.
-using Run = std::function<void(int64_t)>;
-
-template <class Action>
-Run repeating(Action action) {
-  return [action = std::move(action)](int64_t times) mutable {
-    for (int64_t i = 0; i < times; ++i) action();
-  };
-}
+#include "headline/cases.hpp"
 
 void bind_metrics(pybind11::module_& module);
-void bind_by_hand(pybind11::module_& module);
+void bind_headline(pybind11::module_& module);
 void bind_loops(pybind11::module_& module);

@@ -61,7 +61,8 @@ def archive():
     run("cmake", "--build", packaging_build(), "--target", "package")
     shutil.rmtree("source")
     shutil.unpack_archive(next(Path("packaging").glob("syncless-*.tar.gz")), "unpacked")
-    return with_cmake("syncless::compiled", f"-DCMAKE_PREFIX_PATH={next(Path('unpacked').resolve().iterdir())}")
+    prefix = next(Path("unpacked").resolve().iterdir())
+    return with_cmake("syncless::compiled", f"-DCMAKE_PREFIX_PATH={prefix}", "-DSYNCLESS_COMPILED_OPTIMIZE=-O0")
 
 
 def fetched():

@@ -2,7 +2,9 @@
 
 /// One loop's share of the prefetching.
 struct Fetch {
-  const char* start = nullptr;
+  /// A loop with nothing to prefetch names memory that exists. Prefetching a null pointer walks the page tables each
+  /// time.
+  const void* start = kEverywhere.data();
   int64_t step = 0;  // bytes for each position of the loop
 
   SYNCLESS_INLINE void at(int64_t position) const { prefetch(start, position * step); }
@@ -38,7 +40,7 @@ class Lookahead {
   /// Returns what a loop over `lanes` elements should prefetch.
   SYNCLESS_INLINE Fetch share(int64_t lanes) {
     lanes_ += lanes;
-    if (count_ == 0) return {reinterpret_cast<const char*>(this), 0};
+    if (count_ == 0) return {};
     Run& run = runs_[next_];
     const Fetch fetch{run.start, step_};
     run.start += step_ * lanes;

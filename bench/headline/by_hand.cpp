@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "module.hpp"
+#include "cases.hpp"
 
 namespace {
 
@@ -65,20 +65,46 @@ Totals totals_for(const std::string& name) {
   return all.at(name);
 }
 
-/// The second of the pair holds the sums.
-std::pair<Run, Tensors> adding_on_device(const std::string& name, const Tensors& inputs) {
-  const Totals totals_of = totals_for(name);
+/// Takes the counts of negatives and of positives between each two thresholds, the lowest first.
+Tensor roc_area(const Tensor& cells) {
+  const Tensor reaching = cells.view({2, -1}).flip(1).cumsum(1).flip(1);
+  const Tensor rates = reaching / reaching.slice(1, 0, 1);
+  return -at::trapezoid(rates[1], rates[0]);
+}
+
+}  // namespace
+
+Tensors results_of_totals(const Case& c, const Tensors& inputs, const Tensors& totals) {
+  Tensors sums;
+  for (const Tensor& total : totals) sums.push_back(total.to(at::kCPU, at::kDouble));
+  if (c.kind == "weighted") return {sums[0] / sums[1]};
+  if (c.kind == "trials") return {roc_area(sums[0])};
+  if (c.kind == "tokens") return {(sums[0] / inputs[1].numel()).exp(), sums[1] / inputs[1].numel()};
+  if (c.kind == "classes") {
+    const int64_t rows = inputs[1].numel();
+    return {sums[1].sum() / rows, sums[0] / rows, (2 * sums[1] / (sums[2] + sums[3])).nanmean(), sums[4] / rows};
+  }
+  if (c.kind == "pixels") {
+    const Tensor matrix = sums[0].view({inputs[0].size(1), -1});
+    return {(matrix.diag() / (matrix.sum(0) + matrix.sum(1) - matrix.diag())).nanmean()};
+  }
+  for (Tensor& sum : sums) sum = sum / inputs[0].numel();
+  return sums;
+}
+
+Way with_aten(const Case& c, const Tensors& inputs) {
+  const Totals totals_of = totals_for(c.kind);
   Tensors sums;
   for (const Tensor& total : totals_of(inputs)) sums.push_back(at::zeros_like(total));
   const auto update = [=] {
     const Tensors totals = totals_of(inputs);
     for (size_t i = 0; i < sums.size(); ++i) sums[i].add_(totals[i]);
   };
-  return {repeating(update), sums};
+  return {"ATen", repeating(update), [=] { return results_of_totals(c, inputs, sums); }};
 }
 
-std::pair<Run, Tensors> adding_on_host(const std::string& name, const Tensors& inputs) {
-  const Totals totals_of = totals_for(name);
+Way with_item(const Case& c, const Tensors& inputs) {
+  const Totals totals_of = totals_for(c.kind);
   Tensors sums;
   for (const Tensor& total : totals_of(inputs))
     sums.push_back(at::zeros(total.sizes(), total.dim() == 0 ? at::kDouble : total.scalar_type()));
@@ -92,12 +118,28 @@ std::pair<Run, Tensors> adding_on_host(const std::string& name, const Tensors& i
       }
     }
   };
-  return {repeating(update), sums};
+  return {".item()", repeating(update), [=] { return results_of_totals(c, inputs, sums); }};
 }
 
-}  // namespace
-
-void bind_by_hand(pybind11::module_& module) {
-  module.def("adding_on_device", adding_on_device);
-  module.def("adding_on_host", adding_on_host);
+Way with_waiting_checks(const Case& c, const Tensors& inputs) {
+  const std::string strategy = c.members[0].second.at("nan_strategy");
+  const Tensor sum = at::zeros({}, inputs[0].options());
+  const Tensor total_weight = at::zeros_like(sum);
+  const auto update = [=, looks_for_nan = strategy != "disable"] {
+    Tensor value = inputs[0];
+    Tensor weight = at::ones({}).to(value.device()).expand_as(value);
+    if (looks_for_nan && (value.isnan() | weight.isnan()).any().item<bool>()) {
+      TORCH_CHECK(strategy != "error", "the mean met NaN");
+      if (strategy == "0.0") value = value.nan_to_num(0);
+      if (strategy == "warn") TORCH_WARN("the mean left out NaN");
+      if (strategy == "warn" || strategy == "ignore") {
+        const Tensor is_number = value.isnan().logical_not();
+        value = value.masked_select(is_number);
+        weight = weight.masked_select(is_number);
+      }
+    }
+    sum.add_((value * weight).sum());
+    total_weight.add_(weight.sum());
+  };
+  return {".item()", repeating(update), [=] { return Tensors{sum / total_weight}; }};
 }
