@@ -45,7 +45,7 @@ def rows_of(suite: str, places: list[Place], pattern: str) -> Iterator[Row]:
 def main() -> None:
     cores = torch.get_num_threads()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", choices=[*SUITES, "all"], default="headline")
+    parser.add_argument("suites", nargs="+", choices=[*SUITES, "all"])
     parser.add_argument("--filter", default="", help="a regular expression for the cases' labels")
     parser.add_argument("--device", choices=["cpu", "cuda"], help="by default the CPU, and then a GPU if there is one")
     parser.add_argument("--threads", type=int, nargs="+", help="by default 1, and for the headline also all")

@@ -131,7 +131,9 @@ Way with_waiting_checks(const Case& c, const Tensors& inputs) {
     if (looks_for_nan && (value.isnan() | weight.isnan()).any().item<bool>()) {
       TORCH_CHECK(strategy != "error", "the mean met NaN");
       if (strategy == "0.0") value = value.nan_to_num(0);
-      if (strategy == "warn") TORCH_WARN("the mean left out NaN");
+      if (strategy == "warn") {
+        TORCH_WARN("the mean left out NaN");
+      }
       if (strategy == "warn" || strategy == "ignore") {
         const Tensor is_number = value.isnan().logical_not();
         value = value.masked_select(is_number);

@@ -36,7 +36,8 @@ const Prepared& prepare(const Job& job) {
   static Prepared prepared;
   if (latest == job) return prepared;
   prepared = {};
-  at::manual_seed(0);
+  // at::manual_seed would start CUDA, after which each update on the CPU also asks whether a graph is being captured.
+  at::Generator(at::globalContext().defaultGenerator(at::kCPU)).set_current_seed(0);
   for (const Tensor& input : job.of->make_inputs(job.shape)) prepared.inputs.push_back(input.to(job.device));
   const Way ours = with_syncless(*job.of, prepared.inputs);
   ours.update(1);
