@@ -85,6 +85,7 @@ endforeach()
 # This one also shows that the include path is all that the CPU needs.
 target_compile_options(flags_O0 PRIVATE -DSYNCLESS_NO_CUDA)
 target_compile_options(flags_ffast-math PRIVATE -O2)
+set_target_properties(flags_ffast-math PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy reads the file once
 
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
 add_test(NAME exported_models

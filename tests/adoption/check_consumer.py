@@ -18,7 +18,8 @@ has_toolkit = shutil.which("nvcc") is not None
 
 def sample(page, language, containing):
     blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    return next(block for block in blocks if containing in block)
+    # Optimising takes half of the time, and the test flags_ffast-math covers it.
+    return next(block for block in blocks if containing in block).replace("-O2", "-O0")
 
 
 def run(*command, **variables):

@@ -27,9 +27,12 @@ std::vector<c10::Stream> any_streams(std::mt19937& random) {
   return streams;
 }
 
+bool takes_sample() { return std::getenv("SYNCLESS_SAMPLE_CASES") != nullptr; }
+
 void on_each_target(const std::function<void(at::Device)>& test) {
   std::vector<Target> targets;
   for (const sl::detail::Backend* backend : sl::detail::backends().cpu) targets.push_back({backend, at::kCPU});
+  if (takes_sample()) targets.erase(targets.begin() + 1, targets.end());
   if (has_gpu()) {
     const at::Device gpu(at::kCUDA, 0);
     targets.push_back({&sl::detail::backend_for(gpu), gpu});

@@ -35,6 +35,9 @@ bool has_gpu();
 /// One of three streams for each GPU.
 std::vector<c10::Stream> any_streams(std::mt19937& random);
 
+/// Whether to save time by taking only some of the reference cases, and only the fastest back end of the CPU.
+bool takes_sample();
+
 /// Runs `test` with each back end that this machine has.
 void on_each_target(const std::function<void(at::Device)>& test);
 
