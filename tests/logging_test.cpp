@@ -1,4 +1,5 @@
 // Reading results without waiting, and what CUDA graphs need of an update.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -35,6 +36,10 @@ std::string calls_of(const std::function<void()>& action) {
 }
 
 int64_t resident_bytes() {
+  // A sanitizer holds freed memory back, so there the resident size grows without any leak. It counts live bytes
+  // itself.
+  if (const auto live = reinterpret_cast<size_t (*)()>(dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes")))
+    return static_cast<int64_t>(live());
   int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   return pages * sysconf(_SC_PAGESIZE);
