@@ -142,6 +142,12 @@ struct Program {
   }
   bool is_one(int step) const { return is_constant(step, 1); }
 
+  bool is_integer_input(int step) const {
+    if (steps[step].op != Op::input) return false;
+    const Source& source = sources[static_cast<size_t>(steps[step].value)];
+    return !source.is_uniform() && c10::isIntegralType(source.dtype, /*includeBool=*/true);
+  }
+
   /// Returns the last step that reads each step. That is `steps.size()` if a sink reads it, and `kNone` if no sink
   /// needs it.
   std::vector<int> last_readers() const {

@@ -59,8 +59,8 @@ class ThresholdSearch {
       const double per_unit = static_cast<double>(size() - 1) / (thresholds_.back() - thresholds_.front());
       const Number plain = scale.is_logit ? sigmoid(x) : x;
       const Number offset = thresholds_.front() == 0 ? plain : plain - thresholds_.front();
-      const Number guess = floor(offset * per_unit + 0.5);
-      const Number nearest = is_inside ? guess : clamp(guess, 0, size() - 1);
+      const Number guess = offset * per_unit + 0.5;
+      const Number nearest = floor(is_inside ? guess : clamp(guess, 0, size() - 1));
       return nearest + (x >= lookup(table, nearest));
     }
     // This is a binary search. Past the end it reads the last threshold again.

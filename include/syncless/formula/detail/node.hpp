@@ -52,9 +52,10 @@ enum class Op : uint8_t {
   minimum,
   maximum,
   select,
-  // These are a * b + c and select(a, b, 0) + c. Only the CPU back end makes them, by fusing two steps.
-  multiply_add,
-  select_add,
+  // Only the CPU back end makes these, by fusing several steps.
+  multiply_add,  // a * b + c
+  select_add,    // select(a, b, 0) + c
+  lookup_add,    // floor(a) + (b >= lookup(floor(a)))
   // These give masks.
   less,
   less_equal,

@@ -149,6 +149,7 @@ class Evaluation {
       case Op::either: return a.logical_or(b);
       case Op::invert: return a.logical_not();
       case Op::multiply_add:
+      case Op::lookup_add:
       case Op::select_add: break;  // Only the CPU back end makes these.
     }
     TORCH_INTERNAL_ASSERT(false);

@@ -20,6 +20,17 @@ SYNCLESS_INLINE Vector<float> round_down(Vector<float> x) { return _mm512_floor_
 SYNCLESS_INLINE Vector<double> round_down(Vector<double> x) { return _mm512_floor_pd(x); }
 SYNCLESS_INLINE Vector<float> larger(Vector<float> a, Vector<float> b) { return _mm512_maskz_max_ps(kAll16, a, b); }
 SYNCLESS_INLINE Vector<double> larger(Vector<double> a, Vector<double> b) { return _mm512_maskz_max_pd(kAll8, a, b); }
+SYNCLESS_INLINE Vector<float> fused(Vector<float> a, Vector<float> b, Vector<float> c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
+SYNCLESS_INLINE Vector<double> fused(Vector<double> a, Vector<double> b, Vector<double> c) {
+  return _mm512_fmadd_pd(a, b, c);
+}
+
+SYNCLESS_INLINE Bits<float> low_halves(Bits<double> a, Bits<double> b) {
+  return __builtin_shufflevector(as<Bits<float>>(a), as<Bits<float>>(b), 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24,
+                                 26, 28, 30);
+}
 
 template <class T>
 SYNCLESS_INLINE unsigned lane_bits(Bits<T> mask) {
@@ -31,8 +42,8 @@ SYNCLESS_INLINE Vector<double> load_widened(const float* p) { return widened(loa
 SYNCLESS_INLINE Vector<float> load_widened(const c10::Half* p) {
   return _mm512_maskz_cvtph_ps(kAll16, load_as<__m256i>(p));
 }
-SYNCLESS_INLINE Bits<float> load_widened(const uint16_t* p) {
-  return as<Bits<float>>(_mm512_maskz_cvtepu16_epi32(kAll16, load_as<__m256i>(p)));
+SYNCLESS_INLINE Vector<float> load_widened(const c10::BFloat16* p) {
+  return as<Vector<float>>(as<Unsigned<float>>(_mm512_maskz_cvtepu16_epi32(kAll16, load_as<__m256i>(p))) << 16);
 }
 SYNCLESS_INLINE Bits<float> load_widened(const uint8_t* p) {
   return as<Bits<float>>(_mm512_maskz_cvtepu8_epi32(kAll16, load_as<__m128i>(p)));

@@ -31,6 +31,20 @@ alignas(kCacheLine) inline constexpr std::array<int64_t, kTile> kEverywhere = []
 struct Table {
   double* cells;
   bool is_shared;  // Other threads add to the same cells.
+  /// If this is set, terms that count 1 go here first. It points to cell 0 of the first of `kTallies` integer copies,
+  /// each of which also has a cell -1 for terms outside the table. Neighbouring terms go to different copies, so that
+  /// they need not wait for each other.
+  uint32_t* tallies = nullptr;
+  int64_t tally_pitch = 0;  // It is 0 if the copies are all the same one.
+};
+
+inline constexpr int kTallies = 4;
+
+/// The least and the greatest value of a step in a tile. They are known only if none is negative or NaN.
+struct Bounds {
+  bool are_known = false;
+  double low = 0;
+  double high = 0;
 };
 
 /// A thread's memory. The kernel keeps it, so that updates allocate nothing.
@@ -50,8 +64,10 @@ struct Workspace {
         columns(program.sources.size()),
         values(program.steps.size()),
         set_aside(program.steps.size()),
+        bounds(program.steps.size()),
         tables(program.bins.size()),
-        private_cells(program.bins.size()) {}
+        private_cells(program.bins.size()),
+        tallies(program.bins.size()) {}
 
   static size_t lines(const Program& program, size_t reals) {
     return reals * (program.wide ? sizeof(double) : sizeof(float)) / kCacheLine;
@@ -62,8 +78,10 @@ struct Workspace {
   std::vector<Columns> columns;        // by source
   std::vector<const void*> values;     // by step: its buffer, or the input itself
   std::vector<const void*> set_aside;  // by step: its value for each position, while a loop broadcasts one of them
+  std::vector<Bounds> bounds;          // by step
   std::vector<Table> tables;
   std::vector<std::vector<double>> private_cells;
+  std::vector<std::vector<uint32_t>> tallies;  // They are all 0 between updates.
 };
 
 /// Says what a tile holds: one column of several positions, or several columns of one position's row.

@@ -28,7 +28,8 @@ class CpuKernel : public Kernel {
     chunks_ = threads_ = 1;
     if (layout_.positions * layout_.classes > kChunkElements) split();
     partials_.resize(chunks_ * empty_.size());
-    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0) fit_workspaces();
+    may_tally_ = !program().bins.empty() && terms() >= kTile && terms() <= UINT32_MAX;
+    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0 || may_tally_) fit_workspaces();
   }
 
   void run(Inputs /*inputs*/, const Destination& state) override {
@@ -36,6 +37,7 @@ class CpuKernel : public Kernel {
     if (threads_ == 1) {
       choose_tables(workspaces_[0], values);
       for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
+      if (may_tally_) empty_tallies(workspaces_[0]);
     } else {
       sweep_in_parallel(values);
     }
@@ -58,7 +60,9 @@ class CpuKernel : public Kernel {
     for (Workspace& workspace : std::span(workspaces_).first(threads_)) {
       if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);
       for (size_t i = 0; i < program().bins.size(); ++i) {
-        if (is_private(program().bins[i])) workspace.private_cells[i].resize(size_of(program().bins[i]));
+        const Bins& bins = program().bins[i];
+        if (is_private(bins)) workspace.private_cells[i].resize(size_of(bins));
+        workspace.tallies[i].resize(tallies_of(bins) * (size_of(bins) + 1));
       }
     }
   }
@@ -90,11 +94,37 @@ class CpuKernel : public Kernel {
   /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
   bool is_private(const Bins& bins) const { return threads_ > 1 && size_of(bins) * threads_ <= terms(); }
 
+  /// Returns how many integer copies a thread counts in. They must stay in a cache, and be cheap to add up.
+  int64_t tallies_of(const Bins& bins) const {
+    if (!may_tally_ || !program().is_one(bins.weight)) return 0;
+    const int64_t cells = size_of(bins);
+    const int64_t affordable = terms() / threads_ / 4;
+    return cells * kTallies <= std::min<int64_t>(affordable, 1 << 13) ? kTallies
+           : cells <= std::min<int64_t>(affordable, 1 << 20)          ? 1
+                                                                      : 0;
+  }
+
   void choose_tables(Workspace& workspace, double* values) const {
     for (size_t i = 0; i < program().bins.size(); ++i) {
       const Bins& bins = program().bins[i];
-      workspace.tables[i] = is_private(bins) ? Table{workspace.private_cells[i].data(), false}
-                                             : Table{cells_of(bins, values), threads_ > 1};
+      Table& table = workspace.tables[i];
+      table = is_private(bins) ? Table{workspace.private_cells[i].data(), false}
+                               : Table{cells_of(bins, values), threads_ > 1};
+      const int64_t copies = tallies_of(bins);
+      if (copies > 0) table.tallies = workspace.tallies[i].data() + 1;
+      if (copies > 1) table.tally_pitch = size_of(bins) + 1;
+    }
+  }
+
+  void empty_tallies(Workspace& workspace) const {
+    for (size_t i = 0; i < program().bins.size(); ++i) {
+      const Table& table = workspace.tables[i];
+      const int64_t cells = size_of(program().bins[i]);
+      for (int64_t copy = tallies_of(program().bins[i]) - 1; copy >= 0; --copy) {
+        uint32_t* const counts = table.tallies + copy * table.tally_pitch;
+        for (int64_t cell = 0; cell < cells; ++cell) table.cells[cell] += counts[cell];
+        std::fill(counts - 1, counts + cells, 0);
+      }
     }
   }
 
@@ -148,6 +178,7 @@ class CpuKernel : public Kernel {
           sweep_chunk(workspaces_[thread], chunk);
         }
       }
+      empty_tallies(workspaces_[thread]);
     });
     for (size_t i = 0; i < program().bins.size(); ++i) {
       const Bins& bins = program().bins[i];
@@ -170,6 +201,7 @@ class CpuKernel : public Kernel {
   int64_t chunk_size_ = 0;
   int64_t chunks_ = 0;
   int64_t threads_ = 0;
+  bool may_tally_ = false;
   std::vector<double> partials_;  // by chunk
   std::vector<Workspace> workspaces_;
 };

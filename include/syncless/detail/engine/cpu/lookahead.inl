@@ -8,6 +8,13 @@ struct Fetch {
   int64_t step = 0;  // bytes for each position of the loop
 
   SYNCLESS_INLINE void at(int64_t position) const { prefetch(start, position * step); }
+
+  /// Prefetches for one iteration of an unrolled loop.
+  template <class T>
+  SYNCLESS_INLINE void for_turn(int64_t position) const {
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < kTurn<T>; j += kCacheLine / sizeof(T)) at(position + j);
+  }
 };
 
 class Lookahead {

@@ -15,37 +15,64 @@ SYNCLESS_INLINE Vector<T> exp_series(Vector<T> x, double coefficient = 1) {
   }
 }
 
-/// Returns 2^n for a whole n within the exponents of normal numbers. Adding `kShift` leaves n + bias in the low bits.
+/// Adding this rounds a number to a whole n, and leaves n plus the bias of exponents in the low bits.
 template <class T>
-SYNCLESS_INLINE Vector<T> power_of_two(Vector<T> n) {
-  using Unsigned = Vector<std::make_unsigned_t<Integer<T>>>;
-  constexpr T kShift = T((Integer<T>{1} << kMantissaBits<T>)+kExponentBias<T>);
-  return as<Vector<T>>(as<Unsigned>(n + kShift) << kMantissaBits<T>);
+inline constexpr T kRounder = T((Integer<T>{3} << (kMantissaBits<T> - 1)) + kExponentBias<T>);
+
+/// Returns 2^n from `n + kRounder`. The result must be a normal number.
+template <class T>
+SYNCLESS_INLINE Vector<T> power_of_two(Vector<T> shifted) {
+  return as<Vector<T>>(as<Unsigned<T>>(shifted) << kMantissaBits<T>);
 }
 
-/// Sets the whole number n and returns exp(x) / 2^n.
-template <class T>
-SYNCLESS_INLINE Vector<T> exp_fraction(Vector<T> x, Vector<T>& n) {
-  n = round_down(x * T(1.4426950408889634074) + T(0.5));
-  return exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(x - n * kLog2High<T> - n * kLog2Low<T>);
+template <size_t kCount>
+consteval std::array<double, kCount> taylor_series_of_power() {
+  std::array<double, kCount> series{1};
+  for (size_t k = 1; k < kCount; ++k) series[k] = series[k - 1] * std::numbers::ln2 / static_cast<double>(k);
+  return series;
 }
 
-/// Returns exp(x) for x <= 0. A result that would be subnormal becomes about the smallest normal number instead.
+/// Lists the coefficients of a polynomial that is 2^x from -1/2 to 1/2, and exactly 1 at 0. Those of float32 minimise
+/// the largest relative error, which is 1.1e-7. Those of float64 are the Taylor series.
 template <class T>
-SYNCLESS_INLINE Vector<T> exp_of_nonpositive(Vector<T> x) {
-  Vector<T> n;
-  const Vector<T> fraction = exp_fraction<T>(larger(splat(T(sizeof(T) == 4 ? -86 : -707)), x), n);
-  return fraction * power_of_two<T>(n);
+inline constexpr auto kPowerSeries =
+    std::array{1.F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F};
+template <>
+inline constexpr auto kPowerSeries<double> = taylor_series_of_power<14>();
+
+/// Adds exp(x - top) to each sum, where x is the next vector and at most `top`. A term that would be subnormal counts
+/// as about the smallest normal number. The vectors advance together, because each step must wait for the one before.
+template <class T, int kCount>
+SYNCLESS_INLINE void add_exps(Vector<T> (&sums)[kCount], const T* x, Vector<T> top) {
+  const Vector<T> log2_e = splat(std::numbers::log2e_v<T>);
+  Vector<T> fraction[kCount];
+  Vector<T> shifted[kCount];
+  Vector<T> series[kCount];
+#pragma GCC unroll 4
+  for (int j = 0; j < kCount; ++j) {
+    const Vector<T> below = larger(splat(T(sizeof(T) == 4 ? -86 : -707)), rounded(load(x + j * kLanes<T>) - top));
+    shifted[j] = in_order(fused(below, log2_e, splat(kRounder<T>)));
+    fraction[j] = in_order(fused(below, log2_e, rounded(kRounder<T> - shifted[j])));
+    series[j] = splat(kPowerSeries<T>.back());
+  }
+#pragma GCC unroll 16
+  for (int k = kPowerSeries<T>.size() - 2; k >= 0; --k) {
+#pragma GCC unroll 4
+    for (int j = 0; j < kCount; ++j) series[j] = in_order(fused(series[j], fraction[j], splat(kPowerSeries<T>[k])));
+  }
+#pragma GCC unroll 4
+  for (int j = 0; j < kCount; ++j) sums[j] = fused(series[j], power_of_two<T>(shifted[j]), sums[j]);
 }
 
 template <class T>
 SYNCLESS_INLINE Vector<T> exponential(Vector<T> x) {
   const Vector<T> lowest =
       splat(T(sizeof(T) == 4 ? -110 : -760));  // It lies past underflow, and its negative past overflow.
-  Vector<T> n;
-  const Vector<T> fraction = exp_fraction<T>(-larger(lowest, -larger(lowest, x)), n);
+  const Vector<T> bounded = -larger(lowest, -larger(lowest, x));
+  const Vector<T> n = round_down(bounded * std::numbers::log2e_v<T> + T(0.5));
+  const Vector<T> fraction = exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(bounded - n * kLog2High<T> - n * kLog2Low<T>);
   const Vector<T> half = round_down(n * T(0.5));
-  return is_nan<T>(x) ? x : fraction * power_of_two<T>(half) * power_of_two<T>(n - half);
+  return is_nan<T>(x) ? x : fraction * power_of_two<T>(half + kRounder<T>) * power_of_two<T>(n - half + kRounder<T>);
 }
 
 /// Returns 1/first + x/(first + 2) + ..., up to the term that divides by last.

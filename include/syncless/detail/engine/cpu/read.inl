@@ -1,29 +1,13 @@
 // Reads elements of any dtype and strides into a tile.
 
-template <size_t kOffset, size_t... kLane>
-SYNCLESS_INLINE Bits<float> every_other_lane(Bits<float> a, Bits<float> b, std::index_sequence<kLane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, (2 * kLane + kOffset)...);
-}
-
 template <class T, class Element>
 SYNCLESS_INLINE Vector<T> load_converted(const Element* p) {
   if constexpr (std::is_same_v<Element, T>) {
     return load(p);
-  } else if constexpr (std::is_same_v<Element, float> || std::is_same_v<Element, c10::Half>) {
+  } else if constexpr (!std::is_integral_v<Element>) {
     return load_widened(p);
-  } else if constexpr (std::is_same_v<Element, c10::BFloat16>) {
-    return as<Vector<float>>(load_widened(reinterpret_cast<const uint16_t*>(p)) << 16);
   } else if constexpr (std::is_same_v<Element, uint8_t>) {
     return __builtin_convertvector(load_widened(p), Vector<float>);
-  } else if constexpr (sizeof(Element) > sizeof(T)) {
-    // AVX2 cannot convert int64, so the halves are converted. The low half is signed and borrows from the high one.
-    const auto first = load_as<Bits<float>>(p);
-    const auto second = load_as<Bits<float>>(p + kLanes<int64_t>);
-    const Bits<float> low = every_other_lane<0>(first, second, std::make_index_sequence<kLanes<float>>());
-    const Bits<float> high = every_other_lane<1>(first, second, std::make_index_sequence<kLanes<float>>());
-    const Bits<float> borrow = (low >> 31) & (high < std::numeric_limits<int32_t>::max());
-    return __builtin_convertvector(high - borrow, Vector<float>) * 0x1p32F +
-           __builtin_convertvector(low, Vector<float>);
   } else {
     return __builtin_convertvector(load_as<typename VectorOf<Element, kLanes<T> * sizeof(Element)>::Type>(p),
                                    Vector<T>);
@@ -35,8 +19,25 @@ template <class Element, class T>
 SYNCLESS_INLINE void convert(const char* source, int64_t count, T* out) {
   const auto* elements = reinterpret_cast<const Element*>(source);
   const int64_t last = count - kLanes<T>;
+#pragma GCC unroll 2
   for (int64_t i = 0; i < last; i += kLanes<T>) store(out + i, load_converted<T>(elements + i));
   store(out + last, load_converted<T>(elements + last));
+}
+
+/// Converts int64 labels, which AVX2 has no instruction for. It returns false if one of them does not fit an int32.
+SYNCLESS_INLINE bool convert_labels(const char* source, int64_t count, float* out) {
+  constexpr uint64_t kBias = uint64_t{1} << 31;
+  Unsigned<double> seen{};
+  for (int64_t next = 0; next < count; next += kLanes<float>) {
+    const int64_t i = std::min(next, count - kLanes<float>);
+    prefetch(source, i * 8 + 16 * kCacheLine);
+    const auto first = load_as<Unsigned<double>>(source + i * 8);
+    const auto second = load_as<Unsigned<double>>(source + i * 8 + kVectorBytes);
+    seen |= (first + kBias) | (second + kBias);
+    store(out + i,
+          __builtin_convertvector(low_halves(as<Bits<double>>(first), as<Bits<double>>(second)), Vector<float>));
+  }
+  return lane_bits<double>(seen >> 32 != 0) == 0;
 }
 
 /// Loads elements that are `step` bytes apart. Filling a register with them is cheaper than storing each one.
@@ -58,16 +59,21 @@ inline constexpr c10::ScalarType kDtype = sizeof(T) == 4 ? c10::kFloat : c10::kD
 
 template <class T>
 void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t count, T* out) {
-  if (stride == 0 && count > 1) return void(std::fill_n(out, count, read_element<T>(dtype, source)));
+  if (stride == 0 && count >= kLanes<T>) {
+    const Vector<T> value = splat(read_element<T>(dtype, source));
+    fill(out, value, count - kLanes<T>);
+    return store(out + count - kLanes<T>, value);
+  }
   if (stride == 1 && count >= kLanes<T>) {
     if (dtype == c10::kFloat) return convert<float>(source, count, out);
-    if (dtype == c10::kLong) return convert<int64_t>(source, count, out);
     if (dtype == c10::kInt) return convert<int32_t>(source, count, out);
     if constexpr (sizeof(T) == 4) {
+      if (dtype == c10::kLong && convert_labels(source, count, out)) return;
       if (dtype == c10::kBFloat16) return convert<c10::BFloat16>(source, count, out);
       if (dtype == c10::kHalf) return convert<c10::Half>(source, count, out);
       if (dtype == c10::kByte || dtype == c10::kBool) return convert<uint8_t>(source, count, out);
     } else {
+      if (dtype == c10::kLong) return convert<int64_t>(source, count, out);
       if (dtype == c10::kDouble) return convert<double>(source, count, out);
     }
   }
@@ -85,8 +91,8 @@ SYNCLESS_INLINE bool can_alias(c10::ScalarType dtype, const char* address, int64
 template <class T>
 SYNCLESS_INLINE bool can_alias_tile(c10::ScalarType dtype, const char* address, int64_t stride, int64_t count,
                                     const char* end) {
-  constexpr int64_t kTurn = kUnroll * kLanes<T>;
-  const bool stays_inside = count % kTurn == 0 || end - address >= (count + kTurn) * static_cast<int64_t>(sizeof(T));
+  const bool stays_inside =
+      count % kTurn<T> == 0 || end - address >= (count + kTurn<T>)*static_cast<int64_t>(sizeof(T));
   return stays_inside && can_alias<T>(dtype, address, stride);
 }
 

@@ -31,24 +31,33 @@ SYNCLESS_INLINE const T* replace_nan(const RowTile<T>& tile, const T* x, int64_t
   return out;
 }
 
-/// Returns the largest of the scores, which fill at least two vectors. It also raises `sizes` to their magnitudes,
-/// which reveals any NaN.
+/// Returns the largest of the scores, which fill at least two vectors. It also adds them to `probe`, where a NaN
+/// then shows.
 template <class T>
-SYNCLESS_INLINE T largest(const T* x, int64_t count, Bits<T>& sizes, const char* upcoming, int64_t element_size) {
+SYNCLESS_INLINE T largest(const T* x, int64_t count, Vector<T>& probe, Fetch fetch) {
   const int64_t last = count - 2 * kLanes<T>;
   Vector<T> even = load(x + last);
   Vector<T> odd = load(x + last + kLanes<T>);
-  sizes = larger_bits<T>(sizes, larger_bits<T>(magnitude<T>(even), magnitude<T>(odd)));
+  probe += even + odd;
   for (int64_t i = 0; i < last; i += 2 * kLanes<T>) {
-    prefetch(upcoming, i * element_size);
-    prefetch(upcoming, (i + kLanes<T>)*element_size);
+    fetch.at(i);
+    if constexpr (kVectorBytes == kCacheLine) fetch.at(i + kLanes<T>);
     const Vector<T> a = load(x + i);
     const Vector<T> b = load(x + i + kLanes<T>);
     even = larger(a, even);
     odd = larger(b, odd);
-    sizes = larger_bits<T>(sizes, larger_bits<T>(magnitude<T>(a), magnitude<T>(b)));
+    probe += rounded(a + b);
   }
   return fold_lanes<Fold::max, T>(larger(even, odd));
+}
+
+/// Infinities of both signs also make a sum NaN, so this tells them apart. The scores fill at least one vector.
+template <class T>
+SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
+    if (has_nan_lane<T>(load(x + std::min(i, count - kLanes<T>)))) return true;
+  }
+  return false;
 }
 
 /// Returns the first index that holds `value`, or 0 if none does.
@@ -82,16 +91,22 @@ SYNCLESS_INLINE int64_t count_ahead(const T* x, int64_t count, T score, int64_t 
 
 /// Returns the sum of exp(x - top).
 template <class T>
-SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, const char* upcoming, int64_t element_size) {
-  const int64_t last = count - kLanes<T>;
-  Vector<T> sum{};
+SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, Fetch fetch) {
+  Vector<T> sums[kUnroll] = {};
   int64_t i = 0;
-  for (; i < last; i += kLanes<T>) {
-    prefetch(upcoming, i * element_size);
-    sum += exp_of_nonpositive<T>(load(x + i) - top);
+  for (; i + kUnroll * kLanes<T> <= count; i += kUnroll * kLanes<T>) {
+    fetch.for_turn<T>(i);
+    add_exps(sums, x + i, splat(top));
   }
-  return fold_lanes<Fold::sum, T>(sum +
-                                  masked<T>(~first_lanes<T>(i - last), exp_of_nonpositive<T>(load(x + last) - top)));
+  for (; i < count; i += kLanes<T>) {
+    const int64_t first = std::min(i, count - kLanes<T>);
+    Vector<T> terms[1] = {};
+    add_exps(terms, x + first, splat(top));
+    sums[0] += masked<T>(~first_lanes<T>(i - first), terms[0]);
+  }
+#pragma GCC unroll 4
+  for (int j = 1; j < kUnroll; ++j) sums[0] += sums[j];
+  return fold_lanes<Fold::sum, T>(sums[0]);
 }
 
 template <class T>
@@ -105,7 +120,7 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
   int64_t top_class = 0;
   int64_t rank = 0;
   double exp_sum = 0;
-  Bits<T> sizes{};
+  bool has_nan = false;
   for (int64_t begin = 0, count = 0; begin < classes; begin += count) {
     count = classes - begin < kRowPiece + 2 * kLanes<T> ? classes - begin : kRowPiece;
     const char* address = row + begin * step;
@@ -115,25 +130,28 @@ void scan_row(const RowTile<T>& tile, int64_t i, const char* row) {
       x = replace_nan(tile, tile.scratch(), count, tile.scratch());
     }
     // The slowest loop prefetches what is read next.
-    const char* const upcoming = address + std::max(count * step, kFetchAhead);
-    const T high = largest(x, count, sizes, wants.finds_exp_sum ? address : upcoming, step);
-    if (high > top) {
+    const Fetch fetch{address + std::max(count * step, kFetchAhead), step};
+    Vector<T> probe{};
+    const T high = largest(x, count, probe, wants.finds_exp_sum ? Fetch{} : fetch);
+    has_nan = has_nan || (has_nan_lane<T>(probe) && holds_nan(x, count));
+    const bool is_new_top = high > top;
+    if (is_new_top) {
       if (exp_sum != 0) exp_sum *= std::exp(static_cast<double>(top) - high);
       if (wants.finds_top_class) top_class = begin + find(x, count, high);
       top = high;
     }
-    if (wants.finds_rank) rank += count_ahead(x, count, tile.fact(Op::label_score)[i], label - begin);
-    if (wants.finds_exp_sum) {
-      // The bound keeps a run of -inf from becoming inf - inf.
-      const T shift = std::max(top, std::numeric_limits<T>::lowest());
-      exp_sum += sum_exp(x, count, shift, upcoming, step);
-    }
+    // Nothing here outranks the label if all scores are lower, or if the label has just become the top class.
+    const T label_score = tile.fact(Op::label_score)[i];
+    if (wants.finds_rank && high >= label_score && !(is_new_top && wants.finds_top_class && top_class == label))
+      rank += count_ahead(x, count, label_score, label - begin);
+    // The bound keeps a run of -inf from becoming inf - inf.
+    if (wants.finds_exp_sum) exp_sum += sum_exp(x, count, std::max(top, std::numeric_limits<T>::lowest()), fetch);
   }
   tile.fact(Op::top_score)[i] = top;
   tile.fact(Op::top_class)[i] = T(top_class);
   tile.fact(Op::exp_sum)[i] = T(exp_sum);
   tile.fact(Op::label_rank)[i] = T(rank);
-  store(tile.fact(Op::row_has_nan) + i, Integer<T>{lane_bits<T>(sizes > kInfinityBits<T>) != 0 ? -1 : 0});
+  store(tile.fact(Op::row_has_nan) + i, Integer<T>{has_nan ? -1 : 0});
 }
 
 template <class T>
@@ -156,7 +174,9 @@ void find_exp_sums_by_class(const RowTile<T>& tile) {
     for (int64_t c = begin; c < std::min(begin + kClassesPerSum, classes); ++c) {
       const T* x = read_class(tile, c, tile.scratch());
       for (int64_t i = 0; i < count; i += kLanes<T>) {
-        store(sum + i, load(sum + i) + exp_of_nonpositive<T>(load(x + i) - load(top + i)));
+        Vector<T> sums[1] = {load(sum + i)};
+        add_exps(sums, x + i, load(top + i));
+        store(sum + i, sums[0]);
       }
     }
     if (classes <= kClassesPerSum) return;
@@ -191,21 +211,26 @@ void scan_by_class(const RowTile<T>& tile) {
       x[k] = c == first + k ? read_class(tile, c, tile.scratch() + k * kBufferPitch) : x[k - 1];
       next_tile[k] = c * scores.class_stride * scores.element_size + count * step;
     }
+    Vector<T> probes{};  // A NaN among the scores shows in their sum.
     for (int64_t i = 0; i < count; i += kLanes<T>) {
       Vector<T> best = load(top + i);
       Vector<T> best_class = load(top_class + i);
-      Bits<T> sizes{};
+      Vector<T> probe{};
 #pragma GCC unroll 4
       for (int k = 0; k < kClassesAtOnce; ++k) {
         prefetch<Cache::second>(start, next_tile[k] + i * step);
         const Vector<T> score = load(x[k] + i);
         best_class = score > best ? splat(T(first + k)) : best_class;
         best = larger(score, best);
-        sizes = larger_bits<T>(sizes, magnitude<T>(score));
+        probe = k == 0 ? score : probe + score;
       }
       store(top + i, best);
       store(top_class + i, best_class);
-      store(has_nan + i, load_bits(has_nan + i) | (sizes > kInfinityBits<T>));
+      probes += rounded(probe);
+    }
+    for (int k = 0; k < kClassesAtOnce && has_nan_lane<T>(probes); ++k) {
+      for (int64_t i = 0; i < count; i += kLanes<T>)
+        store(has_nan + i, load_bits(has_nan + i) | is_nan<T>(load(x[k] + i)));
     }
     for (int k = 0; tile.job.schedule.finds_rank && k < kClassesAtOnce && first + k < classes; ++k) {
       const Vector<T> index = splat(T(first + k));

@@ -26,6 +26,29 @@ static_assert(kRowPiece < kClassesAtOnce * kTile, "the same buffers hold a piece
 struct Placed {
   int step;
   int buffer;
+  bool is_bounded = false;  // Checks compare it with limits, so its bounds are found once for all of them.
+};
+
+/// A table of constants, in both precisions.
+struct LookupTable {
+  explicit LookupTable(const std::vector<double>& given) : values({given.begin(), given.end()}, given) {
+    const double exact_step = (given.back() - given.front()) / static_cast<double>(given.size() - 1);
+    const auto start = static_cast<float>(given.front());
+    const auto step = static_cast<float>(exact_step);
+    const auto step_error = static_cast<float>(exact_step - step);
+    for (size_t i = 0; i < given.size(); ++i) {
+      const auto index = static_cast<float>(i);
+      const volatile float rest = std::fma(index, step_error, start);  // A user's -ffast-math must not regroup this.
+      const float entry = std::fma(index, step, rest);
+      if (std::bit_cast<int32_t>(entry) != std::bit_cast<int32_t>(values.first[i])) return;
+    }
+    line = {start, step, step_error};
+  }
+
+  std::pair<std::vector<float>, std::vector<double>> values;
+  /// If the float32 values are exactly `i * step + (i * step_error + start)`, computing them is faster than loading
+  /// them.
+  std::optional<std::array<float, 3>> line;
 };
 
 struct PlacedLoop {
@@ -43,8 +66,7 @@ struct Schedule {
         finds_exp_sum(program.uses(Op::exp_sum)),
         finds_rank(program.uses(Op::label_rank)),
         finds_label_score(finds_rank || program.uses(Op::label_score)) {
-    for (const ConstantTable& table : program.tables)
-      tables.emplace_back(std::vector<float>(table->begin(), table->end()), *table);
+    for (const ConstantTable& table : program.tables) tables.emplace_back(*table);
     const LoopPlan loop_plan(program);
     once = place(program, loop_plan.uniform, loop_plan.uniform);
     after = place(program, loop_plan.after, loop_plan.sinks.terms);
@@ -68,7 +90,7 @@ struct Schedule {
   std::vector<PlacedLoop> loops;
   std::vector<Placed> after;
   SinkList sinks;
-  std::vector<std::pair<std::vector<float>, std::vector<double>>> tables;
+  std::vector<LookupTable> tables;
   int buffer_count;
   bool finds_top_class;
   bool finds_exp_sum;
@@ -104,6 +126,11 @@ struct Schedule {
       });
       if (spent == held.end()) spent = held.insert(spent, {kNone, buffer_count++});
       spent->step = *next;
+      spent->is_bounded = std::any_of(next, steps.end(), [&](int reader) {
+        const Step& check = program.steps[reader];
+        return check.operands[0] == *next &&
+               (check.op == Op::outside || (check.op == Op::not_index && program.is_integer_input(*next)));
+      });
       placed.push_back(*spent);
     }
     return placed;

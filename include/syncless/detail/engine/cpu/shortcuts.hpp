@@ -102,11 +102,25 @@ inline void absorb_operand(const Program& program, Step& step) {
   }
 }
 
+/// Fuses the steps with which `ThresholdSearch` compares a value with its nearest threshold.
+inline void absorb_lookup(const Program& program, Step& step) {
+  const auto [mask, one, index] = step.operands;
+  if (step.op != Op::select_add || !program.is_one(one)) return;
+  const Step& test = program.steps[mask];
+  if (test.op != Op::less_equal || program.steps[index].op != Op::floor) return;
+  const Step& entry = program.steps[test.operands[0]];
+  if (entry.op == Op::lookup && entry.operands[0] == index)
+    step = {Op::lookup_add, entry.value, {program.steps[index].operands[0], test.operands[1], kNone}};
+}
+
 /// Splits a program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted by a second
 /// program, which runs only after one has been revealed.
 struct Shortcuts {
   explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
-    for (Step& step : always.steps) absorb_operand(program, step);
+    for (Step& step : always.steps) {
+      absorb_operand(program, step);
+      absorb_lookup(program, step);
+    }
     always.totals.clear();
     after_nan.totals.clear();
     after_nan.bins.clear();

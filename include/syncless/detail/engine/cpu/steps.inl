@@ -58,16 +58,16 @@ struct StepInput {
 
 template <Op kOp, class T>
 SYNCLESS_INLINE void map(T* out, StepInput<T> a, StepInput<T> b, StepInput<T> c, int64_t count, Fetch fetch) {
-  constexpr int64_t kTurn = (kOp >= Op::exp && kOp <= Op::log1p ? 1 : kUnroll) * kLanes<T>;
-  for (int64_t i = 0; i < count; i += kTurn) {
+  constexpr int64_t kAtOnce = (kOp >= Op::exp && kOp <= Op::log1p ? 1 : kUnroll) * kLanes<T>;
+  for (int64_t i = 0; i < count; i += kAtOnce) {
 #pragma GCC unroll 4
-    for (int64_t j = 0; j < kTurn; j += kLanes<T>) {
+    for (int64_t j = 0; j < kAtOnce; j += kLanes<T>) {
       if (j % 16 == 0) fetch.at(i + j);
       store(out + i + j, compute<kOp>(a.values + j, b.values + j, c.values + j));
     }
-    a.values += a.varies * kTurn;
-    b.values += b.varies * kTurn;
-    c.values += c.varies * kTurn;
+    a.values += a.varies * kAtOnce;
+    b.values += b.varies * kAtOnce;
+    c.values += c.varies * kAtOnce;
   }
 }
 
@@ -88,55 +88,44 @@ SYNCLESS_INLINE Vector<T> load_entries(const T* table, const int32_t* entries,
   return Vector<T>{table[static_cast<uint32_t>(entries[kLane])]...};
 }
 
+/// Returns the nearest index of a table whose last one is given. NaN gives 0.
 template <class T>
-void look_up(T* out, const std::vector<T>& table, const T* index, int64_t count) {
-  const Vector<T> last = splat(T(table.size() - 1));
-  std::array<int32_t, kTile> entries;
-  for (int64_t i = 0; i < count; i += kLanes<T>) {
-    const Vector<T> given = load(index + i);
-    const Vector<T> inside = masked<T>(~is_nan<T>(given) & (as<Bits<T>>(given) >= 0), given < last ? given : last);
-    store(&entries[i], __builtin_convertvector(inside, Indices<T>));
-  }
-  const T* const values = table.data();
-  for (int64_t i = 0; i < count; i += kLanes<T>)
-    store(out + i, load_entries(values, &entries[i], std::make_index_sequence<kLanes<T>>()));
+SYNCLESS_INLINE Vector<T> nearest_index(Vector<T> given, Vector<T> last) {
+  return masked<T>(as<Unsigned<T>>(given) <= kInfinityBits<T>, given < last ? given : last);
 }
 
-/// Returns whether any element is NaN. It may also return true for a NaN in the spare lanes of the last vector.
+/// Finishes one vector of `Op::lookup`, or of `Op::lookup_add` if there are values to compare with the entries.
 template <class T>
-SYNCLESS_INLINE bool holds_nan(const T* x, int64_t count, Fetch fetch) {
-  Bits<T> even{};
-  Bits<T> odd{};
-  int64_t i = 0;
-  for (; i + kLanes<T> < count; i += 2 * kLanes<T>) {
-    fetch.at(i);
-    fetch.at(i + kLanes<T>);
-    even = larger_bits<T>(even, magnitude<T>(load(x + i)));
-    odd = larger_bits<T>(odd, magnitude<T>(load(x + i + kLanes<T>)));
-  }
-  if (i < count) even = larger_bits<T>(even, magnitude<T>(load(x + i)));
-  return lane_bits<T>(larger_bits<T>(even, odd) > kInfinityBits<T>) != 0;
+SYNCLESS_INLINE void store_entries(T* out, Vector<T> index, Vector<T> entries, const T* compared, int64_t i) {
+  if (compared == nullptr) return store(out + i, entries);
+  store(out + i, index + masked<T>(load(compared + i) >= entries, splat(T(1))));
 }
 
-/// Returns whether a check holds for any element, and stops at the first. The bounds must be the same in all lanes.
-template <Op kOp, class T>
-SYNCLESS_INLINE bool holds_anywhere(const T* x, const T* first_bound, const T* second_bound, int64_t count,
-                                    Fetch fetch) {
-  constexpr int64_t kTurn = kUnroll * kLanes<T>;
-  int64_t i = 0;
-  for (; i + kTurn <= count; i += kTurn) {
-    Bits<T> found{};
-#pragma GCC unroll 4
-    for (int64_t j = i; j < i + kTurn; j += kLanes<T>) {
-      fetch.at(j);
-      found |= compute<kOp>(x + j, first_bound, second_bound);
+template <class T>
+void look_up(T* out, const LookupTable& table, const T* indices, const T* compared, int64_t count, Fetch fetch) {
+  const auto& values = std::get<std::vector<T>>(table.values);
+  const Vector<T> last = splat(T(values.size() - 1));
+  if (sizeof(T) == 4 && table.line) {
+    const auto [start, step, step_error] = *table.line;
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < count; i += kLanes<T>) {
+      fetch.at(i);
+      const Vector<T> index = round_down(load(indices + i));
+      const Vector<T> inside = nearest_index<T>(index, last);
+      const Vector<T> rest = rounded(fused(inside, splat<T>(step_error), splat<T>(start)));
+      store_entries(out, index, fused(inside, splat<T>(step), rest), compared, i);
     }
-    if (lane_bits<T>(found) != 0) return true;
+    return;
   }
-  for (; i < count; i += kLanes<T>) {
-    if (lane_bits<T>(compute<kOp>(x + i, first_bound, second_bound) & first_lanes<T>(count - i)) != 0) return true;
+  std::array<int32_t, kTile> entries;
+  for (int64_t i = 0; i < count; i += kLanes<T>)
+    store(&entries[i], __builtin_convertvector(nearest_index<T>(load(indices + i), last), Indices<T>));
+  const T* const first = values.data();
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
+    fetch.at(i);
+    store_entries(out, round_down(load(indices + i)),
+                  load_entries(first, &entries[i], std::make_index_sequence<kLanes<T>>()), compared, i);
   }
-  return false;
 }
 
 /// Computes an element-wise step. An operand that the step lacks may be any tile.
@@ -179,7 +168,8 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInpu
     // `Sweeper` computes these itself, or has `read_rows` or `reduce_into` do so.
     case Op::always: case Op::never: case Op::input: case Op::is_given: case Op::class_index: case Op::class_count:
     case Op::top_score: case Op::top_class: case Op::exp_sum: case Op::label_score: case Op::label_rank:
-    case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup: break;
+    case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup:
+    case Op::lookup_add: break;
       // clang-format on
   }
   TORCH_INTERNAL_ASSERT(false);

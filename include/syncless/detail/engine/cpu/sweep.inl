@@ -4,6 +4,7 @@
 #include "syncless/detail/engine/cpu/math.inl"
 #include "syncless/detail/engine/cpu/lookahead.inl"
 #include "syncless/detail/engine/cpu/steps.inl"
+#include "syncless/detail/engine/cpu/checks.inl"
 #include "syncless/detail/engine/cpu/read.inl"
 #include "syncless/detail/engine/cpu/transpose.inl"
 #include "syncless/detail/engine/cpu/write.inl"
@@ -48,18 +49,28 @@ class Sweeper {
   SYNCLESS_INLINE bool is_everywhere(int step) const { return job_.workspace.values[step] == kEverywhere.data(); }
   SYNCLESS_INLINE bool is_uniform(int step) const { return job_.schedule.levels[step] == Level::uniform; }
 
+  SYNCLESS_INLINE const Bounds& bounds(int step) const { return job_.workspace.bounds[step]; }
+
+  SYNCLESS_INLINE bool lacks_nan(int step, int64_t count) {
+    return bounds(step).are_known || !may_hold_nan(value(step), count, ahead_.share(count));
+  }
+
   /// Returns true if the step is a mask that is known to hold nowhere in the tile. Checks of the inputs rarely find
   /// anything, and then neither they nor the masks made of them need to be stored.
   SYNCLESS_INLINE bool holds_nowhere(const Step& step, int64_t count) {
     const auto [a, b, c] = step.operands;
     switch (step.op) {
-      case Op::either_nan:
-        return !holds_nan(value(a), count, ahead_.share(count)) &&
-               (a == b || !holds_nan(value(b), count, ahead_.share(count)));
+      case Op::either_nan: return lacks_nan(a, count) && (a == b || lacks_nan(b, count));
       case Op::not_index:
+        if (bounds(a).are_known && job_.program.is_integer_input(a)) return bounds(a).high < *value(b);
         return !holds_anywhere<Op::not_index>(value(a), value(b), value(b), count, ahead_.share(count));
-      case Op::outside: return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
-      case Op::equal: return is_uniform(b) && !holds_anywhere<Op::equal>(value(a), value(b), value(b), count, {});
+      case Op::outside:
+        if (bounds(a).are_known) return bounds(a).low >= *value(b) && bounds(a).high <= *value(c);
+        return !holds_anywhere<Op::outside>(value(a), value(b), value(c), count, ahead_.share(count));
+      case Op::equal:
+        if (!is_uniform(b)) return false;
+        if (bounds(a).are_known && (*value(b) < bounds(a).low || *value(b) > bounds(a).high)) return true;
+        return !holds_anywhere<Op::equal>(value(a), value(b), value(b), count, {});
       case Op::never: return true;
       case Op::is_given: return job_.layout.operands[static_cast<size_t>(step.value)].kind == Input::Kind::absent;
       case Op::both: return is_nowhere(a) || is_nowhere(b);
@@ -93,9 +104,9 @@ class Sweeper {
       fill(out, splat(T(job_.layout.classes)), span.count);
     } else if (step.op == Op::class_index) {
       count_from(out, span.column, span.is_along_row ? 1 : 0, span.count);
-    } else if (step.op == Op::lookup) {
-      look_up(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)]), value(a),
-              span.count);
+    } else if (step.op == Op::lookup || step.op == Op::lookup_add) {
+      look_up(out, job_.schedule.tables[static_cast<size_t>(step.value)], value(a), value(b), span.count,
+              ahead_.share(span.count));
     } else {
       run_step<T>(step, out, input_of(a), input_of(b), input_of(c), span.count, ahead_.share(span.count));
     }
@@ -105,6 +116,10 @@ class Sweeper {
   void evaluate(const std::vector<Placed>& steps, const Span& span) {
     for (const Placed& placed : steps) {
       job_.workspace.values[placed.step] = evaluate(job_.program.steps[placed.step], buffer(placed), span);
+      Bounds& bounds = job_.workspace.bounds[placed.step];
+      bounds.are_known = false;
+      if (placed.is_bounded && span.count >= kTurn<T>)
+        bounds = find_bounds(value(placed.step), span.count, ahead_.share(span.count));
     }
   }
 

@@ -6,6 +6,7 @@
 #include <immintrin.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "syncless/core/detail/dtype.hpp"
 #include "syncless/detail/engine/cpu/kernel.hpp"

@@ -1,6 +1,7 @@
 // Defines vectors of `kVectorBytes` bytes. The header of each instruction set adds the few operations that the
 // compilers' vector extensions lack: `square_root`, `round_down`, `larger` (which gives its second operand if either is
-// NaN), `lane_bits` (one bit for each lane of a mask), `widened` and `load_widened`.
+// NaN), `fused` (a * b + c, rounded once), `lane_bits` (the sign bit of each lane), `low_halves` (of int64 values),
+// `widened` and `load_widened`.
 
 template <class T, int kBytes>
 struct VectorOf {
@@ -18,10 +19,15 @@ template <class T>
 using Bits = Vector<Integer<T>>;
 
 template <class T>
+using Unsigned = Vector<std::make_unsigned_t<Integer<T>>>;
+
+template <class T>
 inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
 /// A cheap loop handles this many vectors in each iteration, so it may pass the end of a tile by as many.
 inline constexpr int64_t kUnroll = 4;
+template <class T>
+inline constexpr int64_t kTurn = kUnroll * kLanes<T>;
 
 template <class T>
 inline constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
@@ -66,6 +72,13 @@ SYNCLESS_INLINE Vector<T> splat(T value) {
 template <class V>
 SYNCLESS_INLINE V rounded(V x) {
   asm("" : "+v"(x));
+  return x;
+}
+
+/// Like `rounded`, and also keeps the compiler from moving this operation past the next one that is marked so.
+template <class V>
+SYNCLESS_INLINE V in_order(V x) {
+  asm volatile("" : "+v"(x));
   return x;
 }
 

@@ -80,6 +80,7 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::either: return join(a, " || ", b);
     case Op::invert: return "!" + a;
     case Op::multiply_add:
+    case Op::lookup_add:
     case Op::select_add: break;  // Only the CPU back end makes these.
   }
   TORCH_INTERNAL_ASSERT(false);
