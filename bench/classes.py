@@ -1,6 +1,7 @@
 """A case for every registered class, and more for options that take another path. The sizes are odd on purpose."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import inputs as make
 import syncless_bench
@@ -84,6 +85,9 @@ def images() -> Iterator[Case]:
     yield one(
         "DiceScore", make.region_logits, small, large, "logits", num_classes=19, input_format="mixed", average="macro"
     )
+    maps: dict[str, Any] = {"num_classes": 19, "input_format": "index"}
+    yield one("DiceScore", make.regions, (2, 59, 61), (4, 512, 512), "indices, by class", average="none", **maps)
+    yield one("MeanIoU", make.regions, (2, 59, 61), (3, 301, 401), "indices, by class", per_class=True, **maps)
     yield one("GeneralizedDiceScore", make.region_planes, small, large, "one-hot", num_classes=19)
     yield from named(
         "PeakSignalNoiseRatio StructuralSimilarityIndexMeasure", make.images, THUMBNAILS, FRAME, data_range=1.0

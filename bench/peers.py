@@ -1,4 +1,4 @@
-"""Each metric's peers in TorchMetrics and TorchEval, with checks off and inputs arranged beforehand."""
+"""Each metric's peers in TorchMetrics, TorchEval and exacta, with checks off and inputs arranged beforehand."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -29,6 +29,7 @@ IN_TORCHEVAL: dict[str, tuple[str, Options]] = {
     "MultilabelAccuracy": ("MultilabelAccuracy", {"criteria": "hamming"}),
     "MultilabelExactMatch": ("MultilabelAccuracy", {}),
 }
+IN_EXACTA = {"DiceScore, indices, by class": "Dice", "MeanIoU, indices, by class": "IoU"}
 
 
 @dataclass
@@ -49,6 +50,14 @@ class ClusterAccuracy(torchmetrics.classification.MulticlassConfusionMatrix):  #
 class CrossEntropy(torchmetrics.MeanMetric):  # type: ignore[misc]
     def update(self, preds: torch.Tensor, target: torch.Tensor) -> None:
         super().update(torch.nn.functional.cross_entropy(preds, target), len(target))
+
+
+class Specialist:
+    """A metric of exacta, a package for segmentation. Its compiled kernels are for the CPU."""
+
+    def __init__(self, name: str, options: Options) -> None:
+        metric = getattr(import_module("exacta.metrics"), name)(num_classes=options["num_classes"])
+        self.update, self.reset, self.compute = metric.update, metric.reset, lambda: metric.compute().per_class
 
 
 def find_class(name: str) -> Any:
@@ -116,3 +125,6 @@ def peers_of(case: Case, batches: list[Tensors]) -> Iterator[Peer]:
     for library, metric in metrics.items():
         metric.to(batches[0][0].device)
         yield Peer(library, metric, [updating(case, metric, batch) for batch in batches])
+    if case.label in IN_EXACTA and batches[0][0].is_cpu:
+        metric = Specialist(IN_EXACTA[case.label], case.options)
+        yield Peer("exacta", metric, [updating(case, metric, batch) for batch in batches])

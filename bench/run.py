@@ -13,6 +13,7 @@ import classes
 import forms
 import headline_suite
 import interfaces
+import kernels
 import loops
 import startup
 import sweeps
@@ -31,6 +32,7 @@ SUITES: dict[str, Suite] = {
     "interfaces": interfaces.rows,
     "logging": interfaces.logging_rows,
     "loops": loops.rows,
+    "kernels": kernels.rows,
     "compile": startup.compile_rows,
 }
 
@@ -62,7 +64,7 @@ def main() -> None:
     for suite in (suite for suite in SUITES if suite in arguments.suites or "all" in arguments.suites):
         threads = arguments.threads or sorted({1, cores if suite == "headline" else 1})
         places = [Place("cpu", count) for count in threads if arguments.device != "cuda"]
-        places += [Place("cuda", cores)] if gpu and suite != "compile" else []
+        places += [Place("cuda", cores)] if gpu and suite not in ("kernels", "compile") else []
         rows: list[Row] = []
         report[suite] = rows
         print(f"\n## {suite}\n")

@@ -55,6 +55,94 @@ TEST_CASE("a NaN is counted wherever it lies, also where the formula hides it") 
   });
 }
 
+TEST_CASE("a bad value is found wherever it lies among good ones") {
+  on_each_target([](at::Device device) {
+    for (const int64_t place : {0, 31, 1023, 1024, 2990, 2999}) {
+      INFO(place);
+      for (const int64_t label : {int64_t{-1}, int64_t{2}, int64_t{1} << 32, (int64_t{-1} << 32) + 1}) {
+        Tensor target = at::ones({3000}, at::kLong);
+        target[place] = label;
+        sl::BinaryAUROC area({.thresholds = 10});
+        area.update(at::rand({3000}).to(device), target.to(device));
+        CHECK_ERROR(area.compute(), "target must be 0 or 1, which failed at 1 position");
+      }
+      for (const double score : {-1e-30, 1 + 0x1p-23, kInfinity}) {
+        Tensor scores = at::rand({3000});
+        scores[place] = score;
+        sl::BinaryAUROC area({.thresholds = 10});
+        area.update(scores.to(device), at::ones({3000}, at::kLong).to(device));
+        CHECK_ERROR(area.compute(), "preds must be from 0 to 1, which failed at 1 position");
+      }
+    }
+  });
+}
+
+TEST_CASE("a score reaches its own threshold, and the float32 below it does not") {
+  on_each_target([](at::Device device) {
+    for (const int64_t count : {2, 3, 11, 200, 1001, 9973}) {
+      INFO(count);
+      const Tensor thresholds = (at::arange(1, count, at::kDouble) / (count - 1)).to(at::kFloat);
+      const Tensor scores = at::cat({thresholds, thresholds.nextafter(at::zeros({1}))});
+      sl::BinaryPrecisionRecallCurve curve({.thresholds = count});
+      curve.update(scores.to(device), at::ones(scores.sizes(), at::kLong).to(device));
+      const Tensor missed = (2 * at::arange(count, at::kDouble) - 1).clamp_min(0);
+      CHECK_CLOSE(curve.compute().recall.slice(0, 0, count), 1 - missed / scores.numel(), 1e-12);
+    }
+  });
+}
+
+TEST_CASE("counts are exact in small and large tables, over updates of changing size") {
+  on_each_target([](at::Device device) {
+    for (const int64_t classes : {2, 40, 130}) {
+      sl::MulticlassConfusionMatrix matrix({.num_classes = classes, .ignore_index = -1});
+      Tensor expected = at::zeros({classes * classes}, at::kLong);
+      for (const auto& [size, ignored] : {std::pair{150'001, 0.0}, {700, 0.1}, {9000, 0.3}, {70'000, 0.95}}) {
+        const Tensor preds = at::randint(classes, {size}, at::kLong);
+        const Tensor target = at::randint_like(preds, classes).masked_fill_(at::rand({size}).lt(ignored), -1);
+        matrix.update(preds.to(device), target.to(device));
+        expected += (target * classes + preds).masked_select(target.ge(0)).bincount({}, classes * classes);
+      }
+      CHECK_CLOSE(matrix.compute().view(-1), expected, 0);
+    }
+  });
+}
+
+TEST_CASE("a sum of float32 values has the precision and the range of float64") {
+  on_each_target([](at::Device device) {
+    for (const Tensor& pattern :
+         {floats({1e8, 1, -1e8, 0.25}), floats({3e38, 3e38, 1e36, 1e36}), floats({1e-44, 0.1, 7, 0.3})}) {
+      const Tensor values = pattern.repeat({100'000});
+      sl::SumMetric sum;
+      sum.update(values.to(device));
+      CHECK_CLOSE(sum.compute(), pattern.sum(at::kDouble) * 100'000, kFloat64);
+    }
+  });
+}
+
+TEST_CASE("infinite scores of both signs are not taken for NaN") {
+  on_each_target([](at::Device device) {
+    for (const int64_t classes : {5, 200}) {
+      Tensor scores = at::full({70, classes}, -kInfinity);
+      scores.select(1, 1).fill_(kInfinity);
+      sl::MulticlassAccuracy accuracy({.num_classes = classes, .nan_strategy = sl::NanStrategy::error});
+      accuracy.update(scores.to(device), at::ones({70}, at::kLong).to(device));
+      CHECK_CLOSE(accuracy.compute(), 1, 0);
+    }
+  });
+}
+
+TEST_CASE("in a few long rows, ties between distant scores go to the lowest class") {
+  on_each_target([](at::Device device) {
+    constexpr int64_t kClasses = 20'011;
+    const Tensor scores = at::ones({3, kClasses}, device);
+    for (const int64_t k : {1, 5003, 15'000}) {
+      sl::MulticlassAccuracy accuracy({.num_classes = kClasses, .top_k = k});
+      accuracy.update(scores, longs({k - 1, k, kClasses - 1}).to(device));
+      CHECK_CLOSE(accuracy.compute(), 1.0 / 3, kFloat64);
+    }
+  });
+}
+
 TEST_CASE("rows of every length at which their reading changes") {
   for (const int64_t length : {4, 5, 31, 32, 127, 128, 191, 192}) {
     for (const int64_t rows : {length - 1, length, int64_t{513}, int64_t{1100}}) {

@@ -85,6 +85,41 @@ TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot 
   CHECK_CLOSE(batch.cpu(), step.y.mean(), kFloat64);
 }
 
+TEST_CASE("forward of means and counts takes one launch, and gives the results of the CPU") {
+  sl::MetricCollection on_cpu({.prefix = "train/"});
+  on_cpu.add("top1", sl::MulticlassAccuracy({.num_classes = 9})).add("loss", sl::CrossEntropy());
+  on_cpu.add("perplexity", sl::Perplexity({.nan_strategy = sl::NanStrategy::ignore}));
+  on_cpu.add("f2", sl::MulticlassFBetaScore({.beta = 2, .num_classes = 9, .average = sl::Average::micro}));
+  sl::MetricCollection on_gpu = on_cpu;
+  const Tensor scores = at::randn({700, 9});
+  const Tensor labels = at::randint(9, {700}, at::kLong);
+  on_gpu.prepare(scores.to(kGpu), labels.to(kGpu));
+  const Warnings silenced;
+  const auto check = [&](const Tensor& preds, const Tensor& target) {
+    const std::array inputs{preds.to(kGpu), target.to(kGpu)};
+    sl::Results batch;
+    const simulator::Counts counts = check_no_wait([&] { batch = on_gpu.forward(inputs[0], inputs[1]); });
+    if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 1);
+    CHECK_CLOSE(on_host(batch), on_cpu.forward(preds, target), 1e-6);
+  };
+  check(scores, labels);
+  check(scores.slice(0, 0, 0), labels.slice(0, 0, 0));
+  check(scores.slice(0, 0, 3), labels.slice(0, 0, 3));
+  CHECK_CLOSE(on_gpu.compute(), on_cpu.compute(), 1e-6);
+  check(scores.masked_fill(scores.gt(2.5), kNan), labels);
+  check(scores, labels + 1);
+  check(scores, labels);
+  CHECK_ERROR(on_gpu.compute(), "first in update 5");
+}
+
+TEST_CASE("forward of named means gives NaN for the names that are absent") {
+  sl::NamedMeansOptions options;
+  for (int i = 0; i < 60; ++i) options.names.push_back(std::to_string(i));
+  sl::NamedMeans means(options);
+  const sl::Results batch = on_host(means.forward({{"30", at::full({}, 2.0, kGpu)}}));
+  for (const auto& [name, value] : batch) CHECK_CLOSE(value, name == "30" ? 2 : kNan, 0);
+}
+
 TEST_CASE("N replays of a graph equal N updates, also after a reset and a load") {
   const Folder folder;
   const StepData step(0, kGpu);

@@ -1,16 +1,12 @@
-// The module, and what it measures besides metrics: waits, timers, and the time that NVRTC takes.
+// The module, and what it measures besides metrics: waits, timers, and the kernels that NVRTC makes.
 #include "module.hpp"
 
-#include <syncless/detail/engine/backends.hpp>
-#include <syncless/detail/engine/batch_layout.hpp>
-#include <syncless/detail/engine/cuda/kernel_source.hpp>
 #include <syncless/diagnostics/sync_counter.hpp>
 #include <syncless/timing/profiler.hpp>
 #include <syncless/timing/throughput.hpp>
 #include <syncless/timing/timer.hpp>
-#ifdef SYNCLESS_WITH_CUDA
-#include <syncless/detail/engine/cuda/compile.hpp>
-#endif
+
+#include "headline/kernels.hpp"
 
 namespace sl = syncless;
 
@@ -26,21 +22,6 @@ std::map<std::string, Run> timer_calls(at::Device device) {
           {"Throughput::update", repeating([=] { rate->update(32); })}};
 }
 
-#ifdef SYNCLESS_WITH_CUDA
-/// Compiles what a GPU would run, and runs nothing.
-struct CompiledOnly : sl::detail::Kernel {
-  using Kernel::Kernel;
-
-  void bind(sl::detail::Inputs inputs, at::Device /*device*/) override {
-    namespace cuda = sl::detail::cuda;
-    sl::detail::BatchLayout layout;
-    layout.bind(program(), inputs);
-    cuda::compile(cuda::kernel_source(program(), cuda::shape_for(program(), layout)), 90);
-  }
-  void run(sl::detail::Inputs /*inputs*/, const sl::detail::Destination& /*state*/) override {}
-};
-#endif
-
 }  // namespace
 
 PYBIND11_MODULE(syncless_bench, module) {
@@ -54,10 +35,10 @@ PYBIND11_MODULE(syncless_bench, module) {
     return counter.count();
   });
 #ifdef SYNCLESS_WITH_CUDA
-  module.def("compile_for_sm_90", [](const Run& run) {
-    static constexpr sl::detail::Backend kBackend{"nvrtc", sl::detail::make_kernel<CompiledOnly>};
-    const sl::detail::BackendOverride chosen(kBackend);
-    run(1);
-  });
+  pybind11::class_<KernelCode>(module, "KernelCode")
+      .def_property_readonly("cubin", [](const KernelCode& kernel) { return pybind11::bytes(kernel.cubin); })
+      .def_readonly("registers", &KernelCode::registers)
+      .def_readonly("spilled_bytes", &KernelCode::spilled_bytes);
+  module.def("compile_for_sm_90", compile_for_sm_90);
 #endif
 }

@@ -130,6 +130,14 @@ sl::Results regions(at::Device device, int64_t scale) {
   return iou.results();
 }
 
+/// The windows of these images cross the tiles of every back end.
+sl::Results windows(at::Device device, int64_t scale) {
+  sl::StructuralSimilarityIndexMeasure ssim({.kernel_size = 5, .data_range = 1.0});
+  const Tensor target = at::rand({2, 1, 19 * scale, 37});
+  ssim.update((target + 0.2 * at::rand_like(target)).to(device), target.to(device));
+  return ssim.results();
+}
+
 /// Kept values land in logical order, whatever the layout and wherever the last update ended.
 sl::Results kept_samples(at::Device device, int64_t scale) {
   sl::CatMetric all;
@@ -162,6 +170,8 @@ const std::vector<Workload>& workloads() {
       {"rows for more than 256 blocks", rows({170, 129}, at::kFloat, 1.0, true)},
       {"rows for a warp", rows({19, 1003}, at::kFloat, sl::NanStrategy::ignore, true)},
       {"rows for a block", rows({5, 9001}, at::kBFloat16, -2.0, false)},
+      {"rows for several blocks",
+       [](at::Device device, int64_t scale) { return classify(device, {2, 12'301 * scale}, at::kHalf, -2.0, true); }},
       {"formulas over short rows",
        [](at::Device device, int64_t scale) { return row_formulas(device, 600 * scale, 5); }},
       {"formulas over rows for a few lanes",
@@ -174,6 +184,7 @@ const std::vector<Workload>& workloads() {
        [](at::Device device, int64_t scale) { return totals_by_column(device, 2100 * scale, 2); }},
       {"totals of many columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
+      {"windows", windows},
       {"kept samples", kept_samples},
       {"a table for each image", regions},
       {"float64 rows", rows({11, 67}, at::kDouble, sl::NanStrategy::ignore, false)},

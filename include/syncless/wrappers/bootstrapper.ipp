@@ -95,7 +95,8 @@ inline MetricSpec bootstrap_spec(const MetricSpec& base, const BootStrapper::Opt
     resample(call, weight_shape(members, call), earlier, options, emit);
   };
   spec.transforms.push_back({BootStrapper::kName, split, /*counter=*/0});
-  const MetricSpec counter(define_sum(BootStrapper::kName, NanStrategy(), value_formula(), sum_result), {"samples"});
+  const MetricSpec counter(define_sum(BootStrapper::kName, NanStrategy(), value_formula(), /*is_mean=*/false),
+                           {"samples"});
   spec.include("", counter, spec.add_input_sets(counter.arguments()));
   spec.members[0].role = Member::Role::counter;
   const size_t first_input_set = spec.add_input_sets(base.arguments(), options.num_bootstraps);

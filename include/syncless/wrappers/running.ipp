@@ -23,9 +23,8 @@ inline MetricSpec with_window(MetricSpec spec, std::string_view wrapper, int64_t
   return with_recency(std::move(spec), wrapper, {.window = window}, setting("window", window));
 }
 
-inline MetricSpec running_spec(std::string_view name, const RunningAggregateOptions& options,
-                               at::Tensor (*result)(const Sums&)) {
-  return with_window({define_sum(name, options.nan_strategy, value_formula(), result), {"value"}}, name,
+inline MetricSpec running_spec(std::string_view name, const RunningAggregateOptions& options, bool is_mean) {
+  return with_window({define_sum(name, options.nan_strategy, value_formula(), is_mean), {"value"}}, name,
                      options.window);
 }
 
@@ -43,7 +42,7 @@ SYNCLESS_API void wrap_in_decay(AnyMetric& metric, double decay) {
 
 }  // namespace detail
 
-SYNCLESS_DEFINE(RunningMean, running_spec(kName, options, mean_result));
-SYNCLESS_DEFINE(RunningSum, running_spec(kName, options, sum_result));
+SYNCLESS_DEFINE(RunningMean, running_spec(kName, options, /*is_mean=*/true));
+SYNCLESS_DEFINE(RunningSum, running_spec(kName, options, /*is_mean=*/false));
 
 }  // namespace syncless

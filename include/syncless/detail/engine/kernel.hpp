@@ -11,6 +11,7 @@ struct Destination {
   const at::Tensor& values;
   double* scratch;  // It is null unless the state is on a GPU.
   const StateLayout& layout;
+  double* results = nullptr;  // If it is set, the program's results go here. The back end must write results.
 };
 
 /// A program that one back end has prepared to run.
@@ -48,6 +49,7 @@ struct Backend {
   std::string_view name;
   std::unique_ptr<Kernel> (*make_kernel)(Program);
   bool is_fused = true;  // It runs a whole program in one pass, not as separate ATen calls.
+  bool writes_results = false;
 };
 
 struct Backends {

@@ -119,6 +119,12 @@ struct Program {
   std::vector<Bins> bins;
   std::vector<Keep> keeps;
   int partials = 0;  // the number of values that all totals take
+  /// These steps compute results in float64 from the finished totals. Their inputs are the partial results.
+  std::vector<Step> result_steps;
+  std::vector<Keep> results;  // Each output is an index into `Destination::results`.
+  /// The greatest distance of an `Op::ahead`. If it is not 0, the program only keeps terms, its sources are contiguous,
+  /// and what it keeps for this many positions at the end is undefined.
+  int64_t halo = 0;
 
   /// Returns how many registers a GPU thread needs for the sinks.
   int sink_registers() const {
@@ -141,6 +147,12 @@ struct Program {
            std::bit_cast<uint64_t>(steps[step].value) == std::bit_cast<uint64_t>(value);
   }
   bool is_one(int step) const { return is_constant(step, 1); }
+
+  bool is_read_ahead(int step) const {
+    return halo > 0 && std::any_of(steps.begin(), steps.end(), [=](const Step& reader) {
+             return reader.op == Op::ahead && reader.operands[0] == step;
+           });
+  }
 
   bool is_integer_input(int step) const {
     if (steps[step].op != Op::input) return false;

@@ -73,9 +73,10 @@ class Accumulator {
   }
 
   /// Adds the update to the state. It allocates no tensor, so it cannot run out of device memory halfway.
-  void commit(const ReadyUpdate& ready) {
+  /// `results` is as in `Destination`.
+  void commit(const ReadyUpdate& ready, double* results = nullptr) {
     if (ready.isolated) return state_.add(*ready.isolated);
-    state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
+    state_.add_in_place([&](const at::Tensor& row) { run(ready, row, results); });
   }
 
   /// Commits the update to a copy of the state. This makes CUDA load libtorch's kernels for a window or a decay now,
@@ -117,10 +118,10 @@ class Accumulator {
     return std::make_unique<State::Isolated>(state_.isolate([&](const at::Tensor& row) { run(ready, row); }));
   }
 
-  [[gnu::always_inline]] void run(const ReadyUpdate& ready, const at::Tensor& row) const {
+  [[gnu::always_inline]] void run(const ReadyUpdate& ready, const at::Tensor& row, double* results = nullptr) const {
     // Binding a fused kernel again takes no memory, and it has already been compiled.
     if (ready.binding != ready.plan->bindings()) ready.plan->bind(ready.inputs(), row.device());
-    ready.plan->run(ready.inputs(), {row, ready.original->state_.scratch(), *set_->layout});
+    ready.plan->run(ready.inputs(), {row, ready.original->state_.scratch(), *set_->layout, results});
     if (set_->has_temporaries) add_directly(ready, row);
   }
 
@@ -162,7 +163,7 @@ class Accumulator {
         entry.statistic->refuse("accumulate must add to a field, got nothing");
       while (pass) {
         std::unique_ptr<Pass> next = pass->take_next_pass();
-        if (!pass->is_empty()) traced.emplace_back(std::move(pass), set_->slots(entry));
+        if (!pass->is_empty()) traced.push_back({std::move(pass), set_->slots(entry), entry.results});
         pass = std::move(next);
       }
     }

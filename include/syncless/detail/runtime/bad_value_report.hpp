@@ -8,6 +8,7 @@
 
 #include "syncless/core/statistic.hpp"
 #include "syncless/detail/engine/kernel.hpp"
+#include "syncless/detail/runtime/scalar_fields.hpp"
 #include "syncless/detail/text/table.hpp"
 
 namespace syncless::detail {
@@ -58,6 +59,16 @@ struct BadValueReport {
     if (mode() != NanStrategy::propagate) return all.between(errors().front().count.index, last).any();
     if (all.first == recent.first) return all.between(nan().count.index, last).any();
     return all.between(errors().front().count.index, last).any().logical_or_(recent[nan().count].any());
+  }
+
+  /// Returns `spoil_result` for one batch, as a formula.
+  static Mask spoil_result_of(const Statistic& statistic, const ScalarFields<Number>& batch) {
+    const NanStrategy::Mode mode = statistic.nan_strategy().mode();
+    const bool nan_spoils = mode == NanStrategy::error || mode == NanStrategy::propagate;
+    Number count = 0;
+    for (const BadValueSpec& bad_value : std::span(statistic.bad_values()).subspan(nan_spoils ? 0 : 1))
+      count += batch[bad_value.count];
+    return count > 0;
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "syncless/core/pass.hpp"
 #include "syncless/core/results.hpp"
 #include "syncless/detail/runtime/call.hpp"
+#include "syncless/detail/runtime/scalar_fields.hpp"
 #include "syncless/detail/runtime/temporaries.hpp"
 
 namespace syncless::detail {
@@ -33,24 +34,58 @@ struct MetricDefinition {
 
   /// Names the classes of those parts of the result that have an entry for each class.
   ClassNamesByResult class_names = {};
+  /// Gives the result as a formula, if it is one number that follows from single sums.
+  ResultFormula formula = nullptr;
 };
+
+/// Holds if a statistic's `read` and the result function are templates, which take numbers and formulas as they take
+/// tensors.
+template <class Concrete, class Function>
+concept TakesScalars = requires(const Concrete& statistic, const Function& result, const ScalarFields<Number>& fields) {
+  { result(statistic.read(fields)) } -> std::same_as<Number>;
+};
+
+inline bool has_only_scalars(const Statistic& statistic) {
+  const auto is_scalar = [](const FieldSpec& field) {
+    return field.kind == FieldSpec::Kind::total && field.shape.empty();
+  };
+  return !statistic.has_temporaries() && std::ranges::all_of(statistic.fields(), is_scalar);
+}
+
+/// Takes a fraction of the time of `at::scalar_tensor`.
+inline at::Tensor tensor_of(double value) {
+  at::Tensor tensor = at::empty({}, at::kDouble);
+  *tensor.mutable_data_ptr<double>() = value;
+  return tensor;
+}
 
 /// Defines a metric. `result` takes what the statistic's `read` returns, and returns a tensor or `NamedTensors`. It
 /// must use only operations that never wait, so that it can run on any device.
 template <class Concrete, class Function>
 MetricDefinition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
-  return {std::string(class_name), shared,
-          [shared, result = std::move(result)](const FieldValues& fields) -> NamedTensors {
-            using Summary = decltype(shared->read(fields));
-            if (!fields.summary.has_value()) fields.summary = shared->read(fields);
-            auto value = result(std::any_cast<const Summary&>(fields.summary));
-            if constexpr (std::is_same_v<decltype(value), NamedTensors>) {
-              return value;
-            } else {
-              return {{"", std::move(value)}};
-            }
-          }};
+  MetricDefinition definition{std::string(class_name), shared, nullptr};
+  [[maybe_unused]] const bool is_scalar = TakesScalars<Concrete, Function> && has_only_scalars(*shared);
+  if constexpr (TakesScalars<Concrete, Function>) {
+    if (is_scalar)
+      definition.formula = [=](const ScalarFields<Number>& fields) { return result(shared->read(fields)); };
+  }
+  definition.result = [=, result = std::move(result)](const FieldValues& fields) -> NamedTensors {
+    if constexpr (TakesScalars<Concrete, Function>) {
+      const auto number = [&](size_t field) { return fields.numbers(field)[0]; };
+      if (is_scalar && uses_host_loops(fields.view.values.device()))
+        return {{"", tensor_of(result(shared->read(ScalarFields<double>{number})))}};
+    }
+    using Summary = decltype(shared->read(fields));
+    if (!fields.summary.has_value()) fields.summary = shared->read(fields);
+    auto value = result(std::any_cast<const Summary&>(fields.summary));
+    if constexpr (std::is_same_v<decltype(value), NamedTensors>) {
+      return value;
+    } else {
+      return {{"", std::move(value)}};
+    }
+  };
+  return definition;
 }
 
 inline MetricDefinition on_host_only(MetricDefinition definition) {
@@ -58,12 +93,24 @@ inline MetricDefinition on_host_only(MetricDefinition definition) {
   return definition;
 }
 
-inline at::Tensor divide_or(const at::Tensor& numerator, const at::Tensor& denominator, double if_zero) {
-  return at::where(denominator.eq(0), if_zero, numerator / denominator);
+// These serve tensors, formulas and numbers alike, so that a result is written once for all three.
+
+inline at::Tensor value_or(const at::Tensor& holds, const at::Tensor& value, double otherwise) {
+  return at::where(holds, value, otherwise);
+}
+inline Number value_or(const Mask& holds, const Number& value, double otherwise) {
+  return select(holds, value, otherwise);
+}
+inline double value_or(bool holds, double value, double otherwise) { return holds ? value : otherwise; }
+
+template <class T>
+T divide_or(const T& numerator, const T& denominator, double if_zero) {
+  return value_or(denominator != 0, numerator / denominator, if_zero);
 }
 
-inline at::Tensor nan_unless(const at::Tensor& is_defined, const at::Tensor& value) {
-  return at::where(is_defined, value, kNan);
+template <class Condition, class T>
+T nan_unless(const Condition& is_defined, const T& value) {
+  return value_or(is_defined, value, kNan);
 }
 
 /// Returns the sample standard deviation along dimension 0, skipping NaN. `mean` must be `values.nanmean(0)`.

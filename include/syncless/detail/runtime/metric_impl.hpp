@@ -70,12 +70,9 @@ class MetricImpl {
 
   /// Updates the metric, and passes the results of this batch alone to `take`. If `take` throws, the batch is not
   /// counted.
-  void forward(Inputs inputs, c10::function_ref<void(Results)> take) {
+  void forward(Inputs inputs, Preview take) {
     expect_results_on_device("forward");
-    apply(inputs, Action::update, [&](std::span<const StateView> batches) {
-      const PlainMode plain;
-      take(metric_layout().on_device(batches, state().device()));
-    });
+    apply(inputs, Action::update, take);
   }
 
   Results forward(Inputs inputs) {

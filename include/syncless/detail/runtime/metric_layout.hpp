@@ -55,6 +55,7 @@ class MetricLayout {
     for (size_t i = 0; i < places_.size(); ++i)
       places_[i].summary = first_with.try_emplace({places_[i].set, places_[i].entry}, i).first->second;
     for (const std::string& line : spec_.description) (description_ += line) += '\n';
+    give_formulas_to_kernels();
     if (spec_.class_names.empty()) return;
     const auto all = std::make_shared<ClassNamesByResult>();
     for (const auto& [name, classes] : spec_.class_names) all->emplace(spec_.with_affixes(name), classes);
@@ -153,6 +154,16 @@ class MetricLayout {
     });
   }
 
+  /// Returns whether the kernels that add a batch can also write the result of each member for it.
+  bool has_result_formulas() const { return has_result_formulas_; }
+
+  /// Names the elements of a tensor that has one for each member. It reads none of them.
+  Results named(const at::Tensor& by_member) const {
+    std::vector<NamedTensors> found(places_.size());
+    for (size_t i = 0; i < found.size(); ++i) found[i] = {{"", by_member.select(0, static_cast<int64_t>(i))}};
+    return Results(with_names(found), class_names_);
+  }
+
  private:
   /// Locates a member's statistic among the statistic sets.
   struct Place {
@@ -202,6 +213,22 @@ class MetricLayout {
     for (StatisticSet& set : sets_) set.copies = copies[set.original];
   }
 
+  void give_formulas_to_kernels() {
+    const auto has_formula = [](const Member& member) {
+      return member.definition.formula && !member.definition.finish;
+    };
+    has_result_formulas_ = sets_.size() == 1 && sets_[0].layout->recency == Recency() && !spec_.combines &&
+                           std::ranges::all_of(spec_.members, has_formula);
+    for (size_t i = 0; has_result_formulas_ && i < places_.size(); ++i) {
+      const MetricDefinition& definition = spec_.members[i].definition;
+      const auto formula = [statistic = definition.statistic,
+                            result = definition.formula](const ScalarFields<Number>& batch) {
+        return select(BadValueReport::spoil_result_of(*statistic, batch), kNan, result(batch));
+      };
+      sets_[0].entries[places_[i].entry].results.push_back({static_cast<int>(i), formula});
+    }
+  }
+
   const std::string* label_of_first(bool (*is_sought)(const MetricDefinition&)) const {
     for (size_t i = 0; i < places_.size(); ++i) {
       if (is_sought(spec_.members[i].definition)) return &labels_[i];
@@ -231,13 +258,18 @@ class MetricLayout {
       if (const auto& finish = spec_.members[i].definition.finish) found[i] = finish(std::move(found[i]));
       for (auto& part : found[i]) mark(i, part.second);
     }
-    NamedTensors parts = present_(found);
+    NamedTensors parts = with_names(found);
     found.clear();
-    for (auto& [name, tensor] : parts) {
-      if (name.empty()) name = spec_.class_name;
-      tensor = owned(tensor);
-    }
+    for (auto& part : parts) part.second = owned(part.second);
     return Results(std::move(parts), class_names_);
+  }
+
+  NamedTensors with_names(std::span<NamedTensors> found) const {
+    NamedTensors parts = present_(found);
+    for (auto& part : parts) {
+      if (part.first.empty()) part.first = spec_.class_name;
+    }
+    return parts;
   }
 
   /// Returns a contiguous float64 tensor that shares memory with no state and no other result.
@@ -261,6 +293,7 @@ class MetricLayout {
   std::vector<Place> places_;  ///< Each member has one place and one label.
   std::vector<std::string> labels_;
   std::string description_;
+  bool has_result_formulas_ = false;
 };
 
 }  // namespace syncless::detail

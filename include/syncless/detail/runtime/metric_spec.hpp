@@ -133,6 +133,7 @@ struct MetricSpec {
     outputs.push_back(
         {name, first_member, inner.members.size(), is_plain ? inner.outputs[0].present : inner.presenter()});
     if (!device) device = inner.device;
+    combines |= inner.combines;
   }
 
   /// Replaces the results with a function of them. The function gets the results of each included spec, without the
@@ -146,6 +147,7 @@ struct MetricSpec {
     };
     outputs = {{"", 0, members.size(), present}};
     class_names.clear();
+    combines = true;
   }
 
   /// Returns this spec with another prefix and postfix for the names of its results.
@@ -186,6 +188,7 @@ struct MetricSpec {
   std::vector<Member> members;
   std::vector<Resamples> resamples;
   std::vector<Output> outputs;
+  bool combines = false;           ///< If it is not set, the outputs only name the members' results.
   ClassNamesByResult class_names;  ///< Its keys lack the prefix and the postfix.
   std::string prefix;              ///< This and `postfix` surround the name of every result.
   std::string postfix;

@@ -15,8 +15,9 @@ namespace syncless::detail {
 
 enum class Action : uint8_t { prepare, update };
 
-/// Receives, for each statistic set, a view that holds only the current update, before that is added to the state.
-using Preview = c10::function_ref<void(std::span<const StateView>)>;
+/// Receives the results of the current update alone, before that is added to the state. It must not read their values,
+/// which the update may still have to write.
+using Preview = c10::function_ref<void(Results)>;
 
 /// Owns one accumulator for each statistic set of a layout, all on the same device.
 class MetricState {
@@ -168,16 +169,27 @@ class MetricState {
   /// Adds the update to every statistic set. `ready` has one entry for each.
   [[gnu::always_inline]] void commit(Inputs inputs, std::span<Accumulator::ReadyUpdate> ready, Preview preview) {
     keep_until_read(inputs);
+    if (preview && metric_layout_->has_result_formulas() && ready[0].plan->backend().writes_results)
+      return commit_with_results(ready[0], preview);
     for (size_t i = 0; i < ready.size(); ++i) accumulators_[i].isolate(ready[i], static_cast<bool>(preview));
     if (preview) show(ready, preview);
     for (size_t i = 0; i < ready.size(); ++i) accumulators_[i].commit(ready[i]);
   }
 
-  static void show(std::span<const Accumulator::ReadyUpdate> ready, Preview preview) {
+  void commit_with_results(const Accumulator::ReadyUpdate& ready, Preview preview) {
+    const PlainMode plain;
+    const at::Tensor results =
+        at::empty({std::ssize(metric_layout_->spec().members)}, at::TensorOptions(device()).dtype(at::kDouble));
+    preview(metric_layout_->named(results));
+    accumulators_[0].commit(ready, results.mutable_data_ptr<double>());
+  }
+
+  void show(std::span<const Accumulator::ReadyUpdate> ready, Preview preview) const {
+    const PlainMode plain;
     std::vector<StateView> batches;
     batches.reserve(ready.size());
     for (const Accumulator::ReadyUpdate& update : ready) batches.push_back({update.isolated->row});
-    preview(batches);
+    preview(metric_layout_->on_device(batches, device()));
   }
 
   at::Tensor counter_of(const InputTransform& transform) const {

@@ -5,6 +5,7 @@
 
 #include "syncless/core/statistic.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
+#include "syncless/detail/runtime/scalar_fields.hpp"
 
 namespace syncless::detail {
 
@@ -15,6 +16,7 @@ struct StatisticSet {
     std::shared_ptr<const Statistic> statistic;
     std::string metric;  ///< Errors name this metric.
     size_t first_field;
+    std::vector<IndexedResult> results = {};  ///< A GPU's kernel can write these for `forward`.
   };
 
   StatisticSet(size_t input_set_index, std::vector<std::string> names)

@@ -5,6 +5,7 @@
 
 #include "syncless/detail/engine/kernel.hpp"
 #include "syncless/detail/runtime/pass_emitter.hpp"
+#include "syncless/detail/runtime/scalar_fields.hpp"
 
 namespace syncless::detail {
 
@@ -18,8 +19,11 @@ inline uint32_t signature_of(const Input& input) {
 /// Owns the kernels that update one statistic set for inputs of one signature.
 class UpdatePlan {
  public:
-  /// Pairs a traced pass with the slots where its statistic's fields lie in the state.
-  using Traced = std::pair<std::unique_ptr<Pass>, std::span<const int64_t>>;
+  struct Traced {
+    std::unique_ptr<Pass> pass;
+    std::span<const int64_t> slots;  ///< They say where the fields of the pass's statistic lie in the state.
+    std::span<const IndexedResult> results;
+  };
 
   /// A plan that `reads_any_scalars` ignores signatures. It serves every call that agrees with `inputs` on whether a
   /// weight is given.
@@ -29,7 +33,7 @@ class UpdatePlan {
 
     std::vector<std::pair<ReadMode, ProgramBuilder>> passes;
     for (Traced& traced : all_traced) {
-      const ReadMode& read_mode = traced.first->read_mode();
+      const ReadMode& read_mode = traced.pass->read_mode();
       // Among programs with the same read mode, only the last can still have room.
       const auto last =
           std::find_if(passes.rbegin(), passes.rend(), [&](const auto& other) { return other.first == read_mode; });
@@ -39,7 +43,9 @@ class UpdatePlan {
         const auto place = std::find_if(passes.begin(), passes.end(), is_later);
         pass = &passes.emplace(place, read_mode, ProgramBuilder(inputs, reads_any_scalars))->second;
       }
-      PassEmitter(*traced.first, *pass, traced.second).emit();
+      PassEmitter(*traced.pass, *pass, traced.slots).emit();
+      const auto batch_sum = [&](size_t field) { return pass->batch_sum(traced.slots[field]); };
+      for (const auto& [index, formula] : traced.results) pass->add_result(index, formula({batch_sum}));
     }
     for (auto& pass : passes) {
       const bool is_last = &pass == &passes.back();
@@ -68,7 +74,7 @@ class UpdatePlan {
 
   void run(Inputs inputs, const Destination& state) {
     for (const auto& kernel : kernels_) {
-      if (!reads_any_scalars_ || !kernel->is_idle(inputs)) kernel->run(inputs, state);
+      if (!reads_any_scalars_ || state.results != nullptr || !kernel->is_idle(inputs)) kernel->run(inputs, state);
     }
   }
 

@@ -110,10 +110,11 @@ class Hits : public MulticlassStatistic {
     pass.count(total_);
   }
 
-  Outcomes read(const FieldValues& fields) const {
-    const at::Tensor hits = fields[hits_];
-    const at::Tensor misses = fields[total_] - hits;
-    return {hits, misses, hits + fields[total_] * (classes() - 2), misses};
+  template <class Fields>
+  OutcomesOf<ValueIn<Fields>> read(const Fields& fields) const {
+    const auto hits = fields[hits_];
+    const auto misses = fields[total_] - hits;
+    return {hits, misses, hits + fields[total_] * static_cast<double>(classes() - 2), misses};
   }
 
  private:

@@ -5,16 +5,18 @@
 namespace syncless::detail {
 
 /// The weighted counts of true and false positives and negatives, for each class or label, or in total.
-struct Outcomes {
-  at::Tensor tp;
-  at::Tensor fp;
-  at::Tensor tn;
-  at::Tensor fn;
+template <class T>
+struct OutcomesOf {
+  T tp;
+  T fp;
+  T tn;
+  T fn;
 
-  at::Tensor support() const { return tp + fn; }
-  Outcomes summed() const { return {tp.sum(-1), fp.sum(-1), tn.sum(-1), fn.sum(-1)}; }
-  at::Tensor total() const { return (tp + fn) + (fp + tn); }
+  T support() const { return tp + fn; }
+  OutcomesOf summed() const { return {tp.sum(-1), fp.sum(-1), tn.sum(-1), fn.sum(-1)}; }
+  T total() const { return (tp + fn) + (fp + tn); }
 };
+using Outcomes = OutcomesOf<at::Tensor>;
 
 /// Splits counts whose last dimension is indexed by `Decision::outcome`.
 inline Outcomes outcomes_of(const at::Tensor& counts) {
@@ -44,7 +46,8 @@ class OutcomeTotals {
     pass.count(fields_[3], !says_positive && is_positive);
   }
 
-  Outcomes read(const FieldValues& fields) const {
+  template <class Fields>
+  OutcomesOf<ValueIn<Fields>> read(const Fields& fields) const {
     return {fields[fields_[0]], fields[fields_[1]], fields[fields_[2]], fields[fields_[3]]};
   }
 

@@ -33,18 +33,23 @@ class Formula {
   StepList steps_;
 };
 
-struct Sums {
-  at::Tensor sum;
-  at::Tensor weight;
+template <class T>
+struct SumsOf {
+  T sum;
+  T weight;
 };
+using Sums = SumsOf<at::Tensor>;
 
-inline at::Tensor sum_result(const Sums& sums) { return sums.sum; }
-inline at::Tensor mean_result(const Sums& sums) { return sums.sum / sums.weight; }
+inline constexpr auto sum_result = [](const auto& sums) { return sums.sum; };
+inline constexpr auto mean_result = [](const auto& sums) { return sums.sum / sums.weight; };
 
 /// The base of statistics that add one term at each position.
 class SumStatistic : public Statistic {
  public:
-  Sums read(const FieldValues& fields) const { return {fields[sum_], fields[weight_]}; }
+  template <class Fields>
+  SumsOf<ValueIn<Fields>> read(const Fields& fields) const {
+    return {fields[sum_], fields[weight_]};
+  }
 
  protected:
   using Statistic::Statistic;
@@ -77,8 +82,9 @@ class WeightedSum : public SumStatistic {
 inline Formula value_formula() { return Formula(std::identity(), "value"); }
 
 inline MetricDefinition define_sum(std::string_view name, NanStrategy nan_strategy, const Formula& formula,
-                                   at::Tensor (*result)(const Sums&)) {
-  return define(name, WeightedSum(name, nan_strategy, formula), result);
+                                   bool is_mean) {
+  return define(name, WeightedSum(name, nan_strategy, formula),
+                [=](const auto& sums) { return is_mean ? mean_result(sums) : sum_result(sums); });
 }
 
 }  // namespace syncless::detail

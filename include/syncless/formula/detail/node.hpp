@@ -36,6 +36,7 @@ enum class Op : uint8_t {
   row_any,
   // These give numbers.
   lookup,
+  ahead,  // the operand at the position that lies `Node::value` later; see `Program::halo`
   bucket,
   negate,
   abs,
@@ -133,6 +134,12 @@ inline NodePtr simplified(Op op, const NodePtr& a, const NodePtr& b, const NodeP
       return a->op == Op::invert ? a->operands[0] : nullptr;
     default: return nullptr;  // Any other operation stays as it is.
   }
+}
+
+/// The operand must vary with the position, and must not be an input itself.
+inline NodePtr ahead_of(NodePtr a, int distance) {
+  return distance == 0 ? a
+                       : std::make_shared<const Node>(Node{Op::ahead, static_cast<double>(distance), {std::move(a)}});
 }
 
 inline NodePtr branch(Op op, NodePtr a, NodePtr b = nullptr, NodePtr c = nullptr) {

@@ -21,8 +21,8 @@ inline MetricDefinition define_variance(std::string_view name, VarianceOptions o
 
 }  // namespace detail
 
-SYNCLESS_DEFINE(MeanMetric, define_sum(kName, options.nan_strategy, value_formula(), mean_result));
-SYNCLESS_DEFINE(SumMetric, define_sum(kName, options.nan_strategy, value_formula(), sum_result));
+SYNCLESS_DEFINE(MeanMetric, define_sum(kName, options.nan_strategy, value_formula(), /*is_mean=*/true));
+SYNCLESS_DEFINE(SumMetric, define_sum(kName, options.nan_strategy, value_formula(), /*is_mean=*/false));
 SYNCLESS_DEFINE(MinMetric, define_extreme(kName, options, Merge::min));
 SYNCLESS_DEFINE(MaxMetric, define_extreme(kName, options, Merge::max));
 SYNCLESS_DEFINE(Variance, define_variance(kName, options, 1));

@@ -11,8 +11,7 @@ SYNCLESS_API std::shared_ptr<const detail::MetricDefinition> detail::define_form
   TORCH_CHECK_VALUE(
       !formula.needs_rows(), name,
       ": formula must work on single elements, got one that uses row_sum or its like. Use a CustomMetric");
-  return std::make_shared<const MetricDefinition>(
-      define_sum(name, options.nan_strategy, formula, is_mean ? mean_result : sum_result));
+  return std::make_shared<const MetricDefinition>(define_sum(name, options.nan_strategy, formula, is_mean));
 }
 
 }  // namespace syncless

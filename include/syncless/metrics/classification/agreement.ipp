@@ -11,8 +11,8 @@ namespace detail {
 /// negatives and the positives.
 template <class Options>
 MetricDefinition define_from_classes(std::string_view name, const Options& options, const OutcomeFunction& result) {
-  if constexpr (kTaskOf<Options> == Task::multiclass) return define_counts(name, options, false, result);
-  return define_counts(name, options, true, [=](const Outcomes& o) {
+  if constexpr (kTaskOf<Options> == Task::multiclass) return define_counts(name, options, result);
+  return define_pooled_counts(name, options, [=](const Outcomes& o) {
     return result({at::stack({o.tn, o.tp}), at::stack({o.fn, o.fp}), at::stack({o.tp, o.tn}), at::stack({o.fp, o.fn})});
   });
 }

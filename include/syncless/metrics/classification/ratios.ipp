@@ -15,19 +15,18 @@ MetricDefinition define_ratio(std::string_view name, const Options& options, con
       ClassInputs inputs = options;
       inputs.classes = kMaxClasses;
       inputs.takes_any_classes = true;
-      return define(name, Hits(name, inputs), [=](const Outcomes& outcomes) { return scorer.scores(outcomes); });
+      return define(name, Hits(name, inputs), scorer);
     }
     // The union of an ignored class, which holds only its false positives, is left out.
     if (&rule == &kJaccard && average == Average::micro && ClassInputs(options).ignores_a_class()) {
-      return define_counts(name, options, false, [=](const Outcomes& o) {
-        return scorer.scores(Outcomes{o.tp, without_ignored(o.fp, options), o.tn, o.fn}.summed());
+      return define_counts(name, options, [=](const Outcomes& o) {
+        return scorer(Outcomes{o.tp, without_ignored(o.fp, options), o.tn, o.fn}.summed());
       });
     }
   }
-  return define_counts(name, options, average == Average::micro, [=](const Outcomes& outcomes) {
-    const bool is_pooled = kTaskOf<Options> == Task::binary || average == Average::micro;
-    return is_pooled ? scorer.scores(outcomes) : scorer.averaged(outcomes, options, average);
-  });
+  if (kTaskOf<Options> == Task::binary || average == Average::micro) return define_pooled_counts(name, options, scorer);
+  return define_counts(name, options,
+                       [=](const Outcomes& outcomes) { return scorer.averaged(outcomes, options, average); });
 }
 
 }  // namespace detail

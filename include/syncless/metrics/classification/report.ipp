@@ -33,9 +33,9 @@ MetricDefinition define_report(std::string_view name, const Options& options) {
       for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);
       return at::stack(each);
     };
-    return {{"precision", scorers[0].scores(o)},
-            {"recall", scorers[1].scores(o)},
-            {"f1", scorers[2].scores(o)},
+    return {{"precision", scorers[0](o)},
+            {"recall", scorers[1](o)},
+            {"f1", scorers[2](o)},
             {"support", o.support()},
             {"accuracy", o.tp.sum() / o.support().sum()},
             {"macro_avg", means(Average::macro)},

@@ -35,8 +35,10 @@ MetricDefinition define_mean_error(std::string_view name, const Options& options
   bool is_root = false;
   if constexpr (requires { options.num_outputs; }) outputs = options.num_outputs;
   if constexpr (requires { options.squared; }) is_root = !options.squared;
-  return define(name, WeightedSum(name, options.nan_strategy, error, outputs),
-                [=](const Sums& sums) { return is_root ? mean_result(sums).sqrt() : mean_result(sums); });
+  return define(name, WeightedSum(name, options.nan_strategy, error, outputs), [=](const auto& sums) {
+    using std::sqrt;
+    return is_root ? sqrt(mean_result(sums)) : mean_result(sums);
+  });
 }
 
 inline at::Tensor weighted_percentage_error(const RelativeErrors::Summary& sums) {

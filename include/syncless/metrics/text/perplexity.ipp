@@ -3,7 +3,9 @@
 
 namespace syncless {
 
-SYNCLESS_DEFINE(Perplexity,
-                define(kName, LogLoss(kName, options), [](const Sums& sums) { return mean_result(sums).exp(); }));
+SYNCLESS_DEFINE(Perplexity, define(kName, LogLoss(kName, options), [](const auto& sums) {
+                  using std::exp;
+                  return exp(mean_result(sums));
+                }));
 
 }  // namespace syncless

@@ -3,6 +3,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/where.h>
 
@@ -121,6 +122,8 @@ class Evaluation {
       case Op::row_max: return at::where(a.isnan(), -kInfinity, a).expand(shape_).amax(dim(), true);
       case Op::row_any: return a.expand(shape_).any(dim(), true);
       case Op::lookup: return look_up(tables_[static_cast<size_t>(step.value)], a);
+      case Op::ahead:
+        return at::cat({a.slice(0, static_cast<int64_t>(step.value)), a.slice(0, 0, static_cast<int64_t>(step.value))});
       case Op::bucket: return a.abs().to(at::kFloat).view(at::kInt).bitwise_right_shift(kBucketShift).to(real_);
       case Op::negate: return a.neg();
       case Op::abs: return a.abs();

@@ -126,6 +126,7 @@ struct Tiling {
 
   /// Rows are read several times, so a tile of them must stay in a cache.
   Tiling(const Program& program, const BatchLayout& layout) : is_along_rows(reads_along_rows(program, layout)) {
+    size -= (program.halo + 15) / 16 * 16;
     if (is_along_rows && !program.rows) size = std::max<int64_t>(1, 4 * kTile / layout.classes);
     for (size_t s = 0; program.class_dim && !is_along_rows && s < program.sources.size(); ++s)
       transposed_sources += is_transposed(program, layout, s) ? 1 : 0;

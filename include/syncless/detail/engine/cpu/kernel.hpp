@@ -23,7 +23,7 @@ class CpuKernel : public Kernel {
 
   void bind(Inputs inputs, at::Device /*device*/) override {
     layout_.bind(program(), inputs);
-    if (program().class_dim) tiling_ = {program(), layout_};
+    if (program().class_dim || program().halo > 0) tiling_ = {program(), layout_};
     chunk_size_ = layout_.positions;
     chunks_ = threads_ = 1;
     if (layout_.positions * layout_.classes > kChunkElements) split();
@@ -54,8 +54,10 @@ class CpuKernel : public Kernel {
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
   void fit_workspaces() {
+    // With a halo, loops read past the end of the last buffer.
     while (std::ssize(workspaces_) < threads_)
-      workspaces_.emplace_back(program(), std::max(schedule_.buffer_count, after_nan_.buffer_count));
+      workspaces_.emplace_back(
+          program(), std::max(schedule_.buffer_count, after_nan_.buffer_count) + (program().halo > 0 ? 1 : 0));
     const size_t lines = Workspace::lines(program(), tiling_.transposed_size(layout_.classes));
     for (Workspace& workspace : std::span(workspaces_).first(threads_)) {
       if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);

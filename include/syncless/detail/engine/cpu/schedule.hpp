@@ -121,8 +121,13 @@ struct Schedule {
         placed.push_back({*next, buffer_of(op)});
         continue;
       }
+      if (op == Op::ahead) {  // It points into its operand's buffer.
+        placed.push_back({*next, 0});
+        continue;
+      }
       auto spent = std::find_if(held.begin(), held.end(), [&](const Placed& earlier) {
-        return !contains(results, earlier.step) && !is_operand(program, earlier.step, next + 1, steps.end());
+        return !contains(results, earlier.step) && !program.is_read_ahead(earlier.step) &&
+               !is_operand(program, earlier.step, next + 1, steps.end());
       });
       if (spent == held.end()) spent = held.insert(spent, {kNone, buffer_count++});
       spent->step = *next;

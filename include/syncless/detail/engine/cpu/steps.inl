@@ -169,7 +169,7 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInpu
     case Op::always: case Op::never: case Op::input: case Op::is_given: case Op::class_index: case Op::class_count:
     case Op::top_score: case Op::top_class: case Op::exp_sum: case Op::label_score: case Op::label_rank:
     case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup:
-    case Op::lookup_add: break;
+    case Op::lookup_add: case Op::ahead: break;
       // clang-format on
   }
   TORCH_INTERNAL_ASSERT(false);

@@ -22,14 +22,16 @@ class Sweeper {
   SYNCLESS_INLINE void run(int64_t begin, int64_t end) {
     const Schedule& schedule = job_.schedule;
     const int64_t tile = job_.tiling.size;
-    evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin, job_.layout.classes))});
+    const int64_t halo = job_.program.halo;
+    evaluate(schedule.once, {begin, std::min(kTile, std::max(end - begin + halo, job_.layout.classes))});
     for (int64_t first = begin; first < end; first += tile) {
       const Span positions{first, std::min(tile, end - first)};
       ahead_.start_tile(job_, first, tile);
       if (job_.program.class_dim) transpose_rows<T>(job_, positions, ahead_);
       if (job_.program.rows) read_rows(job_, buffers_, positions);
       for (const PlacedLoop& loop : schedule.loops) run_loop(loop, positions);
-      if (!schedule.after.empty()) evaluate(schedule.after, positions);
+      if (!schedule.after.empty())
+        evaluate(schedule.after, {first, std::min(positions.count + halo, job_.layout.positions - first)});
       run_sinks(schedule.sinks, positions);
     }
   }
@@ -98,6 +100,7 @@ class Sweeper {
     const auto [a, b, c] = step.operands;
     if (step.op == Op::input) return read_source(job_, static_cast<int>(step.value), span, out);
     if (is_row_fact(step.op)) return out;
+    if (step.op == Op::ahead) return value(a) + static_cast<int64_t>(step.value);
     if (holds_nowhere(step, span.count)) return kNowhere.data();
     if (holds_everywhere(step)) return kEverywhere.data();
     if (step.op == Op::class_count) {

@@ -73,6 +73,7 @@ class CudaKernel : public Kernel {
   void run(Inputs /*inputs*/, const Destination& state) override {
     launch_.words[Launch::kState] = reinterpret_cast<int64_t>(state.values.mutable_data_ptr());
     launch_.words[Launch::kScratch] = reinterpret_cast<int64_t>(state.scratch);
+    launch_.words[Launch::kResults] = reinterpret_cast<int64_t>(state.results);
     launch_.words[Launch::kCounters] = state.layout.scratch_counters();
     void* arguments = launch_.words.data();
     const c10::DeviceIndex device = state.values.device().index();
@@ -91,6 +92,6 @@ class CudaKernel : public Kernel {
   const LoadedKernel* bound_ = nullptr;
 };
 
-inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>};
+inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>, /*is_fused=*/true, /*writes_results=*/true};
 
 }  // namespace syncless::detail::cuda

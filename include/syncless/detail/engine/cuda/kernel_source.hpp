@@ -22,13 +22,18 @@ inline std::string row_constants(const Program& program) {
               rows.nan_replacement ? join("x != x ? ", literal(*rows.nan_replacement, "real"), " : x") : "x", "; }\n");
 }
 
+/// Returns whether a thread has the registers to sum runs of terms, which takes three more for each sum.
+inline bool has_few_sums(const Program& program) { return program.sink_registers() <= 48; }
+
 /// Returns source that defines `extern "C" __global__ void update(Arguments)`.
 inline std::string kernel_source(const Program& program, Shape shape) {
   std::string text =
       join("#define HAS_STRIDES ", shape.has_strides, "\nusing real = ", program.wide ? "double" : "float",
            ";\nconstexpr int kThreads = ", kThreads, ", kRank = ", shape.rank, ", kGroup = ", shape.group,
-           ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ";\n", kPreludeSource,
+           ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ", kHalo = ", program.halo,
+           ";\nconstexpr bool kHasFewSums = ", has_few_sums(program), ";\n", kPreludeSource,
            sinks_source(program, shape), constants_source(program), read_source(program), visit_source(program));
+  if (program.halo > 0) return join(text, kNeighboursSource);
   if (program.columns > 1) return join(text, kColumnsSource);
   if (program.reads_elements_of_rows()) return join(text, kRowFormulasSource);
   if (!program.rows) return join(text, kElementsSource, kThreadPerPositionSource);

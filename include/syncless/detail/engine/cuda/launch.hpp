@@ -47,7 +47,7 @@ inline bool is_one_run(const Program& program, const BatchLayout& layout) {
 inline Shape shape_for(const Program& program, const BatchLayout& layout) {
   // The many shifted views of a wide window go without strides, which would not fit the 4 KiB of arguments that all
   // drivers allow.
-  if (program.sources.size() > ProgramLimits::kSources && is_one_run(program, layout))
+  if ((program.sources.size() > ProgramLimits::kSources || program.halo > 0) && is_one_run(program, layout))
     return {.rank = 1, .has_strides = false};
   const int rank = std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
   const bool has_contiguous_rows = program.class_dim && layout.operands[layout.leader].class_stride == 1;
@@ -57,7 +57,7 @@ inline Shape shape_for(const Program& program, const BatchLayout& layout) {
 /// Returns how many adjacent positions a thread loads at once, as a pack. That is 16 bytes of the narrowest values,
 /// unless the registers cannot hold so many.
 inline int pack_size(const Program& program) {
-  if (program.sink_registers() > 64) return 1;
+  if (program.sink_registers() > 64 || program.halo > 0) return 1;
   if (program.rows) return 4;
   int size = 1;
   int loaded = 0;
@@ -89,7 +89,7 @@ inline int64_t packed_positions(const Program& program, const BatchLayout& layou
 class Launch {
  public:
   /// These are the indices of the leading words of the kernel's `Arguments`.
-  enum Word : uint8_t { kState, kScratch, kCounters };
+  enum Word : uint8_t { kState, kScratch, kResults, kCounters };
 
   /// Chooses the grid and fills in `words`. `resident_blocks` is how many blocks the device runs at once.
   void plan(const Program& program, const BatchLayout& layout, Shape shape, int64_t resident_blocks) {
@@ -98,13 +98,20 @@ class Launch {
     tiles_ = (program.columns + tile - 1) / tile;
     // A single block needs no merge across blocks, so small element-wise batches stay in one.
     const int64_t turns = program.class_dim && program.columns == 1 ? 1 : 4;
-    const int64_t per_block = int64_t{kThreads} / shape.group * (packed > 0 ? pack_size(program) : 1) * turns;
+    const int64_t per_block = program.halo > 0
+                                  ? kThreads - program.halo
+                                  : int64_t{kThreads} / shape.group * (packed > 0 ? pack_size(program) : 1) * turns;
     const int64_t wanted = std::min((layout.positions + per_block - 1) / per_block, resident_blocks / tiles_);
     // A block counts in 32 bits, so it may take at most 2^31 elements.
     blocks_per_tile_ = std::max(wanted, (layout.positions * layout.classes / tiles_ >> 31) + 1);
     scratch_per_block_ = std::max<int64_t>(1, tiles_ * tile * program.partials);
+    const int64_t slices = program.rows && shape.group == kThreads ? slices_for(layout, resident_blocks) : 1;
+    if (slices > 1) {
+      blocks_per_tile_ = slices * layout.positions;
+      scratch_per_block_ = kScanSlots;
+    }
 
-    words.assign({0, 0, 0, layout.positions, packed, layout.classes});
+    words.assign({0, 0, 0, 0, layout.positions, packed, layout.classes, slices});
     append_padded(layout.sizes, shape.rank, 1);
     first_source_ = words.size();
     source_words_ = shape.has_strides ? 2 + shape.rank : 1;
@@ -131,6 +138,18 @@ class Launch {
   std::vector<int64_t> words;
 
  private:
+  /// The scan of a slice takes this much scratch memory. Every state has room for those of `kThreads` blocks.
+  static constexpr int64_t kScanSlots = 4;
+  static_assert(kScanSlots * kThreads <= kScratchBlocks);
+
+  /// Returns how many blocks share each row of scores, so that a few long rows keep the whole GPU busy.
+  static int64_t slices_for(const BatchLayout& layout, int64_t resident_blocks) {
+    constexpr int64_t kShortestSlice = 4096;
+    if (layout.positions == 0) return 1;
+    return std::max<int64_t>(
+        1, std::min(layout.classes / kShortestSlice, std::min<int64_t>(kThreads, resident_blocks) / layout.positions));
+  }
+
   /// Returns the value of the kernel's `Operand::form`.
   static int64_t form_of(const Operand& operand) {
     if (operand.kind == Input::Kind::tensor) return static_cast<int64_t>(operand.dtype);

@@ -7,7 +7,8 @@
 
 namespace syncless::detail::cuda {
 
-/// This source expects `real`, `kThreads`, `kRank`, `kSources` and the macro HAS_STRIDES to be defined.
+/// This source expects `real`, `kThreads`, `kRank`, `kSources`, `kHalo`, `kHasFewSums` and the macro HAS_STRIDES to be
+/// defined.
 inline constexpr std::string_view kPreludeSource = R"cuda(
 using i64 = long long;
 using u64 = unsigned long long;
@@ -35,10 +36,12 @@ struct Operand {
 struct Arguments {
   double* state;
   double* scratch;
+  double* results;  // It is null unless the results of this batch are wanted.
   i64 counters;  // how many words at the start of the scratch memory are counters
   i64 positions;
   i64 packed;  // how many leading positions can be read in aligned packs
   i64 classes;
+  i64 slices;  // If it is above 1, this many blocks share each row, and the last one to finish visits all rows.
   i64 size[kRank];  // innermost first
   Operand source[kSources];
 };
@@ -146,11 +149,38 @@ __device__ Value merge_threads(Value value) {
   return value;
 }
 
-struct RowSum {
-  double total;
-  __device__ void add(real x) { total += x; }
-  __device__ void merge(RowSum other) { total += other.total; }
-  __device__ real get() const { return real(total); }
+// Sums in float64. Only GPUs for servers do that quickly, so the others first sum runs of float32 terms in two floats,
+// where `low` collects the rounding errors of `high`. That is at least as precise as a long sum in float64.
+struct Sum {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  static constexpr bool kSumsRuns = false;
+#else
+  static constexpr bool kSumsRuns = sizeof(real) == 4 && kHasFewSums;
+#endif
+  struct Wide {
+    double total;
+    __device__ void merge(Wide other) { total += other.total; }
+    __device__ void save(double* to) const { *to = total; }
+    __device__ real get() const { return real(total); }
+  };
+
+  double total = 0;
+  real high = 0, low = 0;
+  int room = 31;
+
+  __device__ void add(real x) {
+    if (!kSumsRuns) {
+      total += x;
+    } else if (room > 0 && fabs(x) < 0x1p120f) {  // A run of such terms cannot overflow.
+      const real sum = high + x, taken = sum - high;
+      low += (high - (sum - taken)) + (x - taken);
+      high = sum;
+      --room;
+    } else {
+      *this = {finished().total + x};
+    }
+  }
+  __device__ Wide finished() const { return {kSumsRuns ? total + (double(high) + low) : total}; }
 };
 
 struct RowMax {
@@ -158,6 +188,7 @@ struct RowMax {
   int is_set;
   __device__ void add(real x) { most = fmax(get(), x), is_set = 1; }
   __device__ void merge(RowMax other) { add(other.get()); }
+  __device__ RowMax finished() const { return *this; }
   __device__ real get() const { return is_set ? most : -real(infinity()); }
 };
 
@@ -165,8 +196,19 @@ struct RowAny {
   int holds;
   __device__ void add(bool mask) { holds |= mask; }
   __device__ void merge(RowAny other) { holds |= other.holds; }
+  __device__ RowAny finished() const { return *this; }
   __device__ bool get() const { return holds != 0; }
 };
+
+// Returns where the values of this thread and of those after it lie. All threads of the block must call it.
+template <int kStep>
+__device__ const real* share_with_neighbours(real value) {
+  __shared__ real values[kThreads + kHalo];
+  values[threadIdx.x] = value;
+  if (threadIdx.x < kHalo) values[kThreads + threadIdx.x] = 0;
+  __syncthreads();
+  return values + threadIdx.x;
+}
 
 struct RowFacts {
   real top_score, top_class, exp_sum, label_score, label_rank;

@@ -81,6 +81,8 @@ inline std::string print_steps(const Program& program, const std::vector<int>& s
     const size_t s = step.op == Op::input ? static_cast<size_t>(step.value) : 0;
     const bool reads_element = step.op == Op::input && program.sources[s].form == Source::Form::rows;
     text += statement(i, reads_element && program.columns == 1 ? element_of(program, s) : expression(step, "real"));
+    if (program.is_read_ahead(i))
+      text += join("  const real* const near_", name_of(i), " = share_with_neighbours<", i, ">(", name_of(i), ");\n");
   }
   return text;
 }
@@ -112,7 +114,7 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
     declared += join("  ", expression(step, "real"), " r", i, " = {};\n");
     added += join("  r", i, ".add(", name_of(step.operands[0]),
                   step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
-    shared += statement(i, join("merge_threads<kGroup>(r", i, ").get()"));
+    shared += statement(i, join("merge_threads<kGroup>(r", i, ".finished()).get()"));
   }
   // With totals by column, a thread takes one column. Otherwise it has 16 bytes of each row in flight.
   const std::string range = program.columns > 1 ? "  if (const int c = member; true) {\n"
@@ -122,15 +124,17 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
               print_sinks(program, loop.sinks), "  }\n", shared);
 }
 
-/// Prints `visit`, which handles position `j` of a pack. If the program has loops, all `kGroup` threads call it.
+/// Prints `visit`, which handles position `j` of a pack. If the program has loops, all `kGroup` threads call it,
+/// and if it has a halo, all threads of the block do. Only member 0 gives the terms of the position to the sinks.
 inline std::string visit_source(const Program& program) {
   const LoopPlan loop_plan(program);
   std::string text = join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",
                           "const real (&in)[kSources][N], int j, int member, const RowFacts& row, Sinks& sinks) {\n",
                           print_steps(program, loop_plan.uniform));
   for (const RowLoop& loop : loop_plan.loops) text += print_loop(program, loop);
-  return join(text, "  if (member != 0) return;\n", print_steps(program, loop_plan.after),
-              print_sinks(program, loop_plan.sinks), "}\n");
+  const std::string after = print_steps(program, loop_plan.after);
+  const char* const leave = "  if (member != 0) return;\n";
+  return join(text, program.halo > 0 ? after + leave : leave + after, print_sinks(program, loop_plan.sinks), "}\n");
 }
 
 }  // namespace syncless::detail::cuda

@@ -12,7 +12,7 @@ inline std::string_view merge_name(Merge merge) {
   return std::array{"Sum", "Min", "Max", "Moments"}[static_cast<size_t>(merge)];
 }
 
-/// Returns the type in `kThreadTotalsSource` that accumulates a total.
+/// Returns the type in a kernel that accumulates a total.
 inline std::string_view accumulator_of(const Total& total) {
   switch (total.kind) {
     case Total::Kind::count: return "Count";
@@ -37,12 +37,17 @@ inline std::string merge_moments_source() {
   for (const Number& merged : merge_moments(side(0), side(kMomentSlots))) {
     stores += join("  a[", slot++, "] = ", name_of(steps.add(merged.node)), ";\n");
   }
-  std::string statements;
-  for (int i = 0; i < static_cast<int>(steps.steps().size()); ++i)
-    statements += statement(i, expression(steps.steps()[i], "double"));
   return join("__device__ void merge_moments(double* a, const double* b) {\n  constexpr int j = 0;\n",
-              "  const double* const in[] = {a, a + 1, a + 2, a + 3, b, b + 1, b + 2, b + 3};\n", statements, stores,
-              "}\n");
+              "  const double* const in[] = {a, a + 1, a + 2, a + 3, b, b + 1, b + 2, b + 3};\n",
+              wide_statements(steps.steps()), stores, "}\n");
+}
+
+inline std::string results_source(const Program& program) {
+  std::string stores;
+  for (const auto& [term, index] : program.results) stores += join("  results[", index, "] = ", name_of(term), ";\n");
+  return join("__device__ void write_results(double* results, const double* totals) {\n  constexpr int j = 0;\n",
+              "  const auto in = reinterpret_cast<const double (*)[1]>(totals);\n",
+              wide_statements(program.result_steps), stores, "}\n");
 }
 
 /// Prints the lists `totals` and `commits`. Each ends with a blank entry, since an array cannot be empty.
@@ -135,8 +140,8 @@ inline std::string sinks_source(const Program& program, Shape shape) {
     finishing += join("  share_in_block(sinks.total", total.partial, ", ", total.partial, ");\n");
   }
   const char* const barrier = tables.empty() ? "" : "  __syncthreads();\n";
-  return join(merge_moments_source(), kThreadTotalsSource, total_lists(program, shape), kGridTotalsSource,
-              tables.empty() ? "" : kTablesSource, types, "struct Sinks {\n", members, "};\n",
+  return join(merge_moments_source(), kThreadTotalsSource, total_lists(program, shape), results_source(program),
+              kGridTotalsSource, tables.empty() ? "" : kTablesSource, types, "struct Sinks {\n", members, "};\n",
               "__device__ void open() {\n", opening, barrier, "}\n",
               "__device__ void close(const Arguments& a, Sinks& sinks) {\n", finishing, barrier, closing,
               "  close_totals(a);\n}\n");

@@ -49,9 +49,10 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::class_count: return "real(a.classes)";
     case Op::class_index: return "real(c)";
     case Op::lookup: return join("look_up(constants", step.value, ", ", a, ")");
+    case Op::ahead: return join("near_", a, "[", step.value, "]");
     case Op::bucket: return join("real(__float_as_uint(float(fabs(", a, "))) >> ", kBucketShift, ")");
     case Op::row_has_nan: return "row.has_nan";
-    case Op::row_sum: return "RowSum";
+    case Op::row_sum: return "Sum";
     case Op::row_max: return "RowMax";
     case Op::row_any: return "RowAny";
     case Op::negate: return "-" + a;
@@ -88,6 +89,13 @@ inline std::string expression(const Step& step, std::string_view type) {
 
 inline std::string statement(int step, const std::string& value) {
   return join("  const auto ", name_of(step), " = ", value, ";\n");
+}
+
+/// Prints steps that run in float64.
+inline std::string wide_statements(const std::vector<Step>& steps) {
+  std::string text;
+  for (int i = 0; i < std::ssize(steps); ++i) text += statement(i, expression(steps[i], "double"));
+  return text;
 }
 
 }  // namespace syncless::detail::cuda

@@ -41,6 +41,25 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
 }
 )cuda";
 
+/// This kernel runs formulas that read the values of later positions. A block takes tiles of adjacent positions. They
+/// overlap by `kHalo`, so that each thread that keeps a term finds its neighbours in shared memory.
+inline constexpr std::string_view kNeighboursSource = R"cuda(
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  constexpr int kAdvance = kThreads - kHalo;
+  Sinks sinks;
+#pragma unroll 1
+  for (i64 first = i64(blockIdx.x) * kAdvance; first < a.positions; first += i64(gridDim.x) * kAdvance) {
+    const bool is_inside = first + threadIdx.x < a.positions;
+    const Place place = locate(a, is_inside ? first + threadIdx.x : first);
+    real in[kSources][1];
+    read(a, place, in);
+    visit(a, place, in, 0, is_inside && threadIdx.x < kAdvance ? 0 : 1, RowFacts{}, sinks);
+    __syncthreads();
+  }
+  close(a, sinks);
+}
+)cuda";
+
 /// This kernel runs formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row.
 inline constexpr std::string_view kRowFormulasSource = R"cuda(
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {

@@ -176,12 +176,18 @@ __device__ Scan scan_row(const Score* row, int classes, int member, const Label&
   return scan;
 }
 
+// Returns the scans of all threads of the block.
+__device__ const Scan* share_scans(const Scan& own) {
+  __shared__ Scan scans[kThreads];
+  __syncthreads();
+  scans[threadIdx.x] = own;
+  __syncthreads();
+  return scans;
+}
+
 // Merges into the first warp the parts of each row that the block's warps have scanned.
 __device__ void join_warps(Scan& scan) {
-  __shared__ Scan parts[kThreads];
-  __syncthreads();
-  parts[threadIdx.x] = scan;
-  __syncthreads();
+  const Scan* const parts = share_scans(scan);
   if (threadIdx.x >= kLanes) return;
 #pragma unroll 1
   for (int warp = 1; warp < kWarps; ++warp) scan.merge(parts[warp * kLanes + threadIdx.x]);
@@ -196,7 +202,57 @@ __device__ int find_top_class(const Score* row, int classes, const Scan& scan) {
   return top_class;
 }
 
+struct Row {
+  __device__ Row(const Arguments& a, i64 position) : place(locate(a, position)), scores(address<Score>(a.source[kScores], place)) {
+    read(a, place, in);
+    label = find_label(a, scores, in[kLabels][0]);
+  }
+  __device__ void give(const Arguments& a, const Scan& scan, Sinks& sinks) const {
+    visit(a, place, in, 0, 0, scan.facts(label, find_top_class(scores, int(a.classes), scan)), sinks);
+  }
+
+  Place place;
+  const Score* scores;
+  real in[kSources][1];
+  Label label;
+};
+
+// Each block scans one slice of a row. The last to finish merges the slices in order, and visits a row in each thread.
+// There are at most as many blocks as a block has threads.
+__device__ void scan_slices(const Arguments& a) {
+  constexpr int kSlots = sizeof(Scan) / sizeof(u64);
+  static_assert(kSlots <= 4, "the scratch memory has room for no more");
+  volatile u64* const stored = reinterpret_cast<u64*>(a.scratch + a.counters);
+  const int slices = int(a.slices), length = int(a.classes) / slices, slice = blockIdx.x % slices, begin = slice * length;
+  Row row(a, blockIdx.x / slices);
+  row.label.index -= begin;
+  Scan scan = merge_lanes<kLanes>(scan_row(row.scores + begin, slice + 1 < slices ? length : int(a.classes) - begin, threadIdx.x, row.label));
+  join_warps(scan);
+  scan.top_pack += begin;
+  u64 words[kSlots];
+  memcpy(words, &scan, sizeof scan);
+  for (int i = 0; i < kSlots && threadIdx.x == 0; ++i) stored[i * kThreads + blockIdx.x] = words[i];
+  if (!arrives_last(a.scratch, gridDim.x)) return;
+
+  for (int i = 0; i < kSlots && threadIdx.x < gridDim.x; ++i) words[i] = stored[i * kThreads + threadIdx.x];
+  memcpy(&scan, words, sizeof scan);
+  const Row own(a, threadIdx.x < a.positions ? threadIdx.x : 0);
+  const Scan* const parts = share_scans(scan);
+  Sinks sinks;
+  open();
+  if (threadIdx.x < a.positions) {
+    scan = parts[threadIdx.x * slices];
+#pragma unroll 1
+    for (int next = 1; next < slices; ++next) scan.merge(parts[threadIdx.x * slices + next]);
+    own.give(a, scan, sinks);
+  }
+  close(a, sinks);
+}
+
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  if constexpr (kGroup > kLanes) {
+    if (a.slices > 1) return scan_slices(a);
+  }
   constexpr int kPerBlock = kThreads / kGroup;
   const i64 groups = i64(gridDim.x) * kPerBlock;
   const int lane = threadIdx.x % kLanes, own_turn = lane % kRound, member = threadIdx.x % kGroup;
@@ -205,22 +261,17 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
   // All lanes of a warp must shuffle together, so they go on while its first group has a row.
   for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < a.positions; first += kRound * groups) {
     const i64 position = first + lane / kRound + own_turn * groups;
-    const Place place = locate(a, position < a.positions ? position : first);
-    const Score* const row = address<Score>(a.source[kScores], place);
-    real in[kSources][1];
-    read(a, place, in);
-    const Label label = find_label(a, row, in[kLabels][0]);
+    const Row row(a, position < a.positions ? position : first);
     Scan own = Scan::empty();
 #pragma unroll 1
     for (int turn = 0; turn < kRound && first + turn * groups < a.positions; ++turn) {
       const int owner = lane - own_turn + turn;
-      const Label its_label = kFindsRank ? from_lane(label, owner) : label;
-      const Scan scan = merge_lanes<kRound>(scan_row(from_lane(row, owner), int(a.classes), member, its_label));
+      const Label its_label = kFindsRank ? from_lane(row.label, owner) : row.label;
+      const Scan scan = merge_lanes<kRound>(scan_row(from_lane(row.scores, owner), int(a.classes), member, its_label));
       if (turn == own_turn) own = scan;
     }
     if constexpr (kGroup > kLanes) join_warps(own);
-    if (position < a.positions && member < kLanes)
-      visit(a, place, in, 0, 0, own.facts(label, find_top_class(row, int(a.classes), own)), sinks);
+    if (position < a.positions && member < kLanes) row.give(a, own, sinks);
   }
   close(a, sinks);
 }

@@ -7,16 +7,8 @@
 
 namespace syncless::detail::cuda {
 
-/// Defines what a thread keeps for each kind of total. It expects `merge_moments`.
+/// Defines what a thread keeps for each kind of total but a sum. It expects `merge_moments`.
 inline constexpr std::string_view kThreadTotalsSource = R"cuda(
-struct Sum {
-  double total = 0;
-  __device__ void add(real x) { total += x; }
-  __device__ void merge(Sum other) { total += other.total; }
-  __device__ Sum finished() const { return *this; }
-  __device__ void save(double* to) const { *to = total; }
-};
-
 // 32 bits are enough, because the launch gives no block more than 2^31 elements.
 struct Count {
   unsigned total = 0;
@@ -89,8 +81,8 @@ struct Commit { Merge merge; int partial, turn; bool stamps; i64 slot; };
 )cuda";
 
 /// Merges the totals of threads, warps and blocks. The order is fixed, so the same launch always gives the same bits.
-/// It expects the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`, `kHasMoments`,
-/// `kColumns`, `kTile`, `kCountsUpdate` and `kUpdatesSlot`.
+/// It expects `write_results`, the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`,
+/// `kHasMoments`, `kColumns`, `kTile`, `kCountsUpdate` and `kUpdatesSlot`.
 inline constexpr std::string_view kGridTotalsSource = R"cuda(
 // With totals by column, a block takes a tile of `kTile` adjacent columns. Neighbouring blocks take the other tiles
 // of the same rows, which then stay in the cache. Otherwise there is one tile of one column.
@@ -98,6 +90,8 @@ constexpr int kTiles = (kColumns + kTile - 1) / kTile;
 __device__ unsigned block_tile() { return blockIdx.x % kTiles; }
 __device__ unsigned block_index() { return blockIdx.x / kTiles; }
 __device__ unsigned block_count() { return gridDim.x / kTiles; }
+// Returns whether this block has seen all terms of its tile.
+__device__ bool is_alone(const Arguments& a) { return block_count() == 1 || a.slices > 1; }
 
 // Returns a warp's totals for one column of the tile. The first warp's place later holds those of the block or grid.
 __device__ double* shared_totals(int warp, int column) {
@@ -170,7 +164,7 @@ __device__ void merge_warps(const Arguments& a) {
     AnyTotal all = AnyTotal::read(total.merge, shared_totals(0, column) + total.partial);
     for (int warp = 1; warp < kWarps; ++warp)
       all.merge(AnyTotal::read(total.merge, shared_totals(warp, column) + total.partial));
-    if (block_count() == 1) {
+    if (is_alone(a)) {
       all.write(shared_totals(0, column) + total.partial);
     } else {
       all.write(scratch_of(a, total.partial, block_index(), column), block_count() * kTile);
@@ -215,13 +209,13 @@ __device__ void commit_totals(const Arguments& a, int turn, double update) {
 // Adds the block's totals to the state. Call it after `share_in_block` has been called for every total.
 __device__ void close_totals(const Arguments& a) {
   if constexpr (kTotals == 0) {
-    if (kCountsUpdate && blockIdx.x == 0 && threadIdx.x == 0) a.state[kUpdatesSlot] += 1;
+    if (kCountsUpdate && (blockIdx.x == 0 || is_alone(a)) && threadIdx.x == 0) a.state[kUpdatesSlot] += 1;
     return;
   }
   const double update = a.state[kUpdatesSlot] + 1;
   __syncthreads();
   merge_warps(a);
-  if (block_count() > 1) {
+  if (!is_alone(a)) {
     if (!arrives_last(a.scratch + 1 + block_tile(), block_count())) return;
     merge_blocks(a);
   }
@@ -229,6 +223,7 @@ __device__ void close_totals(const Arguments& a) {
     __syncthreads();
     commit_totals(a, turn, update);
   }
+  if (a.results != nullptr && threadIdx.x == 0) write_results(a.results, shared_totals(0, 0));
   // Every tile must have read the count of updates before it changes.
   if (kCountsUpdate && (kTiles == 1 || arrives_last(a.scratch, kTiles)) && threadIdx.x == 0) a.state[kUpdatesSlot] = update;
 }

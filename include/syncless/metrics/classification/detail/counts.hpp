@@ -28,18 +28,29 @@ bool is_samplewise(const Options& options) {
 
 using OutcomeFunction = std::function<at::Tensor(const Outcomes&)>;
 
-/// Defines a metric that is a function of outcomes. With `is_pooled`, they are summed over the classes or labels.
+/// Defines a metric that is a function of the outcomes of each class or label.
 template <class Options>
-MetricDefinition define_counts(std::string_view name, const Options& options, bool is_pooled,
-                               const OutcomeFunction& result) {
-  const OutcomeFunction of_classes = is_pooled ? [=](const Outcomes& each) { return result(each.summed()); } : result;
+MetricDefinition define_counts(std::string_view name, const Options& options, const OutcomeFunction& result) {
   if constexpr (kTaskOf<Options> == Task::multiclass) {
-    if (is_samplewise(options)) return define(name, ClassCountsBySample(name, options), of_classes);
-    return is_pooled ? define(name, Hits(name, options), result) : define(name, ClassCounts(name, options), result);
+    if (is_samplewise(options)) return define(name, ClassCountsBySample(name, options), result);
+    return define(name, ClassCounts(name, options), result);
   } else {
-    const OutcomeFunction& of_labels = kTaskOf<Options> == Task::binary ? result : of_classes;
-    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), of_labels);
-    return define(name, DecisionCounts(name, options, options.threshold), of_labels);
+    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), result);
+    return define(name, DecisionCounts(name, options, options.threshold), result);
+  }
+}
+
+/// Defines a metric that is a function of the outcomes, summed over all classes or labels.
+template <class Options, class Function>
+MetricDefinition define_pooled_counts(std::string_view name, const Options& options, const Function& result) {
+  if constexpr (kTaskOf<Options> == Task::binary) {
+    if (is_samplewise(options)) return define_counts(name, options, result);
+    return define(name, DecisionCounts(name, options, options.threshold), result);
+  } else {
+    if constexpr (kTaskOf<Options> == Task::multiclass) {
+      if (!is_samplewise(options)) return define(name, Hits(name, options), result);
+    }
+    return define_counts(name, options, [=](const Outcomes& each) { return result(each.summed()); });
   }
 }
 
@@ -63,7 +74,7 @@ MetricDefinition define_from_matrix(std::string_view name, const Options& option
   if constexpr (kTaskOf<Options> == Task::multiclass) {
     return define(name, ClassPairs(name, options), result);
   } else {
-    return define_counts(name, options, false, [=](const Outcomes& o) {
+    return define_counts(name, options, [=](const Outcomes& o) {
       return result(at::stack({o.tn, o.fp, o.fn, o.tp}, -1).unflatten(-1, {2, 2}));
     });
   }

@@ -60,6 +60,11 @@ class DecisionCounts : public DecisionStatistic {
     return inputs().task == Task::binary ? o : Outcomes{o.tp.view(-1), o.fp.view(-1), o.tn.view(-1), o.fn.view(-1)};
   }
 
+  template <class T>
+  OutcomesOf<T> read(const ScalarFields<T>& fields) const {
+    return totals_.read(fields);
+  }
+
  private:
   OutcomeTotals totals_{{sum("tp"), sum("fp"), sum("tn"), sum("fn")}};
 };

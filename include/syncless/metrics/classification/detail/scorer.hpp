@@ -5,33 +5,39 @@
 
 namespace syncless::detail {
 
-struct Ratio {
-  at::Tensor numerator;
-  at::Tensor denominator;
-};
+template <class T>
+using Ratio = std::pair<T, T>;  ///< It holds the numerator and the denominator.
 
 struct RatioRule {
   /// The second argument is the square of an F-score's beta.
-  Ratio (*of)(const Outcomes&, double);
+  template <class T>
+  using Function = Ratio<T> (*)(const OutcomesOf<T>&, double);
+
+  constexpr RatioRule(auto function, bool needs_support = false, double zero_division = 0)
+      : of(function, function, function),
+        needs_support_for_top_k(needs_support),
+        default_zero_division(zero_division) {}
+
+  std::tuple<Function<at::Tensor>, Function<Number>, Function<double>> of;
   /// Whether a macro mean with `top_k` above 1 covers only the classes that were a target, as in TorchMetrics.
-  bool needs_support_for_top_k = false;
-  double default_zero_division = 0;  ///< This applies to a metric that has no `zero_division` option.
+  bool needs_support_for_top_k;
+  double default_zero_division;  ///< This applies to a metric that has no `zero_division` option.
 };
 
-inline constexpr RatioRule kAccuracy{[](const Outcomes& o, double) { return Ratio{o.tp + o.tn, o.total()}; }, false,
+inline constexpr RatioRule kAccuracy{[](const auto& o, double) { return std::pair(o.tp + o.tn, o.total()); }, false,
                                      kNan};
-inline constexpr RatioRule kErrorRate{[](const Outcomes& o, double) { return Ratio{o.fp + o.fn, o.total()}; }, false,
+inline constexpr RatioRule kErrorRate{[](const auto& o, double) { return std::pair(o.fp + o.fn, o.total()); }, false,
                                       kNan};
-inline constexpr RatioRule kMissRate{[](const Outcomes& o, double) { return Ratio{o.fn, o.support()}; }, false, 1};
-inline constexpr RatioRule kPrecision{[](const Outcomes& o, double) { return Ratio{o.tp, o.tp + o.fp}; }, true};
-inline constexpr RatioRule kRecall{[](const Outcomes& o, double) { return Ratio{o.tp, o.support()}; }, true};
-inline constexpr RatioRule kSpecificity{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fp}; }};
-inline constexpr RatioRule kNegativePredictiveValue{[](const Outcomes& o, double) { return Ratio{o.tn, o.tn + o.fn}; },
+inline constexpr RatioRule kMissRate{[](const auto& o, double) { return std::pair(o.fn, o.support()); }, false, 1};
+inline constexpr RatioRule kPrecision{[](const auto& o, double) { return std::pair(o.tp, o.tp + o.fp); }, true};
+inline constexpr RatioRule kRecall{[](const auto& o, double) { return std::pair(o.tp, o.support()); }, true};
+inline constexpr RatioRule kSpecificity{[](const auto& o, double) { return std::pair(o.tn, o.tn + o.fp); }};
+inline constexpr RatioRule kNegativePredictiveValue{[](const auto& o, double) { return std::pair(o.tn, o.tn + o.fn); },
                                                     true};
-inline constexpr RatioRule kJaccard{[](const Outcomes& o, double) { return Ratio{o.tp, o.support() + o.fp}; }};
-inline constexpr RatioRule kFScore{[](const Outcomes& o, double beta_squared) {
-  const at::Tensor hits = o.tp * (1 + beta_squared);
-  return Ratio{hits, hits.add(o.fn, beta_squared) + o.fp};
+inline constexpr RatioRule kJaccard{[](const auto& o, double) { return std::pair(o.tp, o.support() + o.fp); }};
+inline constexpr RatioRule kFScore{[](const auto& o, double beta_squared) {
+  const auto hits = o.tp * (1 + beta_squared);
+  return std::pair(hits, hits + (beta_squared == 1 ? o.fn : o.fn * beta_squared) + o.fp);
 }};
 
 /// Applies a rule under the options of a metric.
@@ -48,14 +54,17 @@ class Scorer {
   }
 
   /// Returns NaN without data, and `zero_division` where there is data but the denominator is 0.
-  at::Tensor scores(const Outcomes& outcomes) const { return nan_unless(outcomes.total().gt(0), ratios(outcomes)); }
+  template <class T>
+  T operator()(const OutcomesOf<T>& outcomes) const {
+    return nan_unless(outcomes.total() > 0, ratios(outcomes));
+  }
 
   /// Averages the scores over the last dimension, which holds the classes or labels.
   template <class Options>
   at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
     // All classes have the same data, but one label may be ignored everywhere while the others have data.
     const bool is_by_label = kTaskOf<Options> == Task::multilabel;
-    at::Tensor each = is_by_label || average == Average::none ? scores(outcomes) : ratios(outcomes);
+    at::Tensor each = is_by_label || average == Average::none ? (*this)(outcomes) : ratios(outcomes);
     if (average == Average::none) return each;
     const at::Tensor support = outcomes.support();
     if (average == Average::weighted) {
@@ -70,9 +79,10 @@ class Scorer {
   }
 
  private:
-  at::Tensor ratios(const Outcomes& outcomes) const {
-    const Ratio ratio = rule_->of(outcomes, beta_ * beta_);
-    return divide_or(ratio.numerator, ratio.denominator, zero_division_);
+  template <class T>
+  T ratios(const OutcomesOf<T>& outcomes) const {
+    const auto [numerator, denominator] = std::get<RatioRule::Function<T>>(rule_->of)(outcomes, beta_ * beta_);
+    return divide_or(numerator, denominator, zero_division_);
   }
 
   const RatioRule* rule_;

@@ -1,7 +1,10 @@
-// This finds the means and variances of two images in a window around each pixel. The window is separable, so each axis
-// takes one pass, whose formula reads shifted views. The passes keep the sum and the difference of the images, which
-// for similar images cancel far less than their products would. Variances are measured from the middle of each window,
-// so they keep their digits however far the values are from 0.
+// This finds the means and variances of two images in a window around each pixel. The window is separable, so it is
+// applied along one axis after another. One pass takes the last two: it reads shifted views for the lines of a window,
+// and then what it has found for the neighbouring columns. A volume's depth takes a pass before that.
+//
+// The passes work on the sum and the difference of the images, which for similar images cancel far less than their
+// products would. Variances are measured from the middle of each window, so they keep their digits however far the
+// values are from 0.
 #pragma once
 
 #include <c10/util/strides.h>
@@ -50,15 +53,15 @@ class WindowMeans {
     // wrap around an edge is never read.
     std::vector<at::Tensor> maps{x.view(-1), y.view(-1)};
     std::vector<int64_t> inside = x.sizes().vec();
-    for (size_t axis = 0; axis < taps_.size(); ++axis) {
-      inside[2 + axis] -= 2 * reach(axis);
+    for (size_t axis = 0; axis < taps_.size(); ++axis) inside[2 + axis] -= 2 * reach(axis);
+    for (size_t axis = 0; axis + 1 < taps_.size(); ++axis) {
       const int64_t step = c10::multiply_integers(x.sizes().slice(3 + axis));
       const int64_t length = std::max<int64_t>(0, maps[0].numel() - 2 * reach(axis) * step);
       for (const at::Tensor& map : maps) {
         for (int64_t tap = 0; tap < std::ssize(taps_[axis]); ++tap)
           temporaries.add(map.slice(0, tap * step, tap * step + length));
       }
-      maps.resize(axis + 1 < taps_.size() ? kMaps : 1);
+      maps.resize(axis + 2 < taps_.size() ? kMaps : 1);
       for (at::Tensor& map : maps) temporaries.add(map = temporaries.allocate({length}, x.scalar_type()));
     }
     temporaries.add(maps[0].as_strided(inside, c10::contiguous_strides(x.sizes())));
@@ -71,34 +74,24 @@ class WindowMeans {
 
   /// Uses `pass` and the temporaries from `next` on, and advances both past those that it has used.
   void accumulate(Pass*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
-    std::array<Number, kMaps> filtered{0, 0, 0, 0};
-    for (size_t axis = 0; axis < taps_.size(); ++axis, pass = &pass->next_pass()) {
+    for (size_t axis = 0; axis + 1 < taps_.size(); ++axis, pass = &pass->next_pass()) {
       const int size = static_cast<int>(taps_[axis].size());
       pass->make_preliminary();
       pass->use_part(next);
       const auto read = [&](int map, int tap) { return pass->label(next + map * size + tap); };
-      for (const int map : {0, 1}) {
-        // The maps are the means of the sum and of the difference, and then their variances.
-        const auto value = [&](int tap) {
-          if (axis > 0) return read(map, tap);
-          return map == 0 ? read(0, tap) + read(1, tap) : read(0, tap) - read(1, tap);
-        };
-        const Number middle = value(size / 2);
-        const Number shift = sum_beside_middle(taps_[axis], [&](int tap) { return value(tap) - middle; });
-        // The variance of a window is that of its parts' means, plus the mean of their variances.
-        const Number spread = sum_beside_middle(taps_[axis], [&](int tap) {
-          return axis == 0 ? square(value(tap) - middle) : square(value(tap) - middle) + read(2 + map, tap);
-        });
-        filtered[map] = middle + shift;
-        filtered[2 + map] = spread - square(shift);
-        if (axis > 0) filtered[2 + map] += taps_[axis][size / 2] * read(2 + map, size / 2);
-      }
+      const auto of_images = [&](int map, int tap) {
+        return map == 0 ? read(0, tap) + read(1, tap) : read(0, tap) - read(1, tap);
+      };
+      const Maps maps = axis == 0 ? filtered(taps_[0], of_images, false) : filtered(taps_[axis], read, true);
       next += (axis == 0 ? 2 : kMaps) * size;
-      if (axis + 1 < taps_.size()) {
-        for (const Number& map : filtered) pass->store(next++, map);
+      if (axis + 2 < taps_.size()) {
+        for (const Number& map : maps) pass->store(next++, map);
         continue;
       }
-      const auto& [sum, difference, sum_variance, difference_variance] = filtered;
+      // A window of one line has the constant variance 0, which has no neighbours to read.
+      const auto of_column = [&](int map, int tap) { return Number(ahead_of(maps[map].node, tap)); };
+      const auto [sum, difference, sum_variance, difference_variance] =
+          filtered(taps_.back(), of_column, axis > 0 || size > 1);
       pass->store(next++, formula({square(sum), square(difference), sum_variance, difference_variance}));
     }
     // Two more passes take the mean of each row, and then that of each image.
@@ -111,6 +104,26 @@ class WindowMeans {
 
  private:
   static constexpr int kMaps = 4;
+  /// These are the means of the sum and of the difference, and then their variances.
+  using Maps = std::array<Number, kMaps>;
+
+  /// Joins the parts of a window along one axis. `read(map, tap)` describes a part, whose variances may all be 0.
+  static Maps filtered(const Taps& taps, const std::function<Number(int, int)>& read, bool has_variances) {
+    const int centre = static_cast<int>(taps.size()) / 2;
+    Maps maps{0, 0, 0, 0};
+    for (const int map : {0, 1}) {
+      const Number middle = read(map, centre);
+      const Number shift = sum_beside_middle(taps, [&](int tap) { return read(map, tap) - middle; });
+      // The variance of a window is that of its parts' means, plus the mean of their variances.
+      const Number spread = sum_beside_middle(taps, [&](int tap) {
+        return has_variances ? square(read(map, tap) - middle) + read(2 + map, tap) : square(read(map, tap) - middle);
+      });
+      maps[map] = middle + shift;
+      maps[2 + map] = spread - square(shift);
+      if (has_variances) maps[2 + map] += taps[centre] * read(2 + map, centre);
+    }
+    return maps;
+  }
 
   /// Returns the weighted sum over all taps but the middle one.
   static Number sum_beside_middle(const Taps& taps, const std::function<Number(int)>& read) {

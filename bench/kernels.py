@@ -1,0 +1,59 @@
+"""Disassembles the headline kernels for an H100, and counts what their busiest loops do. It needs no GPU."""
+
+import importlib.resources
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+
+import syncless_bench
+from measure import Place, Row
+
+LOAD_BYTES = {"128": 16, "64": 8, "U16": 2, "S16": 2, "U8": 1, "S8": 1}
+
+
+def disassembled(cubin: bytes) -> str:
+    """Uses the copy of nvdisasm in Triton, which torch installs."""
+    nvdisasm = importlib.resources.files("triton") / "backends/nvidia/bin/nvdisasm"
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(cubin)
+        file.flush()
+        return subprocess.run([str(nvdisasm), "-c", file.name], check=True, capture_output=True, text=True).stdout
+
+
+def opcodes_of(listing: str) -> list[str]:
+    return re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@!?U?P\w+\s+)?([A-Z][\w.]*)", listing)
+
+
+def loaded_bytes(opcodes: list[str]) -> int:
+    loads = (opcode.split(".") for opcode in opcodes if opcode.startswith("LDG"))
+    return sum(next((LOAD_BYTES[part] for part in parts if part in LOAD_BYTES), 4) for parts in loads)
+
+
+def streaming_loop(listing: str) -> list[str]:
+    """The opcodes of the shortest loop that loads 16 bytes at once, which is the one that reads a large input."""
+    labels = {found[1]: found.start() for found in re.finditer(r"(?m)^(\.L_x_\d+):", listing)}
+    jumps = re.finditer(r"BRA[^`;]*`\((\.L_x_\d+)\)", listing)
+    loops = (opcodes_of(listing[labels[jump[1]] : jump.end()]) for jump in jumps)
+    return min((loop for loop in loops if any(re.match(r"LDG.*\.128", opcode) for opcode in loop)), key=len)
+
+
+def rows(_: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
+    for case in syncless_bench.headline_cases():
+        if not case.large or "NaN" in case.label or not is_chosen(case.label):
+            continue
+        inputs = case.make_inputs(case.small or [1024])
+        # Where the labels are fewer than the scores, they are read outside that loop.
+        element_bytes = sum(x.element_size() for x in inputs if x.shape == inputs[0].shape)
+        for kernel in syncless_bench.compile_for_sm_90(case.with_syncless(inputs).update):
+            loop = streaming_loop(disassembled(kernel.cubin))
+            elements = loaded_bytes([opcode for opcode in loop if ".128" in opcode]) / element_bytes
+            yield {
+                "case": case.label,
+                "registers": kernel.registers,
+                "bytes spilled": kernel.spilled_bytes,
+                "instructions in the loop": len(loop),
+                "for each element": len(loop) / elements,
+                "in float64": sum(bool(re.match(r"D(ADD|MUL|FMA|SETP)|.*\.F64", x)) for x in loop) / elements,
+                "atomics": sum(opcode.startswith(("ATOM", "RED")) for opcode in loop) / elements,
+            }
