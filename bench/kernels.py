@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 import syncless_bench
 from measure import Place, Row
 
-LOAD_BYTES = {"128": 16, "64": 8, "U16": 2, "S16": 2, "U8": 1, "S8": 1}
-
 
 def disassembled(cubin: bytes) -> str:
     """Uses the copy of nvdisasm in Triton, which torch installs."""
@@ -25,9 +23,9 @@ def opcodes_of(listing: str) -> list[str]:
     return re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@!?U?P\w+\s+)?([A-Z][\w.]*)", listing)
 
 
-def loaded_bytes(opcodes: list[str]) -> int:
-    loads = (opcode.split(".") for opcode in opcodes if opcode.startswith("LDG"))
-    return sum(next((LOAD_BYTES[part] for part in parts if part in LOAD_BYTES), 4) for parts in loads)
+def wide_loads(opcodes: list[str]) -> int:
+    """The number of loads of 16 bytes from global memory."""
+    return sum(opcode.startswith("LDG") and ".128" in opcode for opcode in opcodes)
 
 
 def streaming_loop(listing: str) -> list[str]:
@@ -35,7 +33,7 @@ def streaming_loop(listing: str) -> list[str]:
     labels = {found[1]: found.start() for found in re.finditer(r"(?m)^(\.L_x_\d+):", listing)}
     jumps = re.finditer(r"BRA[^`;]*`\((\.L_x_\d+)\)", listing)
     loops = (opcodes_of(listing[labels[jump[1]] : jump.end()]) for jump in jumps)
-    return min((loop for loop in loops if any(re.match(r"LDG.*\.128", opcode) for opcode in loop)), key=len)
+    return min((loop for loop in loops if wide_loads(loop)), key=len)
 
 
 def rows(_: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
@@ -47,7 +45,7 @@ def rows(_: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
         element_bytes = sum(x.element_size() for x in inputs if x.shape == inputs[0].shape)
         for kernel in syncless_bench.compile_for_sm_90(case.with_syncless(inputs).update):
             loop = streaming_loop(disassembled(kernel.cubin))
-            elements = loaded_bytes([opcode for opcode in loop if ".128" in opcode]) / element_bytes
+            elements = 16 * wide_loads(loop) / element_bytes
             yield {
                 "case": case.label,
                 "registers": kernel.registers,

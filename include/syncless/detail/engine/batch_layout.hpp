@@ -26,6 +26,7 @@ struct BatchLayout {
   c10::SmallVector<int64_t, 6> sizes;  // innermost first, never empty
   std::vector<Operand> operands;       // one per source
   int64_t classes = 1;
+  int64_t given_rank = 0;  // the number of dimensions of the positions, before any are joined
   int leader = kNone;  // the first source with rows, or else with positions
 
   /// Takes the layout from the inputs, whose shapes the caller has already checked.
@@ -51,7 +52,9 @@ struct BatchLayout {
         operand.class_stride = tensor.stride(*program.class_dim);
         classes = tensor.size(*program.class_dim);
       }
-      if (leader == kNone && source.form == leading) leader = static_cast<int>(s);
+      if (leader != kNone || source.form != leading) continue;
+      leader = static_cast<int>(s);
+      given_rank = input.dim() - (program.class_dim ? 1 : 0);
     }
     positions = leader == kNone ? 1 : operands[leader].numel;
     if (classes > 1) positions /= classes;

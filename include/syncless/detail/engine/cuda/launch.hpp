@@ -49,7 +49,7 @@ inline Shape shape_for(const Program& program, const BatchLayout& layout) {
   // drivers allow.
   if ((program.sources.size() > ProgramLimits::kSources || program.halo > 0) && is_one_run(program, layout))
     return {.rank = 1, .has_strides = false};
-  const int rank = std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
+  const int rank = layout.given_rank <= 1 ? 1 : std::max(2, static_cast<int>(std::bit_ceil(layout.sizes.size())));
   const bool has_contiguous_rows = program.class_dim && layout.operands[layout.leader].class_stride == 1;
   return {rank, has_contiguous_rows ? group_for(program, layout.classes) : 1};
 }

@@ -177,8 +177,12 @@ struct Sum {
       high = sum;
       --room;
     } else {
-      *this = {finished().total + x};
+      *this = {end_run(total, high, low, x)};
     }
+  }
+  // Inlined, its float64 instructions would be issued for every term, under a predicate.
+  __attribute__((noinline)) __device__ static double end_run(double total, real high, real low, real last) {
+    return total + (double(high) + low + last);
   }
   __device__ Wide finished() const { return {kSumsRuns ? total + (double(high) + low) : total}; }
 };

@@ -50,6 +50,7 @@ struct Scan {
   __device__ void add(const real (&x)[kDepth][kWidth], int first, int step, const Label& label) {
     const real earlier_top = top;
     bool sees_nan = false;
+    float rivals = 0;  // Counting in a float takes one instruction less for each score.
 #pragma unroll
     for (int k = 0; k < kDepth; ++k) {
       const int start = first + k * step;
@@ -61,8 +62,9 @@ struct Scan {
       }
       if (kFindsTopClass && high > top) top_pack = start;
       top = fmax(top, high);
-      if (kFindsRank) count_ahead(x[k], start, label);
+      if (kFindsRank) count_ahead(x[k], start, label, rivals);
     }
+    if (kFindsRank) ahead += int(rivals);
     if (kFindsNan) has_nan |= sees_nan;
     if (!kFindsExpSum) return;
     const real shift = top == -real(infinity()) ? 0 : top;
@@ -74,10 +76,10 @@ struct Scan {
 
   // An equal score ranks before the label if its class is lower. Only the label's own pack must check each class.
   template <int kWidth>
-  __device__ void count_ahead(const real (&x)[kWidth], int start, const Label& label) {
+  __device__ void count_ahead(const real (&x)[kWidth], int start, const Label& label, float& rivals) {
     const real least = start + kWidth <= label.index ? label.score : label.above;
 #pragma unroll
-    for (int j = 0; j < kWidth; ++j) ahead += x[j] >= least;
+    for (int j = 0; j < kWidth; ++j) rivals += x[j] >= least ? 1.f : 0.f;
     if (kWidth == 1 || unsigned(label.index - start) >= kWidth) return;
 #pragma unroll
     for (int j = 0; j < kWidth - 1; ++j) ahead += start + j < label.index && x[j] == label.score;
@@ -254,6 +256,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
     if (a.slices > 1) return scan_slices(a);
   }
   constexpr int kPerBlock = kThreads / kGroup;
+  const Score* const all_scores = static_cast<const Score*>(a.source[kScores].data);
   const i64 groups = i64(gridDim.x) * kPerBlock;
   const int lane = threadIdx.x % kLanes, own_turn = lane % kRound, member = threadIdx.x % kGroup;
   Sinks sinks;
@@ -267,7 +270,9 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
     for (int turn = 0; turn < kRound && first + turn * groups < a.positions; ++turn) {
       const int owner = lane - own_turn + turn;
       const Label its_label = kFindsRank ? from_lane(row.label, owner) : row.label;
-      const Scan scan = merge_lanes<kRound>(scan_row(from_lane(row.scores, owner), int(a.classes), member, its_label));
+      // Unlike a shuffled pointer, this one is known to be in global memory.
+      const Score* const scores = all_scores + from_lane(i64(row.scores - all_scores), owner);
+      const Scan scan = merge_lanes<kRound>(scan_row(scores, int(a.classes), member, its_label));
       if (turn == own_turn) own = scan;
     }
     if constexpr (kGroup > kLanes) join_warps(own);
