@@ -38,6 +38,43 @@ TEST_CASE("one-hot classes may overlap, and an ignored class is left out in ever
   });
 }
 
+TEST_CASE("large maps of indices score as their one-hot planes do") {
+  const Tensor logits = at::randn({3, 4, 130, 141});
+  const Tensor preds = logits.argmax(1);
+  const Tensor target = at::where(at::rand(preds.sizes()).lt(0.7), preds, at::randint_like(preds, 3));
+  const auto planes = [](const Tensor& x) { return at::one_hot(x, 4).movedim(-1, 1); };
+  on_each_target([&](at::Device device) {
+    for (const Tensor& weight : {at::rand({3}, at::kDouble), at::rand(preds.sizes())}) {
+      const auto score = [&](sl::InputFormat format, const Tensor& a, const Tensor& b) {
+        sl::MetricCollection scores;
+        scores.add("iou",
+                   sl::MeanIoU({.num_classes = 4, .per_class = true, .input_format = format, .ignore_index = 1}));
+        // Unlike the other scores, this one tells the predicted pixels from the true ones.
+        scores.add("dice", sl::GeneralizedDiceScore({.num_classes = 4, .input_format = format}));
+        scores.update(a.to(device), b.to(device), weight.to(device));
+        return scores.compute();
+      };
+      const sl::Results expected = score(sl::InputFormat::one_hot, planes(preds), planes(target));
+      CHECK_CLOSE(score(sl::InputFormat::index, preds, target), expected, kFloat64);
+      CHECK_CLOSE(score(sl::InputFormat::mixed, logits, target), expected, kFloat64);
+    }
+  });
+}
+
+TEST_CASE("a window scores the same along either axis, however thin or wide it is") {
+  const Tensor target = at::rand({2, 1, 70, 83}, at::kDouble);
+  const Tensor preds = target + 0.3 * at::rand_like(target);
+  on_each_target([&](at::Device device) {
+    for (const auto& [height, width] : {std::pair<int64_t, int64_t>{1, 5}, {3, 63}}) {
+      sl::StructuralSimilarityIndexMeasure across({.kernel_size = {height, width}, .data_range = 1.0});
+      sl::StructuralSimilarityIndexMeasure down({.kernel_size = {width, height}, .data_range = 1.0});
+      across.update(preds.to(device), target.to(device));
+      down.update(preds.mT().to(device), target.mT().to(device));
+      CHECK_CLOSE(across.compute(), down.compute(), kFloat64);
+    }
+  });
+}
+
 TEST_CASE("counts of a plane stay exact beyond what float32 holds") {
   const Tensor plane = at::ones({1, 1, (1 << 24) + 1001}, at::kBool);
   const Tensor all_but_one = plane.clone();

@@ -3,7 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <memory>
-#include <syncless/registry.hpp>
+#include <syncless/metrics/aggregation/named_means.hpp>
 
 namespace sl = syncless;
 
@@ -119,9 +119,7 @@ Run updating(sl::MetricCollection& metrics, const Tensors& inputs) {
 
 Way with_syncless(const Case& c, const Tensors& inputs) {
   if (c.members.empty()) return with_named_means(inputs);
-  const auto metrics = std::make_shared<sl::MetricCollection>();
-  int index = 0;
-  for (const auto& [name, options] : c.members) metrics->add(std::to_string(index++), sl::make_metric(name, options));
+  const auto metrics = std::make_shared<sl::MetricCollection>(collection_of(c.members, std::identity()));
   return {"syncless", [metrics, run = updating(*metrics, inputs)](int64_t times) { run(times); },
           [metrics] { return values_of(metrics->compute()); }};
 }

@@ -24,11 +24,7 @@ sl::AnyMetric wrapped(const sl::Metric& base, const std::string& wrapper) {
 }
 
 Collection make_collection(const Members& members, const std::string& wrapper) {
-  Collection metrics;
-  int index = 0;
-  for (const auto& [name, options] : members)
-    metrics.add(std::to_string(index++), wrapped(sl::make_metric(name, options), wrapper));
-  return metrics;
+  return collection_of(members, [&](const sl::Metric& metric) { return wrapped(metric, wrapper); });
 }
 
 /// A snapshot every 100 updates, with up to 8 of them pending.

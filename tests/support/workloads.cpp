@@ -130,6 +130,14 @@ sl::Results regions(at::Device device, int64_t scale) {
   return iou.results();
 }
 
+/// Images that are large beside their classes are counted in a confusion matrix each.
+sl::Results large_regions(at::Device device, int64_t scale) {
+  sl::DiceScore dice({.num_classes = 5, .average = sl::Average::none, .input_format = sl::InputFormat::index});
+  const Tensor maps = at::randint(5, {2, 2, 129 * scale, 128}, at::kLong);
+  dice.update(maps[0].to(device), maps[1].to(device));
+  return dice.results();
+}
+
 /// The windows of these images cross the tiles of every back end.
 sl::Results windows(at::Device device, int64_t scale) {
   sl::StructuralSimilarityIndexMeasure ssim({.kernel_size = 5, .data_range = 1.0});
@@ -185,6 +193,7 @@ const std::vector<Workload>& workloads() {
       {"totals of many columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
       {"windows", windows},
+      {"a matrix for each image", large_regions},
       {"kept samples", kept_samples},
       {"a table for each image", regions},
       {"float64 rows", rows({11, 67}, at::kDouble, sl::NanStrategy::ignore, false)},

@@ -32,6 +32,7 @@ class EvaluationRun {
   void start(at::Device device) {
     if (has_streams(device)) on_device_.reset_device(device);
     uploader_.emplace(device);
+    has_queue_ = has_streams(device) || options_.clock;
     timers_ = std::make_unique<Timers>(TimerOptions{options_.warmup, device, options_.clock});
     timers_->samples.start();
   }
@@ -39,9 +40,10 @@ class EvaluationRun {
   Uploader& uploader() { return *uploader_; }
 
   /// Waits only if the device is `max_in_flight` batches behind, so the device never runs out of work.
-  TimedScope begin_batch() {
+  std::optional<TimedScope> begin_batch() {
+    if (!has_queue_) return std::nullopt;
     timers_->queue.limit_in_flight(options_.max_in_flight - 1);
-    return TimedScope(timers_->queue);
+    return std::optional<TimedScope>(std::in_place, timers_->queue);
   }
 
   TimedScope time_model() { return TimedScope(timers_->model); }
@@ -57,15 +59,17 @@ class EvaluationRun {
     progress_.advance(metrics_);
   }
 
-  void count_samples(const TensorGroup& inputs) {
-    const int64_t samples = inputs.tensors.empty() || inputs.tensors[0].dim() == 0 ? 1 : inputs.tensors[0].size(0);
-    timers_->samples.update(samples);
+  void count_samples(const at::Tensor& first_input) {
+    const int64_t samples = first_input.defined() && first_input.dim() > 0 ? first_input.size(0) : 1;
+    if (++batches_ > options_.warmup) timed_samples_ += samples;
+    if (batches_ == options_.warmup) timers_->samples.start();
     ends_short_ = samples < fewest_samples_;
     fewest_samples_ = std::min(samples, fewest_samples_.value_or(samples));
   }
 
   Evaluation finish() {
     if (!has_started()) start(at::kCPU);
+    if (batches_ > options_.warmup) timers_->samples.update(timed_samples_);
     Results results = metrics_.results();  // This is the only wait, because all timed work comes before it.
     timers_->model.finish();
     if (ends_short_) timers_->latest_ms.reset();
@@ -80,7 +84,7 @@ class EvaluationRun {
   struct Timers {
     explicit Timers(const TimerOptions& options)
         : model("evaluate", options, [this](double ms) { take_latency(ms); }),
-          samples(options),
+          samples({0, options.device, options.clock}),
           queue("evaluate", {0, options.device, options.clock}, [](double /*ms*/) {}) {}
 
     /// A latency counts only once the next has come, since that of the last batch may be left out.
@@ -103,6 +107,9 @@ class EvaluationRun {
   ProgressBar progress_;
   std::optional<int64_t> fewest_samples_;  // This is the size of the smallest batch so far.
   bool ends_short_ = false;
+  bool has_queue_ = false;  // Without it, a batch is done when its calls return.
+  int64_t batches_ = 0;
+  int64_t timed_samples_ = 0;
 };
 
 }  // namespace detail
@@ -129,16 +136,16 @@ Evaluation evaluate(Model&& model, Batches&& batches, const AnyMetric& metrics, 
     for (auto&& given : batches) {
       const c10::InferenceMode inference;
       const auto batch = detail::split_batch(given);
-      const detail::TensorGroup tensors = detail::group_of(batch.inputs);
-      if (!run.has_started()) run.start(tensors.tensors.empty() ? at::kCPU : tensors.tensors[0].device());
-      const TimedScope in_flight = run.begin_batch();
+      const at::Tensor first_input = detail::first_tensor_of(batch.inputs);
+      if (!run.has_started()) run.start(first_input.defined() ? first_input.device() : at::kCPU);
+      const std::optional<TimedScope> in_flight = run.begin_batch();
       const auto upload = [&](const at::Tensor& tensor) { return run.uploader().upload(tensor); };
       auto inputs = with_each_tensor(batch.inputs, upload);
       TimedScope latency = run.time_model();
       const detail::TensorGroup outputs = runner.run(inputs);
       latency.stop();
       run.score(outputs, with_each_tensor(batch.rest, upload));
-      run.count_samples(tensors);
+      run.count_samples(first_input);
       run.uploader().release_sources();
     }
     return run.finish();

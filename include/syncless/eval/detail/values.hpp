@@ -72,6 +72,17 @@ TensorGroup group_of(const T& value) {
   return group;
 }
 
+/// The result is undefined if the value holds no tensor.
+template <class T>
+at::Tensor first_tensor_of(const T& value) {
+  if constexpr (std::same_as<T, at::Tensor>) {
+    return value;
+  } else {
+    const TensorGroup group = group_of(value);
+    return group.tensors.empty() ? at::Tensor() : group.tensors[0];
+  }
+}
+
 /// Returns the output to score. Among several it needs a name, because a guess could score the wrong one.
 inline at::Tensor chosen_output(const TensorGroup& outputs, const std::optional<std::string>& name) {
   TORCH_CHECK_VALUE(!outputs.tensors.empty(), "evaluate: the model must give a tensor, got none");

@@ -66,15 +66,17 @@ SYNCLESS_INLINE double sum_where(const T* mask, const T* x, const T* factor, int
   return sum(Terms<T, kForm, true>{x, factor, mask}, count, fetch);
 }
 
-/// Returns the largest of `sign * x`, skipping NaN.
+/// Returns the largest of `sign * x`, skipping NaN. `sign` is 1 or -1.
 template <class T>
-SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign) {
+SYNCLESS_INLINE double extreme(const T* x, int64_t count, T sign, Fetch fetch = {}) {
   const Vector<T> lowest = splat(-std::numeric_limits<T>::infinity());
+  const Bits<T> flip = as<Bits<T>>(splat(sign)) & std::numeric_limits<Integer<T>>::min();
   Vector<T> best[kUnroll] = {lowest, lowest, lowest, lowest};
   int64_t i = 0;
-  for (; i + kUnroll * kLanes<T> <= count; i += kUnroll * kLanes<T>) {
+  for (; i + kTurn<T> <= count; i += kTurn<T>) {
+    fetch.for_turn<T>(i);
 #pragma GCC unroll 4
-    for (int j = 0; j < kUnroll; ++j) best[j] = larger(load(x + i + j * kLanes<T>) * sign, best[j]);
+    for (int j = 0; j < kUnroll; ++j) best[j] = larger(as<Vector<T>>(load_bits(x + i + j * kLanes<T>) ^ flip), best[j]);
   }
   for (; i < count; i += kLanes<T>) best[0] = larger(first_lanes<T>(count - i) ? load(x + i) * sign : lowest, best[0]);
   return fold_lanes<Fold::max, T>(larger(larger(best[0], best[1]), larger(best[2], best[3])));
@@ -155,8 +157,8 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
       return;
     case Total::Kind::absolute_sum:
       return void(*partial += sum_where<TermForm::absolute>(third, x, y, count, ahead.share(count)));
-    case Total::Kind::min: return void(*partial = std::min(*partial, -extreme(x, count, T(-1))));
-    case Total::Kind::max: return void(*partial = std::max(*partial, extreme(x, count, T(1))));
+    case Total::Kind::min: return void(*partial = std::min(*partial, -extreme(x, count, T(-1), ahead.share(count))));
+    case Total::Kind::max: return void(*partial = std::max(*partial, extreme(x, count, T(1), ahead.share(count))));
     case Total::Kind::moments: {
       const auto found = job.program.is_one(total.terms[2]) ? unweighted_moments(x, y, count, ahead.share(count))
                                                             : moments(x, y, third, count);

@@ -74,32 +74,36 @@ class Similarities : public ImageStatistic {
                         : at::kDouble;
     std::array<at::Tensor, 2> images;
     for (const int i : {kPreds, kTarget}) images[i] = with_nan_replaced(call[i], nan_strategy()).to(dtype).contiguous();
-    const at::Tensor means = temporaries.allocate({count, scales()});
+    const at::Tensor means = settings_.betas.empty() ? at::Tensor() : temporaries.allocate({count, scales()});
     int64_t windows = 0;
     for (int64_t scale = 0; scale < scales(); ++scale) {
       const Padding padding = scale + 1 < scales() ? Padding::valid : settings_.padding;
-      windows = window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding),
-                              means.select(1, scale));
+      windows = window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding));
+      if (means.defined()) temporaries.add(means.select(1, scale));
       if (scale + 1 == scales()) break;
       for (at::Tensor& image : images) {
         image = image.to(at::kDouble);  // In float32, the means of values far from 0 would lose their differences.
         image = image.dim() == 4 ? at::avg_pool2d(image, 2) : at::avg_pool3d(image, 2);
       }
     }
-    temporaries.add(means);
-    temporaries.add(windows);
+    temporaries.add(means.defined() ? Input(means) : Input(windows));
   }
 
   void accumulate(Pass& first_pass) const override {
     const WindowMeans window = window_for(first_pass.input(kPreds).dim());
     Pass* pass = &first_pass;
     int next = first_own_temporary(first_pass);
-    for (int64_t scale = 0; scale < scales(); ++scale)
+    for (int64_t scale = 0; scale < scales(); ++scale, next += 2, pass = &pass->next_pass()) {
       window.accumulate(pass, next,
                         [&](const WindowMoments& moments) { return similarity(moments, scale + 1 == scales()); });
+      if (!settings_.betas.empty()) pass->make_preliminary();
+      pass->use_rows(1, NanScope::row, next);
+      const Number of_image = mean_of_row(pass->label(next));
+      if (settings_.betas.empty()) return add_result(*pass, of_image, settings_.range ? 1 : pass->label(next + 1));
+      pass->store(next + 1, of_image);
+    }
     pass->use_rows(1, NanScope::row, next);
     const Number mean = pass->label(next);
-    if (settings_.betas.empty()) return add_result(*pass, row_sum(mean), settings_.range ? 1 : pass->label(next + 1));
     const ScaleNormalization normalize = settings_.normalize;
     const Number score = normalize == ScaleNormalization::relu     ? maximum(mean, 0)
                          : normalize == ScaleNormalization::simple ? (mean + 1) / 2

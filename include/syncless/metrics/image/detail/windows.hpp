@@ -30,6 +30,8 @@ inline Taps gaussian_taps(int64_t size, double sigma) {
   return taps;
 }
 
+inline Number mean_of_row(const Number& x) { return row_sum(x) / class_count(); }
+
 /// The squared means and the variances of x + y and of x - y.
 struct WindowMoments {
   Number sum_level;
@@ -45,10 +47,9 @@ class WindowMeans {
 
   int64_t reach(size_t axis) const { return std::ssize(taps_[axis]) / 2; }
 
-  /// Adds the temporaries for the images `x` and `y`, which are contiguous and in float32 or float64. The passes will
-  /// store a number for each image in `means`. Returns the number of windows in one image.
-  int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y,
-                 const at::Tensor& means) const {
+  /// Adds the temporaries for the images `x` and `y`, which are contiguous and in float32 or float64. The last one has
+  /// a row for each image, with the mean of each of its lines. Returns the number of windows in one image.
+  int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y) const {
     // The passes run over flat memory, where a step along an axis is a fixed distance. What they find for windows that
     // wrap around an edge is never read.
     std::vector<at::Tensor> maps{x.view(-1), y.view(-1)};
@@ -65,14 +66,13 @@ class WindowMeans {
       for (at::Tensor& map : maps) temporaries.add(map = temporaries.allocate({length}, x.scalar_type()));
     }
     temporaries.add(maps[0].as_strided(inside, c10::contiguous_strides(x.sizes())));
-    const at::Tensor row_means = temporaries.allocate(at::IntArrayRef(inside).slice(0, inside.size() - 1));
-    temporaries.add(row_means);
-    temporaries.add(row_means.flatten(1));
-    temporaries.add(means);
+    const at::Tensor line_means = temporaries.allocate(at::IntArrayRef(inside).slice(0, inside.size() - 1));
+    temporaries.add(line_means);
+    temporaries.add(line_means.flatten(1));
     return c10::multiply_integers(at::IntArrayRef(inside).slice(1));
   }
 
-  /// Uses `pass` and the temporaries from `next` on, and advances both past those that it has used.
+  /// Uses `pass` and the temporaries from `next` on, and advances both. `next` ends at the means of the lines.
   void accumulate(Pass*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
     for (size_t axis = 0; axis + 1 < taps_.size(); ++axis, pass = &pass->next_pass()) {
       const int size = static_cast<int>(taps_[axis].size());
@@ -88,18 +88,17 @@ class WindowMeans {
         for (const Number& map : maps) pass->store(next++, map);
         continue;
       }
-      // A window of one line has the constant variance 0, which has no neighbours to read.
       const auto of_column = [&](int map, int tap) { return Number(ahead_of(maps[map].node, tap)); };
+      // A window of one line has the constant variance 0, which has no neighbours to read.
       const auto [sum, difference, sum_variance, difference_variance] =
           filtered(taps_.back(), of_column, axis > 0 || size > 1);
       pass->store(next++, formula({square(sum), square(difference), sum_variance, difference_variance}));
     }
-    // Two more passes take the mean of each row, and then that of each image.
-    for (int level = 0; level < 2; ++level, next += 2, pass = &pass->next_pass()) {
-      pass->make_preliminary();
-      pass->use_rows(-1, NanScope::row, next);
-      pass->store(next + 1, row_sum(pass->label(next)) / class_count());
-    }
+    pass->make_preliminary();
+    pass->use_rows(-1, NanScope::row, next);
+    pass->store(next + 1, mean_of_row(pass->label(next)));
+    next += 2;
+    pass = &pass->next_pass();
   }
 
  private:

@@ -86,6 +86,10 @@ class Overlaps : public Statistic {
         call.weight().dim() > 1 && call.weight().dtype() != at::kBool && c10::multiply_integers(pixels) > 0;
     temporaries.add(has_heaviest ? with_nan_replaced(call.weight(), nan_strategy()).flatten(1).nan_to_num(0).amax(1)
                                  : at::Tensor());
+    if (!counts_pairs(call)) return temporaries.add(at::Tensor());
+    const at::Tensor pairs = temporaries.allocate({pixels[0], classes_, classes_}).zero_();
+    for (const at::Tensor& view : {pairs.view(-1), pairs, pairs.transpose(1, 2), pairs.diagonal(0, 1, 2)})
+      temporaries.add(view);
   }
 
   void accumulate(Pass& pass) const override {
@@ -93,7 +97,7 @@ class Overlaps : public Statistic {
     sums_planes(pass) ? sum_planes(pass) : count_pixels(pass);
     if (is_pooled_) return;
 
-    Pass& images = pass.next_pass();
+    Pass& images = (counts_pairs(pass) ? split_pairs(pass.next_pass(), temporary(pass, kWeights)) : pass).next_pass();
     images.skip_checks();
     if (pass.weight().dim() > 1) images.use_weight(temporary(pass, kHeaviest));
     const int counts = temporary(pass, kCountsByKind);
@@ -130,9 +134,47 @@ class Overlaps : public Statistic {
   static constexpr int64_t kKinds = 3;
 
   /// These are the temporaries in order. If `add_planes` has added its three, those come first.
-  enum Temporary : uint8_t { kWeights, kCounts, kImages, kCountsByKind, kHeaviest = kCountsByKind + kKinds };
+  enum Temporary : uint8_t {
+    kWeights,
+    kCounts,
+    kImages,
+    kCountsByKind,
+    kHeaviest = kCountsByKind + kKinds,
+    kPairs,
+    kByChoice,
+    kByTarget,
+    kMatches
+  };
 
   int temporary(const Pass& pass, Temporary which) const { return pass.temporary(which + (sums_planes(pass) ? 3 : 0)); }
+
+  /// Returns whether each pixel has one predicted class and one true class.
+  bool has_one_pair(const Input& preds, const Input& target) const {
+    return !has_classes(target, preds) && (!has_classes(preds, target) || (classes_ > 1 && is_floating(preds.dtype())));
+  }
+
+  /// Returns whether pixels are first counted in a confusion matrix for each image. That takes one addition for each
+  /// pixel in place of two, and pays if the matrix is small beside the image.
+  bool counts_pairs(const Call& call) const {
+    constexpr int64_t kMostClasses = 32;
+    return has_one_pair(call[kPreds], call[kTarget]) && classes_ <= kMostClasses &&
+           call[kTarget].sizes()[0] <= INT32_MAX / (classes_ * classes_) &&
+           c10::multiply_integers(call[kTarget].sizes().slice(1)) >=
+               std::max<int64_t>(1 << 14, 16 * classes_ * classes_);
+  }
+
+  bool counts_pairs(const Pass& pass) const { return !is_pooled_ && !pass.input(temporary(pass, kPairs)).is_absent(); }
+
+  /// Turns those matrices into the counts of each kind. `first` is the index of the first temporary.
+  static Pass& split_pairs(Pass& pass, int first) {
+    pass.make_preliminary();
+    pass.use_rows(-1, NanScope::row, first + kByChoice);
+    const Number both = pass.label(first + kMatches);
+    pass.store(first + kCountsByKind, row_sum(pass.label(first + kByChoice)) - both);
+    pass.store(first + kCountsByKind + 1, row_sum(pass.label(first + kByTarget)) - both);
+    pass.store(first + kCountsByKind + 2, both);
+    return pass;
+  }
 
   /// Returns whether each class's plane can be summed alone, which is several times faster than counting in cells. That
   /// needs inputs in which no class affects another at a pixel.
@@ -226,15 +268,16 @@ class Overlaps : public Statistic {
 
   void count_pixels(Pass& pass) const {
     const Input& preds = pass.input(kPreds);
-    const bool preds_has_classes = has_classes(preds, pass.input(kTarget));
-    if (has_classes(pass.input(kTarget), preds) ||
-        (preds_has_classes && (classes_ == 1 || !is_floating(preds.dtype())))) {
+    if (!has_one_pair(preds, pass.input(kTarget))) {
       pass.use_rows_of_rank(1, NanScope::row, std::max(preds.dim(), pass.input(kTarget).dim()));
       const Mask is_predicted = read_planes(pass, kPreds);
       return add_cell(pass, select(read_planes(pass, kTarget), 1, -1) + is_predicted, class_index());
     }
-    const Number choice = preds_has_classes ? pass.scores(1).top_class : read_index(pass, kPreds);
+    const Number choice = has_classes(preds, pass.input(kTarget)) ? pass.scores(1).top_class : read_index(pass, kPreds);
     const Number target = read_index(pass, kTarget);
+    if (counts_pairs(pass))
+      return pass.add_to_output(temporary(pass, kPairs), classes_ * classes_, pass.label(temporary(pass, kImages)),
+                                choice * classes_ + target);
     add_cell(pass, select(choice == target, 2, 1), target);
     add_cell(pass, select(choice == target, -1, 0), choice);
   }
