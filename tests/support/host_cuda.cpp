@@ -93,16 +93,23 @@ class HostKernel : public SourceKernel {
     write(launch.words);
     write({static_cast<int64_t>(buffers.size())});
     std::vector<std::streampos> places;
+    std::vector<std::string> before;
     for (const auto& [word, tensor] : buffers) {
       write({word, reinterpret_cast<int64_t>(tensor.const_data_ptr()) % 16, bytes_spanned(tensor)});
       places.push_back(file.tellp());
-      file.write(static_cast<const char*>(tensor.const_data_ptr()), bytes_spanned(tensor));
+      file << before.emplace_back(static_cast<const char*>(tensor.const_data_ptr()), bytes_spanned(tensor));
     }
     file.flush();
     // Older sanitizers cannot start under the address randomisation of newer Linux kernels.
     run_command("ASAN_OPTIONS=detect_leaks=0 setarch -R '" + executable + "' '" + path + "'");
     for (size_t i = 0; i < buffers.size(); ++i) {
-      file.seekg(places[i]).read(static_cast<char*>(buffers[i].second.data_ptr()), bytes_spanned(buffers[i].second));
+      // Outputs may be interleaved in one storage, so only the bytes that this buffer's copy has changed come back.
+      std::string after(before[i].size(), '\0');
+      file.seekg(places[i]).read(after.data(), std::ssize(after));
+      auto* const bytes = static_cast<char*>(buffers[i].second.data_ptr());
+      for (size_t at = 0; at < after.size(); ++at) {
+        if (after[at] != before[i][at]) bytes[at] = after[at];
+      }
     }
     std::filesystem::remove(path);
   }

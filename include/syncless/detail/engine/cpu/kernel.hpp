@@ -19,9 +19,15 @@ class CpuKernel : public Kernel {
     for (const Total& total : program().totals) {
       empty_.insert(empty_.end(), slot_count(total.merge()) * pitch_, empty_value(total.merge()));
     }
+    partials_ = empty_;
   }
 
   void bind(Inputs inputs, at::Device /*device*/) override {
+    number_.reset();
+    if (only_adds_number_ && is_finite(inputs[program().sources[0].input]->number())) {
+      number_ = inputs[program().sources[0].input]->number();
+      return;
+    }
     layout_.bind(program(), inputs);
     if (program().class_dim || program().halo > 0) tiling_ = {program(), layout_};
     chunk_size_ = layout_.positions;
@@ -34,14 +40,7 @@ class CpuKernel : public Kernel {
 
   void run(Inputs /*inputs*/, const Destination& state) override {
     auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
-    if (threads_ == 1) {
-      choose_tables(workspaces_[0], values);
-      for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
-      if (may_tally_) empty_tallies(workspaces_[0]);
-    } else {
-      sweep_in_parallel(values);
-    }
-    for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
+    number_ ? take_number() : sweep_batch(values);
     const double update = values[kUpdatesSlot] + 1;
     for (int64_t column = 0; column < program().columns; ++column) commit(column, values, update);
     if (program().counts_update) values[kUpdatesSlot] = update;
@@ -52,6 +51,23 @@ class CpuKernel : public Kernel {
   static constexpr int64_t kMaxChunks = 4 * kMaxThreads;
 
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+  void take_number() {
+    std::fill_n(partials_.begin(), empty_.size(), 0);
+    for (const Total& total : shortcuts_.always.totals)
+      partials_[total.partial] = total.kind == Total::Kind::sum ? *number_ : 1;
+  }
+
+  void sweep_batch(double* values) {
+    if (threads_ == 1) {
+      choose_tables(workspaces_[0], values);
+      for (int64_t chunk = 0; chunk < chunks_; ++chunk) sweep_chunk(workspaces_[0], chunk);
+      if (may_tally_) empty_tallies(workspaces_[0]);
+    } else {
+      sweep_in_parallel(values);
+    }
+    for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
+  }
 
   void fit_workspaces() {
     // With a halo, loops read past the end of the last buffer.
@@ -196,6 +212,8 @@ class CpuKernel : public Kernel {
   Schedule schedule_{shortcuts_.always};
   Schedule after_nan_{shortcuts_.after_nan};
   Sweep sweep_;
+  bool only_adds_number_ = only_adds_number(shortcuts_.always);
+  std::optional<double> number_;  // If it is set, it is the whole batch, and needs no sweep.
   int64_t pitch_ = partials_pitch(program());
   std::vector<double> empty_;  // the partial results before any data
   BatchLayout layout_;

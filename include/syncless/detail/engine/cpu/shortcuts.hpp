@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "syncless/core/detail/dtype.hpp"
 #include "syncless/detail/engine/program.hpp"
 
 namespace syncless::detail::cpu {
@@ -111,6 +112,18 @@ inline void absorb_lookup(const Program& program, Step& step) {
   const Step& entry = program.steps[test.operands[0]];
   if (entry.op == Op::lookup && entry.operands[0] == index)
     step = {Op::lookup_add, entry.value, {program.steps[index].operands[0], test.operands[1], kNone}};
+}
+
+/// Returns whether the program only sums and counts one host number, as the mean of a loss does.
+inline bool only_adds_number(const Program& program) {
+  const auto is_plain = [&](const Total& total) {
+    const Op term = program.steps[total.terms[0]].op;
+    if (total.kind == Total::Kind::count) return term == Op::always;
+    return total.kind == Total::Kind::sum && term == Op::input && total.terms[1] == kNone && total.terms[2] == kNone;
+  };
+  return program.sources.size() == 1 && program.sources[0].form == Source::Form::number &&
+         (program.wide || !needs_float64(program.sources[0].dtype)) && program.bins.empty() && program.keeps.empty() &&
+         std::ranges::all_of(program.totals, is_plain);
 }
 
 /// Splits a program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted by a second

@@ -62,23 +62,42 @@ class Scorer {
   /// Averages the scores over the last dimension, which holds the classes or labels.
   template <class Options>
   at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
+    if constexpr (kTaskOf<Options> == Task::multiclass) {
+      if (average == Average::macro) return macro_mean(outcomes, options);
+    }
     // All classes have the same data, but one label may be ignored everywhere while the others have data.
     const bool is_by_label = kTaskOf<Options> == Task::multilabel;
     at::Tensor each = is_by_label || average == Average::none ? (*this)(outcomes) : ratios(outcomes);
     if (average == Average::none) return each;
+    if (average == Average::macro) return each.nanmean(-1);
     const at::Tensor support = outcomes.support();
-    if (average == Average::weighted) {
-      return nan_unless(outcomes.total().sum(-1).gt(0),
-                        at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
-    }
-    if constexpr (kTaskOf<Options> == Task::multiclass) {
-      const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
-      return mean_of_defined(each, without_ignored((needs_support ? support : support + outcomes.fp).sign(), options));
-    }
-    return each.nanmean(-1);
+    return nan_unless(outcomes.total().sum(-1).gt(0),
+                      at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
   }
 
  private:
+  /// Returns the mean over the classes that occur. On the host, a loop is many times faster than ATen's calls.
+  template <class Options>
+  at::Tensor macro_mean(const Outcomes& outcomes, const Options& options) const {
+    const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
+    const auto occurrences = [&](const auto& o) { return needs_support ? o.support() : o.support() + o.fp; };
+    if (outcomes.tp.dim() != 1 || !uses_host_loops(outcomes.tp.device()))
+      return mean_of_defined(ratios(outcomes), without_ignored(occurrences(outcomes).sign(), options));
+    const auto [tp, fp, tn, fn] =
+        OutcomesOf<at::TensorAccessor<double, 1>>{outcomes.tp.accessor<double, 1>(), outcomes.fp.accessor<double, 1>(),
+                                                  outcomes.tn.accessor<double, 1>(), outcomes.fn.accessor<double, 1>()};
+    double sum = 0;
+    double count = 0;
+    for (int64_t c = 0; c < tp.size(0); ++c) {
+      const OutcomesOf<double> of_class{tp[c], fp[c], tn[c], fn[c]};
+      const double score = ratios(of_class);
+      if (is_nan(score) || occurrences(of_class) == 0 || c == options.ignore_index) continue;
+      sum += score;
+      count += 1;
+    }
+    return tensor_of(sum / count);
+  }
+
   template <class T>
   T ratios(const OutcomesOf<T>& outcomes) const {
     const auto [numerator, denominator] = std::get<RatioRule::Function<T>>(rule_->of)(outcomes, beta_ * beta_);
