@@ -27,7 +27,7 @@ struct BatchLayout {
   std::vector<Operand> operands;       // one per source
   int64_t classes = 1;
   int64_t given_rank = 0;  // the number of dimensions of the positions, before any are joined
-  int leader = kNone;  // the first source with rows, or else with positions
+  int leader = kNone;      // the first source with rows, or else with positions
 
   /// Takes the layout from the inputs, whose shapes the caller has already checked.
   void bind(const Program& program, Inputs inputs) {

@@ -152,7 +152,7 @@ __device__ Value merge_threads(Value value) {
 // Sums in float64. Only GPUs for servers do that quickly, so the others first sum runs of float32 terms in two floats,
 // where `low` collects the rounding errors of `high`. That is at least as precise as a long sum in float64.
 struct Sum {
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
   static constexpr bool kSumsRuns = false;
 #else
   static constexpr bool kSumsRuns = sizeof(real) == 4 && kHasFewSums;

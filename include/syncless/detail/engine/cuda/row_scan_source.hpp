@@ -220,8 +220,8 @@ struct Row {
 };
 
 // Each block scans one slice of a row. The last to finish merges the slices in order, and visits a row in each thread.
-// There are at most as many blocks as a block has threads.
-__device__ void scan_slices(const Arguments& a) {
+// Returns whether this block was that one. There are at most as many blocks as a block has threads.
+__device__ bool scan_slices(const Arguments& a, Sinks& sinks) {
   constexpr int kSlots = sizeof(Scan) / sizeof(u64);
   static_assert(kSlots <= 4, "the scratch memory has room for no more");
   volatile u64* const stored = reinterpret_cast<u64*>(a.scratch + a.counters);
@@ -234,33 +234,26 @@ __device__ void scan_slices(const Arguments& a) {
   u64 words[kSlots];
   memcpy(words, &scan, sizeof scan);
   for (int i = 0; i < kSlots && threadIdx.x == 0; ++i) stored[i * kThreads + blockIdx.x] = words[i];
-  if (!arrives_last(a.scratch, gridDim.x)) return;
+  if (!arrives_last(a.scratch, gridDim.x)) return false;
 
   for (int i = 0; i < kSlots && threadIdx.x < gridDim.x; ++i) words[i] = stored[i * kThreads + threadIdx.x];
   memcpy(&scan, words, sizeof scan);
   const Row own(a, threadIdx.x < a.positions ? threadIdx.x : 0);
   const Scan* const parts = share_scans(scan);
-  Sinks sinks;
-  open();
   if (threadIdx.x < a.positions) {
     scan = parts[threadIdx.x * slices];
 #pragma unroll 1
     for (int next = 1; next < slices; ++next) scan.merge(parts[threadIdx.x * slices + next]);
     own.give(a, scan, sinks);
   }
-  close(a, sinks);
+  return true;
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
-  if constexpr (kGroup > kLanes) {
-    if (a.slices > 1) return scan_slices(a);
-  }
+__device__ void scan_whole_rows(const Arguments& a, Sinks& sinks) {
   constexpr int kPerBlock = kThreads / kGroup;
   const Score* const all_scores = static_cast<const Score*>(a.source[kScores].data);
   const i64 groups = i64(gridDim.x) * kPerBlock;
   const int lane = threadIdx.x % kLanes, own_turn = lane % kRound, member = threadIdx.x % kGroup;
-  Sinks sinks;
-  open();
   // All lanes of a warp must shuffle together, so they go on while its first group has a row.
   for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < a.positions; first += kRound * groups) {
     const i64 position = first + lane / kRound + own_turn * groups;
@@ -277,6 +270,16 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
     }
     if constexpr (kGroup > kLanes) join_warps(own);
     if (position < a.positions && member < kLanes) row.give(a, own, sinks);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+  Sinks sinks;
+  open();
+  if (kGroup <= kLanes || a.slices == 1) {
+    scan_whole_rows(a, sinks);
+  } else if (!scan_slices(a, sinks)) {
+    return;
   }
   close(a, sinks);
 }
