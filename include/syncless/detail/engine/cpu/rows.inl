@@ -94,7 +94,7 @@ template <class T>
 SYNCLESS_INLINE T sum_exp(const T* x, int64_t count, T top, Fetch fetch) {
   Vector<T> sums[kUnroll] = {};
   int64_t i = 0;
-  for (; i + kUnroll * kLanes<T> <= count; i += kUnroll * kLanes<T>) {
+  for (; i + kTurn<T> <= count; i += kTurn<T>) {
     fetch.for_turn<T>(i);
     add_exps(sums, x + i, splat(top));
   }

@@ -157,10 +157,10 @@ class Overlaps : public Statistic {
   /// pixel in place of two, and pays if the matrix is small beside the image.
   bool counts_pairs(const Call& call) const {
     constexpr int64_t kMostClasses = 32;
+    constexpr int64_t kFewestPixels = 16 * kMostClasses * kMostClasses;
     return has_one_pair(call[kPreds], call[kTarget]) && classes_ <= kMostClasses &&
            call[kTarget].sizes()[0] <= INT32_MAX / (classes_ * classes_) &&
-           c10::multiply_integers(call[kTarget].sizes().slice(1)) >=
-               std::max<int64_t>(1 << 14, 16 * classes_ * classes_);
+           c10::multiply_integers(call[kTarget].sizes().slice(1)) >= kFewestPixels;
   }
 
   bool counts_pairs(const Pass& pass) const { return !is_pooled_ && !pass.input(temporary(pass, kPairs)).is_absent(); }
