@@ -85,11 +85,14 @@ TEST_CASE("the stream is still busy after every wrapper's calls, and a snapshot 
   CHECK_CLOSE(batch.cpu(), step.y.mean(), kFloat64);
 }
 
-TEST_CASE("forward of means and counts takes one launch, and gives the results of the CPU") {
+TEST_CASE("forward of means and counts takes two launches, and gives the results of the CPU") {
   sl::MetricCollection on_cpu({.prefix = "train/"});
   on_cpu.add("top1", sl::MulticlassAccuracy({.num_classes = 9})).add("loss", sl::CrossEntropy());
   on_cpu.add("perplexity", sl::Perplexity({.nan_strategy = sl::NanStrategy::ignore}));
   on_cpu.add("f2", sl::MulticlassFBetaScore({.beta = 2, .num_classes = 9, .average = sl::Average::micro}));
+  on_cpu.add("f1", sl::MulticlassF1Score({.num_classes = 9, .average = sl::Average::macro}));
+  on_cpu.add("top3", sl::MulticlassSpecificity({.num_classes = 9, .top_k = 3, .average = sl::Average::weighted}));
+  on_cpu.add("iou", sl::MulticlassJaccardIndex({.num_classes = 9, .average = sl::Average::macro, .ignore_index = 2}));
   sl::MetricCollection on_gpu = on_cpu;
   const Tensor scores = at::randn({700, 9});
   const Tensor labels = at::randint(9, {700}, at::kLong);
@@ -99,7 +102,7 @@ TEST_CASE("forward of means and counts takes one launch, and gives the results o
     const std::array inputs{preds.to(kGpu), target.to(kGpu)};
     sl::Results batch;
     const simulator::Counts counts = check_no_wait([&] { batch = on_gpu.forward(inputs[0], inputs[1]); });
-    if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 1);
+    if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 2);
     CHECK_CLOSE(on_host(batch), on_cpu.forward(preds, target), 1e-6);
   };
   check(scores, labels);
@@ -110,6 +113,38 @@ TEST_CASE("forward of means and counts takes one launch, and gives the results o
   check(scores, labels + 1);
   check(scores, labels);
   CHECK_ERROR(on_gpu.compute(), "first in update 5");
+}
+
+TEST_CASE("forward averages more labels than a block has threads, in two launches") {
+  sl::MetricCollection on_cpu;
+  for (const sl::Average average : {sl::Average::micro, sl::Average::macro, sl::Average::weighted})
+    on_cpu.add(std::to_string(static_cast<int>(average)),
+               sl::MultilabelF1Score({.num_labels = 300, .average = average}));
+  sl::MetricCollection on_gpu = on_cpu;
+  for (int update = 0; update < 3; ++update) {
+    const Tensor preds = at::rand({7, 300});
+    const Tensor target = at::rand({7, 300}).lt(0.2);
+    if (update == 2) preds[3][299] = 2;
+    const std::array inputs{preds.to(kGpu), target.to(kGpu)};
+    on_gpu.prepare(inputs[0], inputs[1]);
+    sl::Results batch;
+    const simulator::Counts counts = check_no_wait([&] { batch = on_gpu.forward(inputs[0], inputs[1]); });
+    if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 2);
+    CHECK_CLOSE(on_host(batch), on_cpu.forward(preds, target), kFloat64);
+    CHECK(state_difference(on_gpu, on_cpu) == "");
+  }
+}
+
+TEST_CASE("a few long rows of formulas take a launch for each loop, and count as one update") {
+  sl::SignalNoiseRatio on_cpu({.zero_mean = true});
+  sl::SignalNoiseRatio on_gpu = on_cpu;
+  const Tensor signals = at::randn({2, 3, 40'000}, at::kDouble) + 5;
+  const Tensor on_device = signals.to(kGpu);
+  on_gpu.prepare(on_device[0], on_device[1]);
+  const simulator::Counts counts = check_no_wait([&] { on_gpu.update(on_device[0], on_device[1]); });
+  if (simulator::is_active()) CHECK(counts.launches == 3);  // the means, the energies, and the ratio
+  on_cpu.update(signals[0], signals[1]);
+  CHECK(state_difference(on_gpu, on_cpu) == "");
 }
 
 TEST_CASE("forward of named means gives NaN for the names that are absent") {

@@ -55,6 +55,13 @@ TEST_CASE("each statistic's kernels compile") {
   }
 }
 
+TEST_CASE("the kernel that finds the results of forward compiles") {
+  sl::MetricCollection metrics;
+  metrics.add("loss", sl::CrossEntropy());
+  metrics.add("f1", sl::MulticlassF1Score({.num_classes = 9, .average = sl::Average::weighted, .ignore_index = 0}));
+  check_compiles([&] { metrics.prepare(at::rand({5, 9}), at::ones({5}, at::kLong)); }, 75);
+}
+
 TEST_CASE("the largest programs fit a thread's registers and a kernel's arguments") {
   const Tensor image = at::rand({1, 1, 70, 70}, at::kDouble);
   for (const int64_t size : {33, 63}) {

@@ -51,6 +51,9 @@ inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(d
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 
+inline float __fadd_rn(float a, float b) { return a + b; }
+inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+
 // With <math.h> and its many overloads, a kernel would take much longer to compile.
 #define UNARY(name)                                             \
   inline float name(float x) { return __builtin_##name##f(x); } \

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <syncless/detail/engine/aten/kernel.hpp>
 #include <syncless/detail/engine/cuda/kernel_source.hpp>
+#include <syncless/detail/engine/cuda/results_source.hpp>
 
 namespace {
 
@@ -64,20 +65,42 @@ class RecordingKernel : public SourceKernel {
   static inline std::set<std::string> sources;
 };
 
+/// Notes the source when `prepare` asks for it. It cannot run.
+class RecordingResultsKernel : public Kernel {
+ public:
+  using Kernel::Kernel;
+
+  void bind(Inputs /*inputs*/, at::Device /*device*/) override {
+    RecordingKernel::sources.insert(cuda::results_source(program()));
+  }
+  void run(Inputs /*inputs*/, const Destination& /*state*/) override { FAIL("forward needs a GPU"); }
+};
+
 template <bool kFindsRaces>
 class HostKernel : public SourceKernel {
  public:
   using SourceKernel::SourceKernel;
 
   void run(Inputs inputs, const Destination& state) override {
-    cuda::Launch launch;
+    cuda::Launch launch(program());
     launch.plan(program(), layout_, shape_, /*resident_blocks=*/3);
-    launch.words[cuda::Launch::kCounters] = state.layout.scratch_counters();
+    int64_t& stage = launch.words[cuda::Launch::kStage];
+    for (stage = 0; stage < launch.words[cuda::Launch::kStages]; ++stage) run_stage(launch, inputs, state);
+  }
+
+ private:
+  void run_stage(const cuda::Launch& launch, Inputs inputs, const Destination& state) {
     // Only the counters start at 0, and a kernel must leave them so.
-    if (!scratch_.defined()) scratch_ = at::full({state.layout.scratch_size()}, kNan, at::kDouble);
-    if (launches_++ == 0) scratch_.slice(0, 0, state.layout.scratch_counters()).zero_();
+    if (!counters_.defined()) {
+      counters_ = at::zeros({state.layout.scratch_counters()}, at::kDouble);
+      of_slices_ = at::full({kSliceSlots}, kNan, at::kDouble);
+      of_blocks_ = at::full({state.layout.slots_of_blocks()}, kNan, at::kDouble);
+    }
     std::vector<std::pair<int64_t, Tensor>> buffers{{cuda::Launch::kState, state.values},
-                                                    {cuda::Launch::kScratch, scratch_}};
+                                                    {cuda::Launch::kUpdates, state.values[kUpdatesSlot]},
+                                                    {cuda::Launch::kScratch, counters_},
+                                                    {cuda::Launch::kOfSlices, of_slices_},
+                                                    {cuda::Launch::kOfBlocks, of_blocks_}};
     for (size_t s = 0; s < program().sources.size(); ++s) {
       const sl::Input& input = *inputs[program().sources[s].input];
       if (input.is_tensor()) buffers.emplace_back(launch.word_of_source(s), input.tensor());
@@ -114,14 +137,14 @@ class HostKernel : public SourceKernel {
     std::filesystem::remove(path);
   }
 
- private:
   static int64_t bytes_spanned(const Tensor& tensor) {
     return static_cast<int64_t>(
         at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.element_size()));
   }
 
-  Tensor scratch_;
-  int launches_ = 0;
+  Tensor counters_;
+  Tensor of_slices_;
+  Tensor of_blocks_;
 };
 
 }  // namespace
@@ -130,7 +153,8 @@ const Backend kCudaUnderAsan{"cuda source under AddressSanitizer", make_kernel<H
 const Backend kCudaUnderTsan{"cuda source under ThreadSanitizer", make_kernel<HostKernel<true>>};
 
 std::set<std::string> kernel_sources_of(const std::function<void()>& action) {
-  static const Backend recorder{"recorder", make_kernel<RecordingKernel>};
+  static const Backend recorder{"recorder", make_kernel<RecordingKernel>, /*is_fused=*/true,
+                                make_kernel<RecordingResultsKernel>};
   const BackendOverride chosen(recorder);
   action();
   return std::exchange(RecordingKernel::sources, {});

@@ -105,6 +105,18 @@ sl::Results row_formulas(at::Device device, int64_t rows, int64_t classes) {
   return metrics.compute();
 }
 
+/// Blocks share these rows, in a stage for each loop. The first update has a NaN in its last slice.
+sl::Results sliced_formulas(at::Device device, int64_t scale) {
+  const sl::NanStrategy ignore = sl::NanStrategy::ignore;
+  sl::MetricCollection metrics;
+  metrics.add("kl", sl::KLDivergence({.log_prob = true, .nan_strategy = ignore}));
+  metrics.add("js", sl::JensenShannonDivergence({.log_prob = true, .nan_strategy = ignore}));
+  const Tensor rows = at::randn({2, scale + 1, 16'411}, at::kDouble).log_softmax(-1);
+  rows[0][0][-1] = kNan;
+  for (const Tensor& part : rows.to(device).split_with_sizes({1, scale}, 1)) metrics.update(part[0], part[1]);
+  return metrics.compute();
+}
+
 sl::Results totals_by_column(at::Device device, int64_t rows, int64_t columns) {
   const sl::NanStrategy ignore = sl::NanStrategy::ignore;
   sl::MetricCollection metrics;
@@ -188,6 +200,7 @@ const std::vector<Workload>& workloads() {
        [](at::Device device, int64_t scale) { return row_formulas(device, 21 * scale, 135); }},
       {"formulas over rows for a block",
        [](at::Device device, int64_t scale) { return row_formulas(device, 6 * scale, 4100); }},
+      {"formulas over rows for several blocks", sliced_formulas},
       {"totals of a few columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 2100 * scale, 2); }},
       {"totals of many columns",

@@ -11,7 +11,8 @@ struct Destination {
   const at::Tensor& values;
   double* scratch;  // It is null unless the state is on a GPU.
   const StateLayout& layout;
-  double* results = nullptr;  // If it is set, the program's results go here. The back end must write results.
+  /// If this is set, an update adds to the batch row, and the kernel of results then writes them here.
+  double* results = nullptr;
 };
 
 /// A program that one back end has prepared to run.
@@ -49,7 +50,9 @@ struct Backend {
   std::string_view name;
   std::unique_ptr<Kernel> (*make_kernel)(Program);
   bool is_fused = true;  // It runs a whole program in one pass, not as separate ATen calls.
-  bool writes_results = false;
+  /// Makes a kernel that computes results from the batch row, merges that row into the state, and empties it. Its
+  /// program has only steps, which `ScalarFields` builds, and a keep for each result. Only a GPU has such kernels.
+  std::unique_ptr<Kernel> (*make_results_kernel)(Program) = nullptr;
 };
 
 struct Backends {

@@ -56,6 +56,13 @@ struct LoopPlan {
     for (RowLoop& each : loops) find_inside(program, each);
   }
 
+  /// Returns how many reductions the loops before this one have.
+  int reductions_before(size_t loop) const {
+    size_t count = 0;
+    for (size_t i = 0; i < loop; ++i) count += loops[i].reductions.size();
+    return static_cast<int>(count);
+  }
+
   std::vector<Level> levels;  // by step
   std::vector<int> uniform;
   std::vector<RowLoop> loops;

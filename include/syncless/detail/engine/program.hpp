@@ -119,9 +119,6 @@ struct Program {
   std::vector<Bins> bins;
   std::vector<Keep> keeps;
   int partials = 0;  // the number of values that all totals take
-  /// These steps compute results in float64 from the finished totals. Their inputs are the partial results.
-  std::vector<Step> result_steps;
-  std::vector<Keep> results;  // Each output is an index into `Destination::results`.
   /// The greatest distance of an `Op::ahead`. If it is not 0, the program only keeps terms, its sources are contiguous,
   /// and what it keeps for this many positions at the end is undefined.
   int64_t halo = 0;

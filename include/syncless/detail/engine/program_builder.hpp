@@ -87,24 +87,10 @@ class ProgramBuilder {
 
   void add_keep(int input, const Number& term) { program_.keeps.push_back({steps_.add(term.node), output(input)}); }
 
-  /// Returns what the batch adds to a slot that holds a sum, for use in `add_result`.
-  Number batch_sum(int64_t slot) const {
-    Number sum = 0;
-    for (const Commit& commit : program_.commits) {
-      if (commit.slot == slot) sum += Number(leaf(Op::input, commit.partial));
-    }
-    return sum;
-  }
-
-  void add_result(int index, const Number& result) {
-    program_.results.push_back({result_steps_.add(result.node), index});
-  }
-
   Program finish(bool counts_update) && {
     program_.counts_update = counts_update;
     program_.tables = steps_.tables();
     program_.steps = steps_.steps();
-    program_.result_steps = result_steps_.steps();
     for (Step& step : program_.steps) {
       if (step.op == Op::input || step.op == Op::is_given) step.value = source(static_cast<int>(step.value));
       if (step.op == Op::ahead) program_.halo = std::max(program_.halo, static_cast<int64_t>(step.value));
@@ -140,7 +126,6 @@ class ProgramBuilder {
   bool reads_any_scalars_;
   int64_t rank_of_rows_ = -1;
   StepList steps_;
-  StepList result_steps_;
   Program program_;
 };
 

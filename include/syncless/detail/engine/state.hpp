@@ -217,6 +217,8 @@ class State {
     at::Tensor copy = at::empty({size + extra}, at::TensorOptions(device).dtype(at::kDouble));
     if (extra > 0) {
       copy.narrow(0, size, layout_->recency.decay != 1 ? extra : layout_->scratch_counters()).zero_();
+      if (layout_->has_batch_row)
+        StateRows{*layout_, copy.narrow(0, size + layout_->scratch_batch_row(), layout_->size)}.clear();
       copy = copy.narrow(0, 0, size);
     }
     if (is_allocated()) {

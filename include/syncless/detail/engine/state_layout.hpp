@@ -9,6 +9,8 @@ namespace syncless::detail {
 
 /// A state on a GPU has scratch memory for the totals of this many blocks.
 inline constexpr int64_t kScratchBlocks = 1024;
+/// It also has this many values for the slices of rows that several blocks share.
+inline constexpr int64_t kSliceSlots = 2048;
 /// A block keeps totals for at most this many columns.
 inline constexpr int64_t kMostBlockColumns = 8;
 
@@ -23,7 +25,8 @@ struct Recency {
 /// A state has one row of `size` values for all updates, and one more row for each update in its window. Fields that
 /// merge alike are adjacent, so a reset or a merge takes a few operations however many fields there are.
 struct StateLayout {
-  StateLayout(const std::vector<FieldSpec>& fields, Recency recent) : recency(recent), slots(fields.size()) {
+  StateLayout(const std::vector<FieldSpec>& fields, Recency recent, bool wants_batch_row)
+      : recency(recent), slots(fields.size()) {
     place_all(fields, [](const FieldSpec& field) { return field.counts_bad_values; });
     first_data_sum = size;
     for (const Merge merge : kMerges) {
@@ -37,6 +40,8 @@ struct StateLayout {
       slots[i] = place(fields[i]);
       covariances.push_back({slots[i - 1], slots[i], fields[i].size() - 1});
     }
+    constexpr int64_t kLargestBatchRow = 1 << 16;  // One block reads it, which is slow for a larger one.
+    has_batch_row = wants_batch_row && size <= kLargestBatchRow;
   }
 
   int64_t begin(Merge merge) const { return bounds_[static_cast<size_t>(merge)]; }
@@ -48,10 +53,13 @@ struct StateLayout {
   /// Returns the number of sample buffers. A kept field has one, or one for each update in the window.
   size_t kept_buffers() const { return kept_widths.size() * std::max<int64_t>(1, recency.window); }
 
-  /// A GPU kernel's scratch memory starts with these counters, which it leaves at 0. Each block's partial results
-  /// follow.
+  /// Scratch memory on a GPU has these parts in order: counters, which kernels leave at 0; what slices of rows have
+  /// found; the totals of blocks; and the batch row.
   int64_t scratch_counters() const { return 1 + most_columns_; }
-  int64_t scratch_size() const { return scratch_counters() + partial_slots_; }
+  int64_t scratch_of_blocks() const { return scratch_counters() + kSliceSlots; }
+  int64_t slots_of_blocks() const { return partial_slots_; }
+  int64_t scratch_batch_row() const { return scratch_of_blocks() + partial_slots_; }
+  int64_t scratch_size() const { return scratch_batch_row() + (has_batch_row ? size : 0); }
 
   struct Covariance {
     int64_t scatter;  // This and `centre` are the first slots of those fields.
@@ -64,6 +72,8 @@ struct StateLayout {
   std::vector<int64_t> slots;           // where each field starts, or the index of its buffer
   int64_t size = kUpdatesSlot + 1;
   int64_t first_data_sum = 0;  // The sums before this slot count updates and bad values.
+  /// Says whether a GPU keeps an empty row, to which `forward` adds a batch in order to find its results.
+  bool has_batch_row = false;
   std::vector<int64_t> kept_widths;
   std::vector<size_t> kept_for_host;  // indices of the kept fields that are read on the host
 

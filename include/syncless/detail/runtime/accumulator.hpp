@@ -3,6 +3,7 @@
 
 #include "syncless/detail/engine/backends.hpp"
 #include "syncless/detail/engine/state.hpp"
+#include "syncless/detail/runtime/bad_value_report.hpp"
 #include "syncless/detail/runtime/label_shapes.hpp"
 #include "syncless/detail/runtime/statistic_set.hpp"
 #include "syncless/detail/runtime/update_plan.hpp"
@@ -73,10 +74,26 @@ class Accumulator {
   }
 
   /// Adds the update to the state. It allocates no tensor, so it cannot run out of device memory halfway.
-  /// `results` is as in `Destination`.
-  void commit(const ReadyUpdate& ready, double* results = nullptr) {
+  void commit(const ReadyUpdate& ready) {
     if (ready.isolated) return state_.add(*ready.isolated);
-    state_.add_in_place([&](const at::Tensor& row) { run(ready, row, results); });
+    state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
+  }
+
+  /// Returns whether `commit_with_results` can be called, and compiles its kernel if so.
+  bool prepare_results(const ReadyUpdate& ready) {
+    const auto make = ready.plan->backend().make_results_kernel;
+    if (make == nullptr || !set_->layout->has_batch_row) return false;
+    if (!cache_.results_kernel) cache_.results_kernel = make(trace_results());
+    cache_.results_kernel->bind({}, state_.device());
+    return true;
+  }
+
+  /// Commits the update, and has the device write the results of this batch alone.
+  void commit_with_results(const ReadyUpdate& ready, double* results) {
+    state_.add_in_place([&](const at::Tensor& row) {
+      run(ready, row, results);
+      cache_.results_kernel->run({}, {row, state_.scratch(), *set_->layout, results});
+    });
   }
 
   /// Commits the update to a copy of the state. This makes CUDA load libtorch's kernels for a window or a decay now,
@@ -95,6 +112,19 @@ class Accumulator {
  private:
   Call call_to(const StatisticSet::Entry& entry, Inputs inputs) const {
     return {entry.metric, set_->arguments, inputs, set_->takes_complex};
+  }
+
+  Program trace_results() const {
+    Program program;
+    StepList steps;
+    for (const auto& [index, formula] : set_->results) {
+      const StatisticSet::Entry& entry = set_->entries[index];
+      const ScalarFields<Number> batch{set_->slots(entry)};
+      const Number result = select(BadValueReport::spoil_result_of(*entry.statistic, batch), kNan, formula(batch));
+      program.keeps.push_back({steps.add(result.node), static_cast<int>(program.keeps.size())});
+    }
+    program.steps = steps.steps();
+    return program;
   }
 
   /// Returns the inputs with the statistics' temporaries inserted before the weight.
@@ -163,7 +193,7 @@ class Accumulator {
         entry.statistic->refuse("accumulate must add to a field, got nothing");
       while (pass) {
         std::unique_ptr<Pass> next = pass->take_next_pass();
-        if (!pass->is_empty()) traced.push_back({std::move(pass), set_->slots(entry), entry.results});
+        if (!pass->is_empty()) traced.push_back({std::move(pass), set_->slots(entry)});
         pass = std::move(next);
       }
     }

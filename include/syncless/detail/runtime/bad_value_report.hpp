@@ -46,8 +46,8 @@ struct BadValueReport {
 
   /// Returns whether the bad values make the result NaN.
   bool spoil_result() const {
-    const auto occurred = [&](const BadValueSpec& bad_value) { return count(all, bad_value) > 0; };
-    return propagates_nan() || std::any_of(errors().begin(), errors().end(), occurred);
+    const auto occurred = [&](const BadValueSpec& bad_value) { return count(lasting(bad_value), bad_value) > 0; };
+    return std::ranges::any_of(spoilers(statistic), occurred);
   }
 
   /// Returns `spoil_result` as a 0-dim tensor, without waiting. The tensor is undefined if the answer is known to be
@@ -55,19 +55,18 @@ struct BadValueReport {
   at::Tensor spoil_result_on_device() const {
     if (uses_host_loops(all.view.values.device()))
       return spoil_result() ? at::scalar_tensor(true, at::kBool) : at::Tensor();
-    const size_t last = errors().back().count.index;
-    if (mode() != NanStrategy::propagate) return all.between(errors().front().count.index, last).any();
-    if (all.first == recent.first) return all.between(nan().count.index, last).any();
-    return all.between(errors().front().count.index, last).any().logical_or_(recent[nan().count].any());
+    // The counts are adjacent, so that one call tests all those of a row.
+    const std::span<const BadValueSpec> kinds = spoilers(statistic);
+    const size_t last = kinds.back().count.index;
+    if (lasting(kinds[0]).first == all.first) return all.between(kinds[0].count.index, last).any();
+    return all.between(kinds[1].count.index, last).any().logical_or_(recent[kinds[0].count].any());
   }
 
   /// Returns `spoil_result` for one batch, as a formula.
   static Mask spoil_result_of(const Statistic& statistic, const ScalarFields<Number>& batch) {
-    const NanStrategy::Mode mode = statistic.nan_strategy().mode();
-    const bool nan_spoils = mode == NanStrategy::error || mode == NanStrategy::propagate;
     Number count = 0;
-    for (const BadValueSpec& bad_value : std::span(statistic.bad_values()).subspan(nan_spoils ? 0 : 1))
-      count += batch[bad_value.count];
+    for (const BadValueSpec& kind : spoilers(statistic))
+      count += batch.sum(kind.count, 0, statistic.fields()[kind.count.index].size());
     return count > 0;
   }
 
@@ -86,6 +85,18 @@ struct BadValueReport {
   NanStrategy::Mode mode() const { return statistic.nan_strategy().mode(); }
   const BadValueSpec& nan() const { return statistic.bad_values()[kNanInput.index]; }
   bool propagates_nan() const { return mode() == NanStrategy::propagate && count(recent, nan()) > 0; }
+
+  /// Returns the kinds of bad value that make a result NaN.
+  static std::span<const BadValueSpec> spoilers(const Statistic& statistic) {
+    const NanStrategy::Mode mode = statistic.nan_strategy().mode();
+    return std::span(statistic.bad_values())
+        .subspan(mode == NanStrategy::error || mode == NanStrategy::propagate ? 0 : 1);
+  }
+
+  /// Returns the fields of the updates for which a kind of bad value spoils the result.
+  const FieldValues& lasting(const BadValueSpec& kind) const {
+    return &kind == &nan() && mode() == NanStrategy::propagate ? recent : all;
+  }
 
   std::span<const BadValueSpec> errors() const {
     static_assert(kNanInput.index == 0);

@@ -34,7 +34,7 @@ struct MetricDefinition {
 
   /// Names the classes of those parts of the result that have an entry for each class.
   ClassNamesByResult class_names = {};
-  /// Gives the result as a formula, if it is one number that follows from single sums.
+  /// Gives the result as a formula, if it is one number that follows from sums.
   ResultFormula formula = nullptr;
 };
 
@@ -45,11 +45,14 @@ concept TakesScalars = requires(const Concrete& statistic, const Function& resul
   { result(statistic.read(fields)) } -> std::same_as<Number>;
 };
 
-inline bool has_only_scalars(const Statistic& statistic) {
+/// Returns whether the statistic has one output, or else gives each class its own numbers and says so in `kIsByClass`.
+template <class Concrete>
+bool gives_scalars(const Concrete& statistic) {
   const auto is_scalar = [](const FieldSpec& field) {
     return field.kind == FieldSpec::Kind::total && field.shape.empty();
   };
-  return !statistic.has_temporaries() && std::ranges::all_of(statistic.fields(), is_scalar);
+  return requires { Concrete::kIsByClass; } ||
+         (!statistic.has_temporaries() && std::ranges::all_of(statistic.fields(), is_scalar));
 }
 
 /// Takes a fraction of the time of `at::scalar_tensor`.
@@ -65,16 +68,17 @@ template <class Concrete, class Function>
 MetricDefinition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
   MetricDefinition definition{std::string(class_name), shared, nullptr};
-  [[maybe_unused]] const bool is_scalar = TakesScalars<Concrete, Function> && has_only_scalars(*shared);
+  [[maybe_unused]] const bool is_scalar = TakesScalars<Concrete, Function> && gives_scalars(*shared);
   if constexpr (TakesScalars<Concrete, Function>) {
     if (is_scalar)
       definition.formula = [=](const ScalarFields<Number>& fields) { return result(shared->read(fields)); };
   }
   definition.result = [=, result = std::move(result)](const FieldValues& fields) -> NamedTensors {
     if constexpr (TakesScalars<Concrete, Function>) {
-      const auto number = [&](size_t field) { return fields.numbers(field)[0]; };
-      if (is_scalar && uses_host_loops(fields.view.values.device()))
-        return {{"", tensor_of(result(shared->read(ScalarFields<double>{number})))}};
+      if (is_scalar && uses_host_loops(fields.view.values.device())) {
+        const double* const row = static_cast<const double*>(fields.view.values.const_data_ptr()) + fields.first;
+        return {{"", tensor_of(result(shared->read(ScalarFields<double>{fields.slots, row})))}};
+      }
     }
     using Summary = decltype(shared->read(fields));
     if (!fields.summary.has_value()) fields.summary = shared->read(fields);
@@ -102,6 +106,10 @@ inline Number value_or(const Mask& holds, const Number& value, double otherwise)
   return select(holds, value, otherwise);
 }
 inline double value_or(bool holds, double value, double otherwise) { return holds ? value : otherwise; }
+
+inline bool is_number(double value) { return !is_nan(value); }
+inline Mask is_number(const Number& value) { return !isnan(value); }
+inline at::Tensor is_number(const at::Tensor& value) { return value.eq(value); }
 
 template <class T>
 T divide_or(const T& numerator, const T& denominator, double if_zero) {

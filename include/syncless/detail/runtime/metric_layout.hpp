@@ -41,7 +41,9 @@ class MetricLayout {
 
   explicit MetricLayout(MetricSpec given)
       : spec_(std::move(given)), present_(spec_.presenter()), consumers_(spec_.input_sets.size()) {
-    lay_out_sets(assign_sets());
+    const std::vector<Recency> recencies = assign_sets();
+    if (sets_.size() == 1 && recencies[0] == Recency()) collect_result_formulas();
+    lay_out_sets(recencies);
     TORCH_CHECK_VALUE(size_.values <= StateSize::kMostValues, spec_.class_name,
                       ": the state, with all its windows and copies, must have at most ", StateSize::kMostValues,
                       " values, got ", size_.values);
@@ -55,7 +57,6 @@ class MetricLayout {
     for (size_t i = 0; i < places_.size(); ++i)
       places_[i].summary = first_with.try_emplace({places_[i].set, places_[i].entry}, i).first->second;
     for (const std::string& line : spec_.description) (description_ += line) += '\n';
-    give_formulas_to_kernels();
     if (spec_.class_names.empty()) return;
     const auto all = std::make_shared<ClassNamesByResult>();
     for (const auto& [name, classes] : spec_.class_names) all->emplace(spec_.with_affixes(name), classes);
@@ -154,9 +155,6 @@ class MetricLayout {
     });
   }
 
-  /// Returns whether the kernels that add a batch can also write the result of each member for it.
-  bool has_result_formulas() const { return has_result_formulas_; }
-
   /// Names the elements of a tensor that has one for each member. It reads none of them.
   Results named(const at::Tensor& by_member) const {
     std::vector<NamedTensors> found(places_.size());
@@ -213,20 +211,13 @@ class MetricLayout {
     for (StatisticSet& set : sets_) set.copies = copies[set.original];
   }
 
-  void give_formulas_to_kernels() {
+  void collect_result_formulas() {
     const auto has_formula = [](const Member& member) {
       return member.definition.formula && !member.definition.finish;
     };
-    has_result_formulas_ = sets_.size() == 1 && sets_[0].layout->recency == Recency() && !spec_.combines &&
-                           std::ranges::all_of(spec_.members, has_formula);
-    for (size_t i = 0; has_result_formulas_ && i < places_.size(); ++i) {
-      const MetricDefinition& definition = spec_.members[i].definition;
-      const auto formula = [statistic = definition.statistic,
-                            result = definition.formula](const ScalarFields<Number>& batch) {
-        return select(BadValueReport::spoil_result_of(*statistic, batch), kNan, result(batch));
-      };
-      sets_[0].entries[places_[i].entry].results.push_back({static_cast<int>(i), formula});
-    }
+    if (spec_.combines || !std::ranges::all_of(spec_.members, has_formula)) return;
+    for (size_t i = 0; i < places_.size(); ++i)
+      sets_[0].results.emplace_back(places_[i].entry, spec_.members[i].definition.formula);
   }
 
   const std::string* label_of_first(bool (*is_sought)(const MetricDefinition&)) const {
@@ -293,7 +284,6 @@ class MetricLayout {
   std::vector<Place> places_;  ///< Each member has one place and one label.
   std::vector<std::string> labels_;
   std::string description_;
-  bool has_result_formulas_ = false;
 };
 
 }  // namespace syncless::detail

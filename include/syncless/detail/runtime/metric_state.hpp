@@ -156,8 +156,9 @@ class MetricState {
     }
   }
 
-  void warm_up(Inputs inputs, std::span<const Accumulator::ReadyUpdate> ready) const {
+  void warm_up(Inputs inputs, std::span<const Accumulator::ReadyUpdate> ready) {
     keep_until_read(inputs);
+    if (!ready.empty()) accumulators_[0].prepare_results(ready[0]);
     for (size_t i = 0; i < ready.size(); ++i) accumulators_[i].warm_up(ready[i]);
     if (!has_streams(device()) || is_capturing(device())) return;
     int64_t values = 0;
@@ -169,7 +170,7 @@ class MetricState {
   /// Adds the update to every statistic set. `ready` has one entry for each.
   [[gnu::always_inline]] void commit(Inputs inputs, std::span<Accumulator::ReadyUpdate> ready, Preview preview) {
     keep_until_read(inputs);
-    if (preview && metric_layout_->has_result_formulas() && ready[0].plan->backend().writes_results)
+    if (preview && !ready.empty() && accumulators_[0].prepare_results(ready[0]))
       return commit_with_results(ready[0], preview);
     for (size_t i = 0; i < ready.size(); ++i) accumulators_[i].isolate(ready[i], static_cast<bool>(preview));
     if (preview) show(ready, preview);
@@ -181,7 +182,7 @@ class MetricState {
     const at::Tensor results =
         at::empty({std::ssize(metric_layout_->spec().members)}, at::TensorOptions(device()).dtype(at::kDouble));
     preview(metric_layout_->named(results));
-    accumulators_[0].commit(ready, results.mutable_data_ptr<double>());
+    accumulators_[0].commit_with_results(ready, results.mutable_data_ptr<double>());
   }
 
   void show(std::span<const Accumulator::ReadyUpdate> ready, Preview preview) const {

@@ -16,7 +16,6 @@ struct StatisticSet {
     std::shared_ptr<const Statistic> statistic;
     std::string metric;  ///< Errors name this metric.
     size_t first_field;
-    std::vector<IndexedResult> results = {};  ///< A GPU's kernel can write these for `forward`.
   };
 
   StatisticSet(size_t input_set_index, std::vector<std::string> names)
@@ -37,12 +36,12 @@ struct StatisticSet {
     return found->second;
   }
 
-  /// Gives every field its place in the state. Call it after the last `add`.
+  /// Gives every field its place in the state. Call it once the entries and `results` are complete.
   void lay_out(Recency recency) {
     std::vector<FieldSpec> fields;
     for (const Entry& entry : entries)
       fields.insert(fields.end(), entry.statistic->fields().begin(), entry.statistic->fields().end());
-    layout = std::make_shared<const StateLayout>(fields, recency);
+    layout = std::make_shared<const StateLayout>(fields, recency, !results.empty());
   }
 
   std::span<const int64_t> slots(const Entry& entry) const {
@@ -52,6 +51,8 @@ struct StatisticSet {
   size_t input_set;
   std::vector<std::string> arguments;  ///< The last argument is the weight.
   std::vector<Entry> entries;
+  /// Holds the entry and the formula of each result, if a GPU can find all of them for `forward` in one kernel.
+  std::vector<std::pair<size_t, ResultFormula>> results;
   bool has_temporaries = false;
   bool takes_complex = true;
   bool takes_labels = true;

@@ -5,7 +5,6 @@
 
 #include "syncless/detail/engine/kernel.hpp"
 #include "syncless/detail/runtime/pass_emitter.hpp"
-#include "syncless/detail/runtime/scalar_fields.hpp"
 
 namespace syncless::detail {
 
@@ -22,7 +21,6 @@ class UpdatePlan {
   struct Traced {
     std::unique_ptr<Pass> pass;
     std::span<const int64_t> slots;  ///< They say where the fields of the pass's statistic lie in the state.
-    std::span<const IndexedResult> results;
   };
 
   /// A plan that `reads_any_scalars` ignores signatures. It serves every call that agrees with `inputs` on whether a
@@ -44,8 +42,6 @@ class UpdatePlan {
         pass = &passes.emplace(place, read_mode, ProgramBuilder(inputs, reads_any_scalars))->second;
       }
       PassEmitter(*traced.pass, *pass, traced.slots).emit();
-      const auto batch_sum = [&](size_t field) { return pass->batch_sum(traced.slots[field]); };
-      for (const auto& [index, formula] : traced.results) pass->add_result(index, formula({batch_sum}));
     }
     for (auto& pass : passes) {
       const bool is_last = &pass == &passes.back();
@@ -74,7 +70,7 @@ class UpdatePlan {
 
   void run(Inputs inputs, const Destination& state) {
     for (const auto& kernel : kernels_) {
-      if (!reads_any_scalars_ || state.results != nullptr || !kernel->is_idle(inputs)) kernel->run(inputs, state);
+      if (!reads_any_scalars_ || !kernel->is_idle(inputs)) kernel->run(inputs, state);
     }
   }
 
@@ -103,6 +99,7 @@ struct PlanCache {
   ~PlanCache() = default;
 
   std::list<UpdatePlan> plans;  ///< A list keeps addresses stable for the ready updates that point to plans.
+  std::unique_ptr<Kernel> results_kernel;
 };
 
 }  // namespace syncless::detail

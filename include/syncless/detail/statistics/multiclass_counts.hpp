@@ -28,9 +28,16 @@ struct ClassInputs {
   NanStrategy nan_strategy;
 };
 
-/// Derives all four outcomes from three counts, which have an entry for each class along their last dimension.
+/// Derives all four outcomes of a class from three of its counts, and from the support of all classes.
+template <class T>
+OutcomesOf<T> class_outcomes(const T& support, const T& tp, const T& fp, const T& total) {
+  const T rest = total - support - fp;
+  return {tp, fp, value_or(rest > 0, rest, 0), support - tp};
+}
+
+/// The counts have an entry for each class along their last dimension.
 inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, const at::Tensor& fp) {
-  return {tp, fp, (support.sum(-1, true) - support - fp).clamp_min(0), support - tp};
+  return class_outcomes(support, tp, fp, support.sum(-1, true));
 }
 
 /// The base of statistics whose `preds` are labels, or scores with one more dimension than `target`.
@@ -125,6 +132,8 @@ class Hits : public MulticlassStatistic {
 /// Counts the outcomes of each class. A miss is a false positive of the class that scored highest.
 class ClassCounts : public MulticlassStatistic {
  public:
+  static constexpr bool kIsByClass = true;
+
   ClassCounts(std::string_view metric, const ClassInputs& inputs)
       : MulticlassStatistic(metric, "counts by class", inputs) {}
 
@@ -140,6 +149,18 @@ class ClassCounts : public MulticlassStatistic {
     const at::Tensor tp = counts_pairs_ ? by_target.diagonal() : by_target[1];
     const at::Tensor fp = counts_pairs_ ? by_target.sum(1) - tp : fields[false_choices_][0];
     return class_outcomes(by_target.sum(0), tp, fp);
+  }
+
+  template <class T>
+  OutcomesByClass<T> read(const ScalarFields<T>& fields) const {
+    const int64_t n = classes();
+    const auto support = [=, this](const T& c) { return fields.sum(by_target_, c, counts_pairs_ ? n : 2, n); };
+    const T total = sums_over_classes<T>(n, [&](const T& c) { return std::array{support(c)}; })[0];
+    return {n, [=, this](const T& c) {
+              const T tp = fields.at(by_target_, counts_pairs_ ? c * (n + 1) : c + n);
+              const T fp = counts_pairs_ ? fields.sum(by_target_, c * n, n) - tp : fields.at(false_choices_, c);
+              return class_outcomes(support(c), tp, fp, total);
+            }};
   }
 
  private:

@@ -18,6 +18,38 @@ struct OutcomesOf {
 };
 using Outcomes = OutcomesOf<at::Tensor>;
 
+/// Gives the outcomes of each class or label as numbers or formulas, where `Outcomes` has tensors of all of them.
+template <class T>
+struct OutcomesByClass {
+  int64_t classes;
+  std::function<OutcomesOf<T>(const T& index)> of;
+};
+
+/// Returns a copy with 0 for one class, or the tensor itself for `kNone`. The last dimension holds the classes.
+inline at::Tensor without_class(const at::Tensor& by_class, int64_t index) {
+  if (index == kNone) return by_class;
+  at::Tensor copy = by_class.clone();
+  copy.select(-1, index).zero_();
+  return copy;
+}
+
+/// Returns the sums of the array that `terms` gives for the outcomes of each class but `skipped`.
+template <class Terms>
+auto sums_over(const Outcomes& outcomes, int64_t skipped, const Terms& terms) {
+  auto sums = terms(outcomes);
+  for (at::Tensor& sum : sums) sum = without_class(sum, skipped).sum(-1);
+  return sums;
+}
+
+template <class T, class Terms>
+auto sums_over(const OutcomesByClass<T>& outcomes, int64_t skipped, const Terms& terms) {
+  return sums_over_classes<T>(outcomes.classes, [&](const T& index) {
+    auto each = terms(outcomes.of(index));
+    for (T& term : each) term = value_or(index != static_cast<double>(skipped), term, 0);
+    return each;
+  });
+}
+
 /// Splits counts whose last dimension is indexed by `Decision::outcome`.
 inline Outcomes outcomes_of(const at::Tensor& counts) {
   const std::vector<at::Tensor> each = counts.unbind(-1);
@@ -49,6 +81,12 @@ class OutcomeTotals {
   template <class Fields>
   OutcomesOf<ValueIn<Fields>> read(const Fields& fields) const {
     return {fields[fields_[0]], fields[fields_[1]], fields[fields_[2]], fields[fields_[3]]};
+  }
+
+  template <class T>
+  OutcomesOf<T> read(const ScalarFields<T>& fields, const T& output) const {
+    const auto [tp, fp, tn, fn] = fields_;
+    return {fields.at(tp, output), fields.at(fp, output), fields.at(tn, output), fields.at(fn, output)};
   }
 
  private:

@@ -7,7 +7,7 @@ namespace detail {
 template <class Options>
 MetricDefinition define_ratio(std::string_view name, const Options& options, const RatioRule& rule) {
   const Scorer scorer(name, options, rule);
-  const Average average = average_of(options);
+  [[maybe_unused]] const Average average = average_of(options);
   if constexpr (kTaskOf<Options> == Task::multiclass) {
     // As in TorchMetrics, a micro average can do without num_classes, unless its value depends on it.
     const bool needs_classes = &rule == &kSpecificity || &rule == &kNegativePredictiveValue || &rule == &kJaccard;
@@ -17,16 +17,16 @@ MetricDefinition define_ratio(std::string_view name, const Options& options, con
       inputs.takes_any_classes = true;
       return define(name, Hits(name, inputs), scorer);
     }
-    // The union of an ignored class, which holds only its false positives, is left out.
-    if (&rule == &kJaccard && average == Average::micro && ClassInputs(options).ignores_a_class()) {
-      return define_counts(name, options, [=](const Outcomes& o) {
-        return scorer(Outcomes{o.tp, without_ignored(o.fp, options), o.tn, o.fn}.summed());
-      });
-    }
+    // The union of an ignored class, which holds only its false positives, is left out. That needs counts by class.
+    const bool drops_union = &rule == &kJaccard && ignored_class(options) != kNone;
+    if (average == Average::micro && !drops_union) return define_pooled_counts(name, options, scorer);
   }
-  if (kTaskOf<Options> == Task::binary || average == Average::micro) return define_pooled_counts(name, options, scorer);
-  return define_counts(name, options,
-                       [=](const Outcomes& outcomes) { return scorer.averaged(outcomes, options, average); });
+  if constexpr (kTaskOf<Options> == Task::binary) {
+    return define_pooled_counts(name, options, scorer);
+  } else {
+    if (average == Average::none) return define_counts(name, options, scorer);
+    return define_counts<AveragedScore>(name, options, {scorer, options, average});
+  }
 }
 
 }  // namespace detail

@@ -30,7 +30,7 @@ MetricDefinition define_report(std::string_view name, const Options& options) {
   MetricDefinition definition = define(name, std::move(counts), [=](const Outcomes& o) -> NamedTensors {
     const auto means = [&](Average average) {
       std::vector<at::Tensor> each(scorers.size());
-      for (size_t i = 0; i < scorers.size(); ++i) each[i] = scorers[i].averaged(o, options, average);
+      for (size_t i = 0; i < scorers.size(); ++i) each[i] = AveragedScore(scorers[i], options, average)(o);
       return at::stack(each);
     };
     return {{"precision", scorers[0](o)},

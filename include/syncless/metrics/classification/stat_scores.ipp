@@ -12,7 +12,8 @@ MetricDefinition define_stat_scores(std::string_view name, const Options& option
   const OutcomeFunction result = [=](const Outcomes& o) {
     at::Tensor counts = at::stack({o.tp, o.fp, o.tn, o.fn, o.support()}, -1);
     if (average == Average::micro || average == Average::none) return counts;
-    const at::Tensor weights = average == Average::macro ? without_ignored(at::ones_like(o.tp), options) : o.support();
+    const at::Tensor weights =
+        average == Average::macro ? without_class(at::ones_like(o.tp), ignored_class(options)) : o.support();
     return (counts * weights.unsqueeze(-1)).sum(-2) / weights.sum(-1, true);
   };
   return average == Average::micro ? define_pooled_counts(name, options, result) : define_counts(name, options, result);

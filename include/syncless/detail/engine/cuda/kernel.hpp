@@ -1,4 +1,4 @@
-// Implements the fused back end for NVIDIA GPUs, which launches each program as one kernel on the current stream.
+// Implements the fused back end for NVIDIA GPUs, which runs each program as one kernel on the current stream.
 #pragma once
 
 #include <mutex>
@@ -6,6 +6,7 @@
 #include "syncless/detail/engine/cuda/compile.hpp"
 #include "syncless/detail/engine/cuda/disk_cache.hpp"
 #include "syncless/detail/engine/cuda/kernel_source.hpp"
+#include "syncless/detail/engine/cuda/results_source.hpp"
 #include "syncless/detail/engine/gpu.hpp"
 #include "syncless/detail/engine/kernel.hpp"
 
@@ -55,6 +56,14 @@ inline const LoadedKernel& load(const std::string& source, c10::DeviceIndex devi
   return kernel;
 }
 
+/// Launches on the current stream of the state's device.
+inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, const Destination& state) {
+  const c10::DeviceIndex device = state.values.device().index();
+  const Handle stream = current_stream_handle(device);
+  const InContext context(device);
+  driver().check(driver().launch(kernel.function, blocks, 1, 1, kThreads, 1, 1, 0, stream, &arguments, nullptr));
+}
+
 class CudaKernel : public Kernel {
  public:
   using Kernel::Kernel;
@@ -71,27 +80,54 @@ class CudaKernel : public Kernel {
   }
 
   void run(Inputs /*inputs*/, const Destination& state) override {
-    launch_.words[Launch::kState] = reinterpret_cast<int64_t>(state.values.mutable_data_ptr());
-    launch_.words[Launch::kScratch] = reinterpret_cast<int64_t>(state.scratch);
-    launch_.words[Launch::kResults] = reinterpret_cast<int64_t>(state.results);
-    launch_.words[Launch::kCounters] = state.layout.scratch_counters();
-    void* arguments = launch_.words.data();
-    const c10::DeviceIndex device = state.values.device().index();
-    const Handle stream = current_stream_handle(device);
-    const InContext context(device);
-    driver().check(driver().launch(bound_->function, launch_.blocks(state.layout), 1, 1, kThreads, 1, 1, 0, stream,
-                                   &arguments, nullptr));
+    std::vector<int64_t>& words = launch_.words;
+    const auto address = [](const double* pointer) { return reinterpret_cast<int64_t>(pointer); };
+    const auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
+    words[Launch::kState] =
+        address(state.results == nullptr ? values : state.scratch + state.layout.scratch_batch_row());
+    words[Launch::kUpdates] = address(values + kUpdatesSlot);
+    words[Launch::kScratch] = address(state.scratch);
+    words[Launch::kOfSlices] = address(state.scratch + state.layout.scratch_counters());
+    words[Launch::kOfBlocks] = address(state.scratch + state.layout.scratch_of_blocks());
+    for (words[Launch::kStage] = 0; words[Launch::kStage] < words[Launch::kStages]; ++words[Launch::kStage])
+      launch(*bound_, launch_.blocks(state.layout), words.data(), state);
   }
 
  private:
   using Variant = std::pair<Shape, c10::DeviceIndex>;
 
   BatchLayout layout_;
-  Launch launch_;
+  Launch launch_{program()};
   std::vector<std::pair<Variant, const LoadedKernel*>> variants_;
   const LoadedKernel* bound_ = nullptr;
 };
 
-inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>, /*is_fused=*/true, /*writes_results=*/true};
+class ResultsKernel : public Kernel {
+ public:
+  using Kernel::Kernel;
+
+  void bind(Inputs /*inputs*/, at::Device device) override {
+    if (device == device_) return;
+    bound_ = &load(results_source(program()), device.index());
+    device_ = device;
+  }
+
+  void run(Inputs /*inputs*/, const Destination& state) override {
+    const StateLayout& layout = state.layout;
+    ResultsArguments arguments{static_cast<double*>(state.values.mutable_data_ptr()),
+                               state.scratch + layout.scratch_batch_row(),
+                               state.results,
+                               layout.end(Merge::sum),
+                               layout.end(Merge::min),
+                               layout.end(Merge::max)};
+    launch(*bound_, 1, &arguments, state);
+  }
+
+ private:
+  std::optional<at::Device> device_;
+  const LoadedKernel* bound_ = nullptr;
+};
+
+inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>, /*is_fused=*/true, make_kernel<ResultsKernel>};
 
 }  // namespace syncless::detail::cuda

@@ -1,10 +1,11 @@
 // Assembles a kernel's source from the printed program and the fixed parts that suit its shape.
 #pragma once
 
-#include "syncless/detail/engine/cuda/prelude_source.hpp"
+#include "syncless/detail/engine/cuda/inputs_source.hpp"
 #include "syncless/detail/engine/cuda/print_program.hpp"
 #include "syncless/detail/engine/cuda/print_sinks.hpp"
 #include "syncless/detail/engine/cuda/readers_source.hpp"
+#include "syncless/detail/engine/cuda/reductions_source.hpp"
 #include "syncless/detail/engine/cuda/row_scan_source.hpp"
 
 namespace syncless::detail::cuda {
@@ -31,8 +32,9 @@ inline std::string kernel_source(const Program& program, Shape shape) {
       join("#define HAS_STRIDES ", shape.has_strides, "\nusing real = ", program.wide ? "double" : "float",
            ";\nconstexpr int kThreads = ", kThreads, ", kRank = ", shape.rank, ", kGroup = ", shape.group,
            ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ", kHalo = ", program.halo,
-           ";\nconstexpr bool kHasFewSums = ", has_few_sums(program), ";\n", kPreludeSource,
-           sinks_source(program, shape), constants_source(program), read_source(program), visit_source(program));
+           ";\nconstexpr bool kHasFewSums = ", has_few_sums(program), ";\n", kReductionsSource, kInputsSource,
+           sinks_source(program, shape), constants_source(program), read_source(program),
+           slices_formulas(program, shape) ? kRowSlicesSource : "", visit_source(program, shape));
   if (program.halo > 0) return join(text, kNeighboursSource);
   if (program.columns > 1) return join(text, kColumnsSource);
   if (program.reads_elements_of_rows()) return join(text, kRowFormulasSource);

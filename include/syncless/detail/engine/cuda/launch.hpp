@@ -2,6 +2,7 @@
 #pragma once
 
 #include "syncless/detail/engine/batch_layout.hpp"
+#include "syncless/detail/engine/loop_plan.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
 
 namespace syncless::detail::cuda {
@@ -21,6 +22,9 @@ struct Shape {
 
 /// Returns how many columns a block keeps totals for.
 inline int tile_of(const Program& program, Shape shape) { return program.columns > 1 ? shape.group : 1; }
+
+/// Returns whether the kernel can split the rows that its formulas read among several blocks.
+inline bool slices_formulas(const Program& program, Shape shape) { return !program.rows && shape.group == kThreads; }
 
 inline int64_t shared_bytes_of_totals(const Program& program, int tile) {
   return int64_t{program.partials} * tile * (kThreads / kWarp) * sizeof(double);
@@ -89,7 +93,14 @@ inline int64_t packed_positions(const Program& program, const BatchLayout& layou
 class Launch {
  public:
   /// These are the indices of the leading words of the kernel's `Arguments`.
-  enum Word : uint8_t { kState, kScratch, kResults, kCounters };
+  enum Word : uint8_t { kState, kUpdates, kScratch, kOfSlices, kOfBlocks, kStage, kStages };
+
+  explicit Launch(const Program& program) {
+    if (!program.reads_elements_of_rows()) return;
+    const LoopPlan plan(program);
+    slots_per_slice_ = std::max(1, plan.reductions_before(plan.loops.size()));
+    for (const RowLoop& loop : plan.loops) stages_with_slices_ += loop.reductions.empty() ? 0 : 1;
+  }
 
   /// Chooses the grid and fills in `words`. `resident_blocks` is how many blocks the device runs at once.
   void plan(const Program& program, const BatchLayout& layout, Shape shape, int64_t resident_blocks) {
@@ -105,13 +116,12 @@ class Launch {
     // A block counts in 32 bits, so it may take at most 2^31 elements.
     blocks_per_tile_ = std::max(wanted, (layout.positions * layout.classes / tiles_ >> 31) + 1);
     scratch_per_block_ = std::max<int64_t>(1, tiles_ * tile * program.partials);
-    const int64_t slices = program.rows && shape.group == kThreads ? slices_for(layout, resident_blocks) : 1;
-    if (slices > 1) {
-      blocks_per_tile_ = slices * layout.positions;
-      scratch_per_block_ = kScanSlots;
-    }
+    const int64_t slices = shape.group == kThreads ? slices_for(layout, resident_blocks) : 1;
+    if (slices > 1) blocks_per_tile_ = slices * layout.positions;
+    if (slices > 1 && program.rows) scratch_per_block_ = 1;  // Only the last block has totals.
 
-    words.assign({0, 0, 0, 0, layout.positions, packed, layout.classes, slices});
+    words.assign(
+        {0, 0, 0, 0, 0, 0, slices > 1 ? stages_with_slices_ : 1, layout.positions, packed, layout.classes, slices});
     append_padded(layout.sizes, shape.rank, 1);
     first_source_ = words.size();
     source_words_ = shape.has_strides ? 2 + shape.rank : 1;
@@ -131,23 +141,20 @@ class Launch {
   /// Returns the size of the grid. Unless a tile has only one block, each block needs room for its totals in the
   /// state's scratch memory.
   int64_t blocks(const StateLayout& state) const {
-    const int64_t room = (state.scratch_size() - state.scratch_counters()) / scratch_per_block_;
+    const int64_t room = state.slots_of_blocks() / scratch_per_block_;
     return tiles_ * std::max<int64_t>(1, std::min(blocks_per_tile_, room));
   }
 
   std::vector<int64_t> words;
 
  private:
-  /// The scan of a slice takes this much scratch memory. Every state has room for those of `kThreads` blocks.
-  static constexpr int64_t kScanSlots = 4;
-  static_assert(kScanSlots * kThreads <= kScratchBlocks);
-
-  /// Returns how many blocks share each row of scores, so that a few long rows keep the whole GPU busy.
-  static int64_t slices_for(const BatchLayout& layout, int64_t resident_blocks) {
+  /// Returns how many blocks share each row, so that a few long rows keep the whole GPU busy.
+  int64_t slices_for(const BatchLayout& layout, int64_t resident_blocks) const {
     constexpr int64_t kShortestSlice = 4096;
-    if (layout.positions == 0) return 1;
-    return std::max<int64_t>(
-        1, std::min(layout.classes / kShortestSlice, std::min<int64_t>(kThreads, resident_blocks) / layout.positions));
+    constexpr int64_t kShortestForStages = 4 * kShortestSlice;  // Shorter rows do not repay further launches.
+    if (layout.positions == 0 || (stages_with_slices_ > 1 && layout.classes < kShortestForStages)) return 1;
+    const int64_t blocks = std::min({int64_t{kThreads}, resident_blocks, kSliceSlots / slots_per_slice_});
+    return std::max<int64_t>(1, std::min(layout.classes / kShortestSlice, blocks / layout.positions));
   }
 
   /// Returns the value of the kernel's `Operand::form`.
@@ -161,6 +168,8 @@ class Launch {
     words.insert(words.end(), size - values.size(), padding);
   }
 
+  int64_t slots_per_slice_ = 4;  // That is what the scan of a row of scores takes.
+  int64_t stages_with_slices_ = 1;
   int64_t tiles_ = 1;
   int64_t blocks_per_tile_ = 1;
   int64_t scratch_per_block_ = 1;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "syncless/core/detail/dtype.hpp"
+#include "syncless/detail/engine/cuda/launch.hpp"
 #include "syncless/detail/engine/cuda/print_steps.hpp"
 #include "syncless/detail/engine/loop_plan.hpp"
 
@@ -105,7 +106,11 @@ inline std::string print_sinks(const Program& program, const SinkList& sinks) {
   return text;
 }
 
-inline std::string print_loop(const Program& program, const RowLoop& loop) {
+/// Prints the loop with this index. If it `has_slices`, it calls the functions of `kRowSlicesSource`.
+inline std::string print_loop(const Program& program, const LoopPlan& plan, size_t index, bool has_slices) {
+  const RowLoop& loop = plan.loops[index];
+  int reduction = plan.reductions_before(index);
+  const int reductions = plan.reductions_before(plan.loops.size());
   std::string declared;
   std::string added;
   std::string shared;
@@ -114,27 +119,34 @@ inline std::string print_loop(const Program& program, const RowLoop& loop) {
     declared += join("  ", expression(step, "real"), " r", i, " = {};\n");
     added += join("  r", i, ".add(", name_of(step.operands[0]),
                   step.operands[1] == kNone ? "" : " * " + name_of(step.operands[1]), ");\n");
-    shared += statement(i, join("merge_threads<kGroup>(r", i, ".finished()).get()"));
+    const std::string merge = has_slices
+                                  ? join("merge_slices(a, row, ", index, ", ", reduction++, ", ", reductions, ", ")
+                                  : "merge_threads<kGroup>(";
+    shared += statement(i, join(merge, "r", i, ".finished()).get()"));
   }
+  if (has_slices && !loop.reductions.empty()) shared += join("  if (a.slices > 1 && a.stage == ", index, ") return;\n");
+  const std::string bounds = has_slices ? join("slice_begin(a, row.slice), end = slice_end(a, row.slice, ", index, ")")
+                                        : "0, end = int(a.classes)";
   // With totals by column, a thread takes one column. Otherwise it has 16 bytes of each row in flight.
-  const std::string range = program.columns > 1 ? "  if (const int c = member; true) {\n"
-                                                : join("#pragma unroll ", program.wide ? 2 : 4,
-                                                       "\n  for (int c = member; c < a.classes; c += kGroup) {\n");
+  const std::string range = program.columns > 1
+                                ? "  if (const int c = member; true) {\n"
+                                : join("#pragma unroll ", program.wide ? 2 : 4, "\n  for (int c = member + ", bounds,
+                                       "; c < end; c += kGroup) {\n");
   return join(print_steps(program, loop.before), declared, range, print_steps(program, loop.inside), added,
               print_sinks(program, loop.sinks), "  }\n", shared);
 }
 
 /// Prints `visit`, which handles position `j` of a pack. If the program has loops, all `kGroup` threads call it,
 /// and if it has a halo, all threads of the block do. Only member 0 gives the terms of the position to the sinks.
-inline std::string visit_source(const Program& program) {
-  const LoopPlan loop_plan(program);
+inline std::string visit_source(const Program& program, Shape shape) {
+  const LoopPlan plan(program);
   std::string text = join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",
                           "const real (&in)[kSources][N], int j, int member, const RowFacts& row, Sinks& sinks) {\n",
-                          print_steps(program, loop_plan.uniform));
-  for (const RowLoop& loop : loop_plan.loops) text += print_loop(program, loop);
-  const std::string after = print_steps(program, loop_plan.after);
-  const char* const leave = "  if (member != 0) return;\n";
-  return join(text, program.halo > 0 ? after + leave : leave + after, print_sinks(program, loop_plan.sinks), "}\n");
+                          print_steps(program, plan.uniform));
+  for (size_t i = 0; i < plan.loops.size(); ++i) text += print_loop(program, plan, i, slices_formulas(program, shape));
+  const std::string after = print_steps(program, plan.after);
+  const char* const leave = "  if (member != 0 || row.slice != 0) return;\n";
+  return join(text, program.halo > 0 ? after + leave : leave + after, print_sinks(program, plan.sinks), "}\n");
 }
 
 }  // namespace syncless::detail::cuda

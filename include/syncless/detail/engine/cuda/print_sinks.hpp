@@ -37,17 +37,12 @@ inline std::string merge_moments_source() {
   for (const Number& merged : merge_moments(side(0), side(kMomentSlots))) {
     stores += join("  a[", slot++, "] = ", name_of(steps.add(merged.node)), ";\n");
   }
+  std::string statements;
+  for (int i = 0; i < std::ssize(steps.steps()); ++i)
+    statements += statement(i, expression(steps.steps()[i], "double"));
   return join("__device__ void merge_moments(double* a, const double* b) {\n  constexpr int j = 0;\n",
-              "  const double* const in[] = {a, a + 1, a + 2, a + 3, b, b + 1, b + 2, b + 3};\n",
-              wide_statements(steps.steps()), stores, "}\n");
-}
-
-inline std::string results_source(const Program& program) {
-  std::string stores;
-  for (const auto& [term, index] : program.results) stores += join("  results[", index, "] = ", name_of(term), ";\n");
-  return join("__device__ void write_results(double* results, const double* totals) {\n  constexpr int j = 0;\n",
-              "  const auto in = reinterpret_cast<const double (*)[1]>(totals);\n",
-              wide_statements(program.result_steps), stores, "}\n");
+              "  const double* const in[] = {a, a + 1, a + 2, a + 3, b, b + 1, b + 2, b + 3};\n", statements, stores,
+              "}\n");
 }
 
 /// Prints the lists `totals` and `commits`. Each ends with a blank entry, since an array cannot be empty.
@@ -70,8 +65,8 @@ inline std::string total_lists(const Program& program, Shape shape) {
   return join("__device__ const Total totals[] = {", totals, "{}};\n__device__ const Commit commits[] = {", commits,
               "{}};\nconstexpr int kTotals = ", program.totals.size(), ", kCommits = ", program.commits.size(),
               ", kTurns = ", turns, ", kPartials = ", std::max(1, program.partials), ", kColumns = ", program.columns,
-              ", kTile = ", tile_of(program, shape), ", kUpdatesSlot = ", kUpdatesSlot,
-              ";\nconstexpr bool kHasMoments = ", has_moments, ", kCountsUpdate = ", program.counts_update, ";\n");
+              ", kTile = ", tile_of(program, shape), ";\nconstexpr bool kHasMoments = ", has_moments,
+              ", kCountsUpdate = ", program.counts_update, ", kScansRows = ", program.rows.has_value(), ";\n");
 }
 
 /// A block's copy of a table in shared memory. All bins that count in one field share a copy, and all bins that add
@@ -140,8 +135,8 @@ inline std::string sinks_source(const Program& program, Shape shape) {
     finishing += join("  share_in_block(sinks.total", total.partial, ", ", total.partial, ");\n");
   }
   const char* const barrier = tables.empty() ? "" : "  __syncthreads();\n";
-  return join(merge_moments_source(), kThreadTotalsSource, total_lists(program, shape), results_source(program),
-              kGridTotalsSource, tables.empty() ? "" : kTablesSource, types, "struct Sinks {\n", members, "};\n",
+  return join(merge_moments_source(), kThreadTotalsSource, total_lists(program, shape), kGridTotalsSource,
+              tables.empty() ? "" : kTablesSource, types, "struct Sinks {\n", members, "};\n",
               "__device__ void open() {\n", opening, barrier, "}\n",
               "__device__ void close(const Arguments& a, Sinks& sinks) {\n", finishing, barrier, closing,
               "  close_totals(a);\n}\n");

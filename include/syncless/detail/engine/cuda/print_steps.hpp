@@ -91,11 +91,4 @@ inline std::string statement(int step, const std::string& value) {
   return join("  const auto ", name_of(step), " = ", value, ";\n");
 }
 
-/// Prints steps that run in float64.
-inline std::string wide_statements(const std::vector<Step>& steps) {
-  std::string text;
-  for (int i = 0; i < std::ssize(steps); ++i) text += statement(i, expression(steps[i], "double"));
-  return text;
-}
-
 }  // namespace syncless::detail::cuda

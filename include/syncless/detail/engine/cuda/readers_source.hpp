@@ -60,22 +60,50 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
 }
 )cuda";
 
-/// This kernel runs formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row.
+/// Lets several blocks share a row of formulas. A loop may need what all slices found in the loop before it, so each
+/// loop then runs in a launch of its own, which is called a stage.
+inline constexpr std::string_view kRowSlicesSource = R"cuda(
+__device__ int slice_begin(const Arguments& a, int slice) { return int(a.classes) / int(a.slices) / kLanes * kLanes * slice; }
+
+// A slice is empty in the loops of other stages.
+__device__ int slice_end(const Arguments& a, int slice, int loop) {
+  if (a.slices > 1 && a.stage != loop) return 0;
+  return slice + 1 == a.slices ? int(a.classes) : slice_begin(a, slice + 1);
+}
+
+// Finishes one of `count` reductions. The stage of its loop stores that of the slice, and later stages merge all those.
+template <class Value>
+__device__ Value merge_slices(const Arguments& a, const RowFacts& row, int loop, int reduction, int count, Value value) {
+  static_assert(sizeof(Value) <= sizeof(double), "the scratch memory has room for no more");
+  const auto stored = [&](int slice) { return a.of_slices + (row.first_slice + slice) * count + reduction; };
+  if (a.stage > loop && threadIdx.x < a.slices) memcpy(&value, stored(threadIdx.x), sizeof value);
+  value = merge_threads<kThreads>(value);
+  if (a.slices > 1 && a.stage == loop && threadIdx.x == 0) memcpy(stored(row.slice), &value, sizeof value);
+  return value;
+}
+)cuda";
+
+/// This kernel runs formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row, or
+/// each slice of a row.
 inline constexpr std::string_view kRowFormulasSource = R"cuda(
 extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
   constexpr int kPerBlock = kThreads / kGroup;
   const int lane = threadIdx.x % kLanes;
+  const i64 slices = kGroup == kThreads ? a.slices : 1, end = a.positions * slices;
   Sinks sinks;
   open();
   // All lanes of a warp must shuffle together, so they go on while its first group has a row.
-  for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < a.positions;
-       first += i64(gridDim.x) * kPerBlock) {
-    const bool has_row = first + lane / kGroup < a.positions;
-    const Place place = locate(a, has_row ? first + lane / kGroup : first);
+  for (i64 first = i64(blockIdx.x) * kPerBlock + (threadIdx.x - lane) / kGroup; first < end; first += i64(gridDim.x) * kPerBlock) {
+    const bool has_row = first + lane / kGroup < end;
+    const i64 own = has_row ? first + lane / kGroup : first, position = own / slices;
+    const Place place = locate(a, position);
+    RowFacts row = {};
+    row.first_slice = position * slices;
+    row.slice = int(own - row.first_slice);
     real in[kSources][1];
     read(a, place, in);
     // A member past the end of the row visits nothing.
-    visit(a, place, in, 0, has_row ? threadIdx.x % kGroup : a.classes, RowFacts{}, sinks);
+    visit(a, place, in, 0, has_row ? threadIdx.x % kGroup : a.classes, row, sinks);
   }
   close(a, sinks);
 }

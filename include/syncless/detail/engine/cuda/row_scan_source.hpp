@@ -224,7 +224,7 @@ struct Row {
 __device__ bool scan_slices(const Arguments& a, Sinks& sinks) {
   constexpr int kSlots = sizeof(Scan) / sizeof(u64);
   static_assert(kSlots <= 4, "the scratch memory has room for no more");
-  volatile u64* const stored = reinterpret_cast<u64*>(a.scratch + a.counters);
+  volatile u64* const stored = reinterpret_cast<u64*>(a.of_slices);
   const int slices = int(a.slices), length = int(a.classes) / slices, slice = blockIdx.x % slices, begin = slice * length;
   Row row(a, blockIdx.x / slices);
   row.label.index -= begin;

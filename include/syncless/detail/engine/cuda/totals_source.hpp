@@ -45,7 +45,7 @@ struct CentredMoments {
 
 // Sums of deviations from a pivot need no division per element. The pivot moves to any value that
 // outweighs all before it, which bounds the cancellation in `finished`.
-struct Moments {
+struct WideMoments {
   double weight = 0, pivot_x = 0, pivot_y = 0, sum_x = 0, sum_y = 0, products = 0;
 
   __device__ void add(double x, double y, double w) {
@@ -70,6 +70,41 @@ struct Moments {
   }
 };
 
+// With `kSumsInPairs`, this keeps the sums of a run in pairs. A term ends the run if it could move the pivot, or if
+// its products could leave the range in which a pair has all its bits.
+struct Moments {
+  WideMoments wide;
+  Pair weight, sum_x, sum_y, products;
+  float pivot_x = 0, pivot_y = 0, earlier_weight = 0;
+  int room = 0;
+
+  __device__ static bool is_moderate(float x) { return x == 0 || (fabs(x) > 0x1p-33f && fabs(x) < 0x1p40f); }
+
+  __device__ void add(real x, real y, real w) {
+    if (!kSumsInPairs) return wide.add(x, y, w);
+    if (w == 0) return;
+    const Pair dx = Pair::sum_of(x, -pivot_x), dy = Pair::sum_of(y, -pivot_y);
+    if (room > 0 && w <= earlier_weight && is_moderate(w) && is_moderate(dx.high) && is_moderate(dy.high)) {
+      const Pair weighted_x = dx.times(float(w));
+      weight.add(float(w));
+      sum_x.add(weighted_x);
+      sum_y.add(dy.times(float(w)));
+      products.add(weighted_x.times(dy));
+      --room;
+      return;
+    }
+    WideMoments all = with_run();
+    all.add(x, y, w);
+    *this = {all, {}, {}, {}, {}, float(all.pivot_x), float(all.pivot_y), float(all.weight), kRunLength - 1};
+  }
+
+  __device__ WideMoments with_run() const {
+    return {wide.weight + weight.widened(), wide.pivot_x, wide.pivot_y,
+            wide.sum_x + sum_x.widened(), wide.sum_y + sum_y.widened(), wide.products + products.widened()};
+  }
+  __device__ CentredMoments finished() const { return (kSumsInPairs ? with_run() : wide).finished(); }
+};
+
 enum Merge { kSum, kMin, kMax, kMoments };
 
 // `partial` is the index of the total's first value among those of all totals.
@@ -81,8 +116,8 @@ struct Commit { Merge merge; int partial, turn; bool stamps; i64 slot; };
 )cuda";
 
 /// Merges the totals of threads, warps and blocks. The order is fixed, so the same launch always gives the same bits.
-/// It expects `write_results`, the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`,
-/// `kHasMoments`, `kColumns`, `kTile`, `kCountsUpdate` and `kUpdatesSlot`.
+/// It expects the lists `totals` and `commits`, and `kTotals`, `kCommits`, `kTurns`, `kPartials`, `kHasMoments`,
+/// `kColumns`, `kTile`, `kCountsUpdate` and `kScansRows`.
 inline constexpr std::string_view kGridTotalsSource = R"cuda(
 // With totals by column, a block takes a tile of `kTile` adjacent columns. Neighbouring blocks take the other tiles
 // of the same rows, which then stay in the cache. Otherwise there is one tile of one column.
@@ -90,8 +125,8 @@ constexpr int kTiles = (kColumns + kTile - 1) / kTile;
 __device__ unsigned block_tile() { return blockIdx.x % kTiles; }
 __device__ unsigned block_index() { return blockIdx.x / kTiles; }
 __device__ unsigned block_count() { return gridDim.x / kTiles; }
-// Returns whether this block has seen all terms of its tile.
-__device__ bool is_alone(const Arguments& a) { return block_count() == 1 || a.slices > 1; }
+// Returns whether this block has seen all terms of its tile. Of blocks that scan slices, one visits all rows.
+__device__ bool is_alone(const Arguments& a) { return block_count() == 1 || (kScansRows && a.slices > 1); }
 
 // Returns a warp's totals for one column of the tile. The first warp's place later holds those of the block or grid.
 __device__ double* shared_totals(int warp, int column) {
@@ -154,7 +189,7 @@ __device__ bool arrives_last(double* counter, unsigned count) {
 
 // Returns where a block leaves one of its values for the last block of its tile.
 __device__ double* scratch_of(const Arguments& a, int partial, unsigned block, int column) {
-  return a.scratch + a.counters + ((i64(block_tile()) * kPartials + partial) * block_count() + block) * kTile + column;
+  return a.of_blocks + ((i64(block_tile()) * kPartials + partial) * block_count() + block) * kTile + column;
 }
 
 __device__ void merge_warps(const Arguments& a) {
@@ -208,11 +243,12 @@ __device__ void commit_totals(const Arguments& a, int turn, double update) {
 
 // Adds the block's totals to the state. Call it after `share_in_block` has been called for every total.
 __device__ void close_totals(const Arguments& a) {
+  const bool counts_update = kCountsUpdate && a.stage + 1 == a.stages;
   if constexpr (kTotals == 0) {
-    if (kCountsUpdate && (blockIdx.x == 0 || is_alone(a)) && threadIdx.x == 0) a.state[kUpdatesSlot] += 1;
+    if (counts_update && (blockIdx.x == 0 || is_alone(a)) && threadIdx.x == 0) *a.updates += 1;
     return;
   }
-  const double update = a.state[kUpdatesSlot] + 1;
+  const double update = *a.updates + 1;
   __syncthreads();
   merge_warps(a);
   if (!is_alone(a)) {
@@ -223,9 +259,8 @@ __device__ void close_totals(const Arguments& a) {
     __syncthreads();
     commit_totals(a, turn, update);
   }
-  if (a.results != nullptr && threadIdx.x == 0) write_results(a.results, shared_totals(0, 0));
   // Every tile must have read the count of updates before it changes.
-  if (kCountsUpdate && (kTiles == 1 || arrives_last(a.scratch, kTiles)) && threadIdx.x == 0) a.state[kUpdatesSlot] = update;
+  if (counts_update && (kTiles == 1 || arrives_last(a.scratch, kTiles)) && threadIdx.x == 0) *a.updates = update;
 }
 )cuda";
 

@@ -9,11 +9,6 @@
 
 namespace syncless::detail {
 
-/// Returns the weighted mean over the last dimension, without the scores that are NaN.
-inline at::Tensor mean_of_defined(const at::Tensor& scores, const at::Tensor& weights) {
-  return (scores * weights).nansum(-1) / at::where(scores.isnan(), 0, weights).sum(-1);
-}
-
 template <class Options>
 Average average_of(const Options& options) {
   if constexpr (requires { options.average; }) return options.average;
@@ -28,15 +23,19 @@ bool is_samplewise(const Options& options) {
 
 using OutcomeFunction = std::function<at::Tensor(const Outcomes&)>;
 
-/// Defines a metric that is a function of the outcomes of each class or label.
-template <class Options>
-MetricDefinition define_counts(std::string_view name, const Options& options, const OutcomeFunction& result) {
+/// Defines a metric that is a function of the outcomes of each class or label. Name `Function` if it also takes them as
+/// numbers and formulas.
+template <class Function = OutcomeFunction, class Options>
+MetricDefinition define_counts(std::string_view name, const Options& options,
+                               const std::type_identity_t<Function>& result) {
   if constexpr (kTaskOf<Options> == Task::multiclass) {
-    if (is_samplewise(options)) return define(name, ClassCountsBySample(name, options), result);
+    if (is_samplewise(options)) return define(name, ClassCountsBySample(name, options), OutcomeFunction(result));
     return define(name, ClassCounts(name, options), result);
   } else {
-    if (is_samplewise(options)) return define(name, DecisionsBySample(name, options, options.threshold), result);
-    return define(name, DecisionCounts(name, options, options.threshold), result);
+    using Counts = std::conditional_t<kTaskOf<Options> == Task::binary, DecisionCounts, LabelCounts>;
+    if (is_samplewise(options))
+      return define(name, DecisionsBySample(name, options, options.threshold), OutcomeFunction(result));
+    return define(name, Counts(name, options, options.threshold), result);
   }
 }
 
@@ -44,8 +43,7 @@ MetricDefinition define_counts(std::string_view name, const Options& options, co
 template <class Options, class Function>
 MetricDefinition define_pooled_counts(std::string_view name, const Options& options, const Function& result) {
   if constexpr (kTaskOf<Options> == Task::binary) {
-    if (is_samplewise(options)) return define_counts(name, options, result);
-    return define(name, DecisionCounts(name, options, options.threshold), result);
+    return define_counts<Function>(name, options, result);
   } else {
     if constexpr (kTaskOf<Options> == Task::multiclass) {
       if (!is_samplewise(options)) return define(name, Hits(name, options), result);
@@ -54,17 +52,13 @@ MetricDefinition define_pooled_counts(std::string_view name, const Options& opti
   }
 }
 
-/// Returns the weights of the classes or labels, with 0 for a class that is the `ignore_index`.
+/// Returns the class that is the `ignore_index`, or `kNone`.
 template <class Options>
-at::Tensor without_ignored(const at::Tensor& weights, const Options& options) {
+int64_t ignored_class(const Options& options) {
   if constexpr (kTaskOf<Options> == Task::multiclass) {
-    if (ClassInputs(options).ignores_a_class()) {
-      at::Tensor copy = weights.clone();
-      copy.select(-1, *options.ignore_index).zero_();
-      return copy;
-    }
+    if (ClassInputs(options).ignores_a_class()) return *options.ignore_index;
   }
-  return weights;
+  return kNone;
 }
 
 /// Defines a metric whose `result` gets the confusion matrix, or a matrix of 2 x 2 for each label.

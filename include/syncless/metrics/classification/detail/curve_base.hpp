@@ -58,7 +58,9 @@ MetricDefinition define_curve_score(std::string_view name, const Options& option
     const at::Tensor scores = score_rows(curve, [&](const Curve& rows) { return score(with_end_points(rows)); });
     if (kTaskOf<Options> == Task::binary || average == Average::micro) return {{"", scores[0]}};
     if (average == Average::none) return {{"", scores}};
-    return {{"", average == Average::macro ? scores.nanmean() : mean_of_defined(scores, curve.positives.view(-1))}};
+    if (average == Average::macro) return {{"", scores.nanmean()}};
+    const at::Tensor weights = curve.positives.view(-1);
+    return {{"", (scores * weights).nansum() / at::where(scores.isnan(), 0, weights).sum()}};
   });
 }
 

@@ -43,6 +43,7 @@ class DecisionStatistic : public ScoredLabelStatistic {
   std::vector<double> thresholds_;
 };
 
+/// Counts the outcomes of a binary task.
 class DecisionCounts : public DecisionStatistic {
  public:
   DecisionCounts(std::string_view metric, const TaskSettings& inputs, const LabelThresholds& thresholds)
@@ -55,18 +56,31 @@ class DecisionCounts : public DecisionStatistic {
     totals_.add(pass, decision.says_positive, decision.is_positive);
   }
 
-  Outcomes read(const FieldValues& fields) const {
-    const Outcomes o = totals_.read(fields);
-    return inputs().task == Task::binary ? o : Outcomes{o.tp.view(-1), o.fp.view(-1), o.tn.view(-1), o.fn.view(-1)};
-  }
-
-  template <class T>
-  OutcomesOf<T> read(const ScalarFields<T>& fields) const {
+  template <class Fields>
+  OutcomesOf<ValueIn<Fields>> read(const Fields& fields) const {
     return totals_.read(fields);
   }
 
- private:
+ protected:
   OutcomeTotals totals_{{sum("tp"), sum("fp"), sum("tn"), sum("fn")}};
+};
+
+/// Counts the outcomes of each label of a multilabel task.
+class LabelCounts : public DecisionCounts {
+ public:
+  static constexpr bool kIsByClass = true;
+
+  using DecisionCounts::DecisionCounts;
+
+  Outcomes read(const FieldValues& fields) const {
+    const Outcomes o = totals_.read(fields);
+    return {o.tp.view(-1), o.fp.view(-1), o.tn.view(-1), o.fn.view(-1)};
+  }
+
+  template <class T>
+  OutcomesByClass<T> read(const ScalarFields<T>& fields) const {
+    return {inputs().columns, [=, this](const T& label) { return totals_.read(fields, label); }};
+  }
 };
 
 /// Counts the outcomes of each sample and, in a multilabel task, of each label.

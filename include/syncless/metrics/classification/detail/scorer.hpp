@@ -59,54 +59,71 @@ class Scorer {
     return nan_unless(outcomes.total() > 0, ratios(outcomes));
   }
 
-  /// Averages the scores over the last dimension, which holds the classes or labels.
-  template <class Options>
-  at::Tensor averaged(const Outcomes& outcomes, const Options& options, Average average) const {
-    if constexpr (kTaskOf<Options> == Task::multiclass) {
-      if (average == Average::macro) return macro_mean(outcomes, options);
-    }
-    // All classes have the same data, but one label may be ignored everywhere while the others have data.
-    const bool is_by_label = kTaskOf<Options> == Task::multilabel;
-    at::Tensor each = is_by_label || average == Average::none ? (*this)(outcomes) : ratios(outcomes);
-    if (average == Average::none) return each;
-    if (average == Average::macro) return each.nanmean(-1);
-    const at::Tensor support = outcomes.support();
-    return nan_unless(outcomes.total().sum(-1).gt(0),
-                      at::where(support.sum(-1).eq(0), zero_division_, mean_of_defined(each, support)));
-  }
-
- private:
-  /// Returns the mean over the classes that occur. On the host, a loop is many times faster than ATen's calls.
-  template <class Options>
-  at::Tensor macro_mean(const Outcomes& outcomes, const Options& options) const {
-    const bool needs_support = ClassInputs(options).top_k > 1 && rule_->needs_support_for_top_k;
-    const auto occurrences = [&](const auto& o) { return needs_support ? o.support() : o.support() + o.fp; };
-    if (outcomes.tp.dim() != 1 || !uses_host_loops(outcomes.tp.device()))
-      return mean_of_defined(ratios(outcomes), without_ignored(occurrences(outcomes).sign(), options));
-    const auto [tp, fp, tn, fn] =
-        OutcomesOf<at::TensorAccessor<double, 1>>{outcomes.tp.accessor<double, 1>(), outcomes.fp.accessor<double, 1>(),
-                                                  outcomes.tn.accessor<double, 1>(), outcomes.fn.accessor<double, 1>()};
-    double sum = 0;
-    double count = 0;
-    for (int64_t c = 0; c < tp.size(0); ++c) {
-      const OutcomesOf<double> of_class{tp[c], fp[c], tn[c], fn[c]};
-      const double score = ratios(of_class);
-      if (is_nan(score) || occurrences(of_class) == 0 || c == options.ignore_index) continue;
-      sum += score;
-      count += 1;
-    }
-    return tensor_of(sum / count);
-  }
-
+  /// Returns `zero_division` where the denominator is 0, with or without data.
   template <class T>
   T ratios(const OutcomesOf<T>& outcomes) const {
     const auto [numerator, denominator] = std::get<RatioRule::Function<T>>(rule_->of)(outcomes, beta_ * beta_);
     return divide_or(numerator, denominator, zero_division_);
   }
 
+  double zero_division() const { return zero_division_; }
+  const RatioRule& rule() const { return *rule_; }
+
+ private:
   const RatioRule* rule_;
   double zero_division_;
   double beta_ = 1;
+};
+
+/// Averages a score over the classes or labels. It takes `Outcomes` or `OutcomesByClass`.
+class AveragedScore {
+ public:
+  /// `average` must not be `none`.
+  template <class Options>
+  AveragedScore(const Scorer& scorer, const Options& options, Average average)
+      : scorer_(scorer), average_(average), ignored_(ignored_class(options)) {
+    if constexpr (kTaskOf<Options> == Task::multiclass) {
+      const bool needs_support = ClassInputs(options).top_k > 1 && scorer.rule().needs_support_for_top_k;
+      counted_ = needs_support ? Counted::targets : Counted::targets_and_choices;
+    }
+  }
+
+  template <class Classes>
+  auto operator()(const Classes& classes) const {
+    if (average_ == Average::micro) {
+      const auto [tp, fp, tn, fn] =
+          sums_over(classes, ignored_, [](const auto& o) { return std::array{o.tp, o.fp, o.tn, o.fn}; });
+      return scorer_(OutcomesOf{tp, fp, tn, fn});
+    }
+    const auto [sum, weight] = sums_over(classes, ignored_, [&](const auto& o) {
+      const auto score = scorer_.ratios(o);
+      const auto is_defined = is_number(score);
+      const auto share = value_or(is_defined, weight_of(o), 0);
+      return std::array{value_or(is_defined, score * share, 0), share};
+    });
+    if (average_ == Average::macro) return sum / weight;
+    const auto [support, total] =
+        sums_over(classes, ignored_, [](const auto& o) { return std::array{o.support(), o.total()}; });
+    return nan_unless(total > 0, value_or(support != 0, sum / weight, scorer_.zero_division()));
+  }
+
+ private:
+  /// Says which classes a macro mean covers. One label may be ignored everywhere while the others have data.
+  enum class Counted : uint8_t { targets, targets_and_choices, labels_with_data };
+
+  template <class T>
+  T weight_of(const OutcomesOf<T>& o) const {
+    if (average_ == Average::weighted) return o.support();
+    const T count = counted_ == Counted::labels_with_data ? o.total()
+                    : counted_ == Counted::targets        ? o.support()
+                                                          : o.support() + o.fp;
+    return value_or(count == 0, count, 1);
+  }
+
+  Scorer scorer_;
+  Average average_;
+  int64_t ignored_;
+  Counted counted_ = Counted::labels_with_data;
 };
 
 }  // namespace syncless::detail
