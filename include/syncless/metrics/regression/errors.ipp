@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "syncless/detail/statistics/stable.hpp"
 #include "syncless/metrics/regression/detail/errors.hpp"
 #include "syncless/metrics/regression/errors.hpp"
 
@@ -20,13 +21,14 @@ inline Number symmetric_percentage_error(const Number& preds, const Number& targ
   return 2 * abs(preds - target) / (size + (size == 0));
 }
 
-/// Near 0 this uses the series of cosh(x) - 1, which keeps its digits. Elsewhere it uses a form that cannot overflow.
+/// Near 0 this uses the series of cosh(x) - 1, which keeps its digits. Six of its terms are enough even for float64.
+/// Elsewhere it uses a form that cannot overflow.
 inline Number log_cosh_error(const Number& preds, const Number& target) {
   const Number x = abs(preds - target);
-  Number series = 1;
-  for (int n = 12; n > 2; n -= 2) series = 1 + series * square(x) * (1.0 / (n * (n - 1)));
-  const Mask is_small = x < 0.25;
-  return log1p(select(is_small, series * square(x) * 0.5, exp(-2 * x))) + select(is_small, 0, x - std::numbers::ln2);
+  const Number near_zero =
+      square(x) * series(square(x), /*is_wide=*/false, [](int k) { return 1 / factorial(2 * k + 2); });
+  const Mask is_small = x < kSeriesBound;
+  return log1p(select(is_small, near_zero, exp(-2 * x))) + select(is_small, 0, x - std::numbers::ln2);
 }
 
 template <class Options>

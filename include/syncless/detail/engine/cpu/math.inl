@@ -11,7 +11,7 @@ SYNCLESS_INLINE Vector<T> exp_series(Vector<T> x, double coefficient = 1) {
   if constexpr (kFirst == kLast) {
     return splat(T(coefficient));
   } else {
-    return T(coefficient) + x * exp_series<T, kFirst + 1, kLast>(x, coefficient / (kFirst + 1));
+    return fused(x, exp_series<T, kFirst + 1, kLast>(x, coefficient / (kFirst + 1)), splat(T(coefficient)));
   }
 }
 
@@ -66,11 +66,19 @@ SYNCLESS_INLINE void add_exps(Vector<T> (&sums)[kCount], const T* x, Vector<T> t
 
 template <class T>
 SYNCLESS_INLINE Vector<T> exponential(Vector<T> x) {
-  const Vector<T> lowest =
-      splat(T(sizeof(T) == 4 ? -110 : -760));  // It lies past underflow, and its negative past overflow.
-  const Vector<T> bounded = -larger(lowest, -larger(lowest, x));
-  const Vector<T> n = round_down(bounded * std::numbers::log2e_v<T> + T(0.5));
-  const Vector<T> fraction = exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(bounded - n * kLog2High<T> - n * kLog2Low<T>);
+  // Ordinary numbers need no bounds, and one power of two.
+  const bool is_ordinary = lane_bits<T>(magnitude<T>(x) > as<Integer<T>>(T(sizeof(T) == 4 ? 86 : 707))) == 0;
+  // This lies past underflow, and its negative past overflow.
+  const Vector<T> lowest = splat(T(sizeof(T) == 4 ? -110 : -760));
+  Vector<T> bounded = x;
+  if (!is_ordinary) [[unlikely]]
+    bounded = -larger(lowest, -larger(lowest, x));
+  const Vector<T> shifted = rounded(fused(bounded, splat(std::numbers::log2e_v<T>), splat(kRounder<T>)));
+  const Vector<T> n = rounded(shifted - kRounder<T>);
+  const Vector<T> rest = fused(n, splat(-kLog2Low<T>), fused(n, splat(-kLog2High<T>), bounded));
+  const Vector<T> fraction = exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(rest);
+  if (is_ordinary) [[likely]]
+    return fraction * power_of_two<T>(shifted);
   const Vector<T> half = round_down(n * T(0.5));
   return is_nan<T>(x) ? x : fraction * power_of_two<T>(half + kRounder<T>) * power_of_two<T>(n - half + kRounder<T>);
 }
@@ -81,33 +89,47 @@ SYNCLESS_INLINE Vector<T> atanh_series(Vector<T> x) {
   if constexpr (kFirst == kLast) {
     return splat(T(1) / kFirst);
   } else {
-    return T(1) / kFirst + x * atanh_series<T, kFirst + 2, kLast>(x);
+    return fused(x, atanh_series<T, kFirst + 2, kLast>(x), splat(T(1) / kFirst));
   }
 }
 
-/// Splits x into m 2^n with m between sqrt(1/2) and sqrt(2), and then uses log m = 2 atanh((m - 1) / (m + 1)).
-template <class T>
-SYNCLESS_INLINE Vector<T> logarithm(Vector<T> x) {
+/// Returns the logarithm of `(x + excess) * 2^scale`, where x is positive and normal, and `excess` is tiny beside it.
+/// It splits x into m 2^n with m between sqrt(1/2) and sqrt(2), and uses log m = 2 atanh((m - 1) / (m + 1)).
+template <class T, bool kHasExcess>
+SYNCLESS_INLINE Vector<T> logarithm_of_normal(Bits<T> x, Vector<T> excess, Bits<T> scale) {
+  constexpr Integer<T> kExponentBits = ~((Integer<T>{1} << kMantissaBits<T>)-1);
+  const Bits<T> power = (x - as<Integer<T>>(T(0.70710678118654752440))) & kExponentBits;
+  const auto m = as<Vector<T>>(x - power);
+  const Vector<T> n = __builtin_convertvector((power >> kMantissaBits<T>)+scale, Vector<T>);
+  Vector<T> above_one = rounded(m - T(1));
+  if constexpr (kHasExcess) above_one = fused(excess, as<Vector<T>>(as<Integer<T>>(T(1)) - power), above_one);
+  // Halving a subnormal excess would lose its last bit.
+  const Vector<T> twice = above_one / rounded(fused(m, splat(T(0.5)), splat(T(0.5))));
+  const Vector<T> log_m = twice * atanh_series<T, 1, sizeof(T) == 4 ? 9 : 21>(twice * twice * T(0.25));
+  return fused(n, splat(kLog2High<T>), fused(n, splat(kLog2Low<T>), log_m));
+}
+
+/// Returns the logarithm of `x + excess`, where `excess` is at most the rounding error of x.
+template <class T, bool kHasExcess = false>
+SYNCLESS_INLINE Vector<T> logarithm(Vector<T> x, Vector<T> excess = Vector<T>{}) {
   constexpr Integer<T> kSmallestNormal = Integer<T>{1} << kMantissaBits<T>;
+  const Bits<T> is_ordinary =
+      (as<Bits<T>>(x) >= kSmallestNormal) & (as<Bits<T>>(x) < kInfinityBits<T> - 2 * kSmallestNormal);
+  if (lane_bits<T>(~is_ordinary) == 0) [[likely]]
+    return logarithm_of_normal<T, kHasExcess>(as<Bits<T>>(x), excess, Bits<T>{});
+
   const Bits<T> size = magnitude<T>(x);
   const Bits<T> subnormal = size < kSmallestNormal;
-  const Bits<T> bits = subnormal ? magnitude<T>(x * T(kSmallestNormal)) : size;
-  const Bits<T> exponent = (bits - as<Integer<T>>(T(0.70710678118654752440))) >> kMantissaBits<T>;
-  const auto m = as<Vector<T>>(bits - exponent * kSmallestNormal);
-  const Vector<T> n = __builtin_convertvector(exponent - (subnormal & kMantissaBits<T>), Vector<T>);
-  const Vector<T> s = (m - T(1)) / (m + T(1));
-  const Vector<T> log_m = (s + s) * atanh_series<T, 1, sizeof(T) == 4 ? 9 : 21>(s * s);
-
-  auto result = as<Bits<T>>(n * kLog2High<T> + (n * kLog2Low<T> + log_m));
+  const Bits<T> normal = subnormal ? magnitude<T>(x * T(kSmallestNormal)) : size;
+  auto result = as<Bits<T>>(
+      logarithm_of_normal<T, kHasExcess>(normal, masked<T>(is_ordinary, excess), subnormal & -kMantissaBits<T>));
   result = size >= kInfinityBits<T> ? size : result;
   result |= as<Bits<T>>(x) < 0;  // Setting all bits makes a NaN.
   return as<Vector<T>>(size == 0 ? Bits<T>{} + (kInfinityBits<T> | std::numeric_limits<Integer<T>>::min()) : result);
 }
 
-/// Returns log(1 + x). The second term undoes the rounding of 1 + x, and is negligible once that sum reaches 2.
 template <class T>
 SYNCLESS_INLINE Vector<T> logarithm_of_one_plus(Vector<T> x) {
   const Vector<T> sum = rounded(x + T(1));  // A user's -ffast-math would otherwise cancel the ones.
-  const Bits<T> is_near_one = (as<Bits<T>>(sum) > 0) & (as<Bits<T>>(sum) < as<Integer<T>>(T(2)));
-  return logarithm<T>(sum) + masked<T>(is_near_one, (x - rounded(sum - T(1))) / sum);
+  return logarithm<T, true>(sum, x - rounded(sum - T(1)));
 }

@@ -50,6 +50,7 @@ template <class T>
 SYNCLESS_INLINE void gather(const char* source, int64_t step, int64_t count, T* out) {
   for (int64_t next = 0; next < count; next += kLanes<T>) {
     const int64_t i = std::min(next, count - kLanes<T>);
+    prefetch(source, (i + kTile / 2) * step);
     store(out + i, load_apart<T>(source + i * step, step, std::make_index_sequence<kLanes<T>>()));
   }
 }

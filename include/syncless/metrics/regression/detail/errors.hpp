@@ -90,6 +90,11 @@ class Deviances : public SumStatistic {
     const Number y = pass.value(kTarget);
     if (power_ == 0) return add_term(pass, square(y - mean));
     pass.flag(bad_value_, mean <= 0 || (power_ < 0 ? Mask(false) : power_ < 2 ? y < 0 : y <= 0));
+    // The usual power of gradient boosting has a short form, 4 (sqrt(y) - sqrt(mean))^2 / sqrt(mean).
+    if (power_ == 1.5) {
+      const Number gap = (y - mean) / (sqrt(y) + sqrt(mean));
+      return add_term(pass, 4 * gap * (gap / sqrt(mean)));
+    }
     const double b = 2 - power_;
     if (std::abs(b) > 1) pass.widen();  // Such powers of ordinary ratios would leave the range of float32.
     const Number scaled = select(y <= 0, without_target(y / mean, b), with_target(y, mean, b, pass.is_wide()));
