@@ -15,6 +15,7 @@
 #include "syncless/core/pending.hpp"
 #include "syncless/core/results.hpp"
 #include "syncless/core/statistic.hpp"
+#include "syncless/diagnostics/gradients.hpp"
 #include "syncless/diagnostics/sync_counter.hpp"
 #include "syncless/metrics/aggregation/aggregates.hpp"
 #include "syncless/metrics/aggregation/distributions.hpp"
