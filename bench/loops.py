@@ -1,6 +1,7 @@
 """What six metrics add to a training step, and `evaluate` to bare forward passes. Each way has its own bare loop."""
 
 import statistics
+import tempfile
 from collections.abc import Callable, Iterator
 
 import syncless_bench
@@ -64,6 +65,7 @@ def rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
         if not is_chosen(model):
             continue
         data = torch.randn(shape, device=place.device), torch.randint(classes, shape[:1], device=place.device), classes
-        yield from overheads(f"{model}, a training step", syncless_bench.training_steps(*data))
+        with tempfile.TemporaryDirectory() as folder:
+            yield from overheads(f"{model}, a training step", syncless_bench.training_steps(*data, folder))
         yield from overheads(f"{model}, a training step", python_steps(*data))
         yield from overheads(f"{model}, `evaluate` of {batches} batches", syncless_bench.evaluations(*data, batches))

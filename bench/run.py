@@ -18,6 +18,7 @@ import loops
 import startup
 import sweeps
 import torch
+import training
 from cases import collection_of
 from measure import Place, Row
 from tables import lines_of, write_csv
@@ -32,6 +33,7 @@ SUITES: dict[str, Suite] = {
     "interfaces": interfaces.rows,
     "logging": interfaces.logging_rows,
     "loops": loops.rows,
+    "training": training.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
 }

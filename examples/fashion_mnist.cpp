@@ -1,5 +1,5 @@
 // Trains a small network on Fashion-MNIST (Xiao, Rasul and Vollgraf, Zalando Research), on the GPU if there
-// is one, and counts the waits that its metrics cause.
+// is one, and counts the waits that its metrics and their log cause. `tensorboard --logdir runs` shows the run.
 // usage: fashion_mnist [epochs] [file for the test set's float32 logits] [folder of the four .gz files]
 #include <torch/torch.h>
 #include <zlib.h>
@@ -9,6 +9,7 @@
 #include <iostream>
 #include <memory>
 #include <string>
+#include <syncless/logging/logger.hpp>
 #include <syncless/syncless.hpp>
 
 namespace sl = syncless;
@@ -57,16 +58,19 @@ void run(int epochs, const std::string& logits_path, const std::string& folder) 
   model->to(device);
   torch::optim::Adam optimizer(model->parameters());
   sl::MetricCollection scores = make_scores();
+  sl::Logger logger({.terminal = &std::cout, .tensorboard = "runs/fashion_mnist"});
+  sl::Throughput images;
   int64_t updates = 0;
   int64_t syncs = 0;
-  const auto record = [&](const torch::Tensor& logits, const torch::Tensor& labels) {
+  const auto count_syncs = [&](const auto& work) {
     const sl::SyncCounter counter;
-    scores.update(logits, labels);
+    work();
     syncs += counter.count();
     ++updates;
   };
 
   std::cout << "Training on " << device << '\n';
+  images.start();
   for (int epoch = 1; epoch <= epochs; ++epoch) {
     optimizer.param_groups()[0].options().set_lr(1e-3 * (epochs + 1 - epoch) / epochs);
     for (const torch::Tensor& batch : torch::randperm(train.labels.size(0), train.labels.options()).split(kBatch)) {
@@ -74,20 +78,27 @@ void run(int epochs, const std::string& logits_path, const std::string& folder) 
       const torch::Tensor logits = model->forward(train.images.index_select(0, batch));
       optimizer.zero_grad();
       torch::cross_entropy_loss(logits, labels).backward();
+      count_syncs([&] {
+        const torch::Tensor norm = sl::clip_grad_norm_(model->parameters(), 5);
+        scores.update(logits, labels);
+        images.update(labels.size(0));
+        if (const int64_t step = updates + 1; step % 200 == 0) {
+          logger.log(step, scores, {.reset = true});
+          logger.log(step, images, {.name = "images", .reset = true});
+          logger.log(step, "gradient_norm", norm);
+        }
+      });
       optimizer.step();
-      record(logits, labels);
     }
-    const sl::Results results = scores.compute();
-    std::cout << "epoch " << epoch << ": loss " << results["loss"].item<double>() << ", accuracy "
-              << results["accuracy"].item<double>() << '\n'
-              << std::flush;
-    scores.reset();
   }
+  logger.flush();
+  scores.reset();
 
   const c10::InferenceMode inference;
   const torch::Tensor logits = model->forward(test.images);
   for (int64_t first = 0; first < logits.size(0); first += kBatch) {
-    record(logits.slice(0, first, first + kBatch), test.labels.slice(0, first, first + kBatch));
+    count_syncs(
+        [&] { scores.update(logits.slice(0, first, first + kBatch), test.labels.slice(0, first, first + kBatch)); });
   }
   std::cout << "\nTest set\n" << scores.compute() << "\nsyncs in " << updates << " updates: " << syncs << '\n';
   if (logits_path.empty()) return;

@@ -42,13 +42,13 @@ set_target_properties(syncless_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
-                           USE_C10D_GLOO)
+                           PYTHON_PROGRAM="${SYNCLESS_PYTHON}" USE_C10D_GLOO)
 add_dependencies(test_programs syncless_tests long_run data_parallel plots segmentation image_quality)
 
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM suites REPLACE _test.cpp "")
-list(REMOVE_ITEM suites cuda_source memory nvrtc)
+list(REMOVE_ITEM suites cuda_source memory nvrtc tensorboard)
 foreach(suite ${suites} engine_large gpu_kernels gpu_state_widths gpu_timed nccl_real)
   add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES LABELS device)
@@ -58,7 +58,7 @@ foreach(suite ${suites} engine_large gpu_kernels gpu_state_widths gpu_timed nccl
     set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endif()
 endforeach()
-foreach(suite cuda_source_asan cuda_source_tsan memory)
+foreach(suite cuda_source_asan cuda_source_tsan memory tensorboard)
   add_test(NAME ${suite} COMMAND syncless_tests --test-suite=${suite})
 endforeach()
 if(TORCH_CUDA)

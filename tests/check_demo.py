@@ -24,6 +24,7 @@ def checked_accuracy(command, device, **variables):
         logits = np.fromfile(file.name, np.float32).reshape(-1, 10).astype(np.float64)
     print(output)
     assert f"Training on {device}" in output
+    assert [line.split()[1] for line in output.splitlines() if line.startswith("step ")] == ["200", "400"]
     table, syncs = output.split("Test set\n")[1].split("\n\n")
     printed = {name: np.array(cells, float) for name, *cells in map(str.split, table.splitlines())}
     expected = {

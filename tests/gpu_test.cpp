@@ -4,7 +4,9 @@
 
 #include <syncless/io/checkpoint.hpp>
 
+#include <syncless/logging/logger.hpp>
 #include "support/cases.hpp"
+
 #include "support/gpu.hpp"
 #include "support/workloads.hpp"
 #include "support/wrapped.hpp"
@@ -153,6 +155,56 @@ TEST_CASE("forward of named means gives NaN for the names that are absent") {
   sl::NamedMeans means(options);
   const sl::Results batch = on_host(means.forward({{"30", at::full({}, 2.0, kGpu)}}));
   for (const auto& [name, value] : batch) CHECK_CLOSE(value, name == "30" ? 2 : kNan, 0);
+}
+
+TEST_CASE("a training loop with six metrics, clipping and a logger makes no wait") {
+  const Folder folder;
+  sl::Logger logger({.csv = folder / "log", .tensorboard = folder / "run"});
+  const Tensor weights = at::zeros({4, 6}, kGpu).requires_grad_();
+  const Tensor inputs = at::randn({8, 4}, kGpu);
+  const Tensor labels = at::randint(6, {8}, at::kLong).to(kGpu);
+  sl::MeanMetric mean;
+  sl::MetricCollection scores;
+  for (const int64_t k : {1, 5})
+    scores.add("top" + std::to_string(k), sl::MulticlassAccuracy({.num_classes = 6, .top_k = k}));
+  for (const char* name : {"Precision", "Recall", "F1Score"})
+    scores.add(name, make(c10::str("Multiclass", name), {{"num_classes", "6"}}));
+  sl::Timer timer;
+  const auto train = [&](int first, int last) {
+    for (int step = first; step <= last; ++step) {
+      const auto scope = timer.scope();
+      const Tensor logits = inputs.mm(weights);
+      const Tensor loss = at::cross_entropy_loss(logits, labels);
+      loss.backward();
+      const Tensor norm = sl::clip_grad_norm_({weights}, 0.1);
+      weights.detach().sub_(weights.grad());
+      weights.grad().zero_();
+      mean.update(loss);
+      scores.update(logits, labels);
+      if (step % 50 != 0) continue;
+      logger.log(step, mean, {.name = "loss", .reset = true});
+      logger.log(step, scores, {.reset = true});
+      logger.log(step, timer, {.reset = true});
+      logger.log(step, "norm", norm);
+    }
+  };
+  train(0, 1);
+  keep_stream_busy();
+  check_no_wait([&] { train(2, 100); });
+  logger.flush();
+  const std::string log = contents_of(folder / "log");
+  CHECK(std::ranges::count(log, '\n') == 4);
+  CHECK(std::stod(log.substr(log.find("\n0,") + 3)) == doctest::Approx(std::log(6)));
+  CHECK(std::stod(log.substr(log.find("\n100,") + 5)) < std::stod(log.substr(log.find("\n50,") + 4)));
+}
+
+TEST_CASE("the calls that measure and clip gradients do not grow with the number of tensors") {
+  const auto counts_for = [](int tensors) {
+    std::vector<Tensor> parameters(tensors);
+    for (Tensor& parameter : parameters) (parameter = at::ones({5}, kGpu)).mutable_grad() = at::ones({5}, kGpu);
+    return check_no_wait([&] { sl::gradient_norms(parameters), sl::clip_grad_norm_(parameters, 1); }).operations;
+  };
+  CHECK(counts_for(160) == counts_for(2));
 }
 
 TEST_CASE("N replays of a graph equal N updates, also after a reset and a load") {

@@ -27,6 +27,42 @@ TEST_CASE("a timer leaves out its warm-up, and waits only in compute") {
   CHECK_ERROR(sl::Timer({.warmup = -1}), "Timer: warmup must be from 0");
 }
 
+TEST_CASE("a snapshot covers the scopes in flight, and nothing that follows it") {
+  const auto clock = std::make_shared<FakeClock>();
+  sl::Timer timer({.warmup = 1, .clock = clock});
+  sl::Throughput rate({.clock = clock});
+  sl::Profiler profiler({.clock = clock});
+  rate.start();
+  const auto step = [&](double milliseconds) {
+    const auto scope = timer.scope();
+    const auto phase = profiler.scope("step");
+    clock->now += milliseconds;
+    rate.update(3);
+  };
+  for (const double milliseconds : {100, 10, 20}) step(milliseconds);
+  clock->reached = 110;
+  {
+    const sl::Pending<sl::Results> times = timer.compute_async();
+    const sl::Pending<sl::Results> rates = rate.compute_async();
+    const sl::Pending<sl::Profile> phases = profiler.compute_async();
+    timer.reset_results();
+    rate.reset_results();
+    profiler.reset_results();
+    step(50);
+    CHECK((!times.ready() && !rates.ready() && !phases.ready() && clock->waited_until.empty()));
+    for (int read = 0; read < 2; ++read) {
+      CHECK_CLOSE(times.get()["mean_ms"], 15, 0);
+      CHECK_CLOSE(rates.get()["per_second"], 9 / 0.13, 1e-15);
+      CHECK(phases.get().phases.at(0).count == 3);
+    }
+    CHECK(clock->waited_until == std::vector<double>{130});
+  }
+  CHECK_CLOSE(timer.compute()["mean_ms"], 50, 0);
+  CHECK_CLOSE(rate.compute()["per_second"], 60, 1e-15);
+  CHECK(profiler.compute().phases.at(0).device_ms == 50);
+  CHECK(clock->times.size() == 1);  // It is the start of the throughput's next step.
+}
+
 TEST_CASE("marks are collected by query, so only those in flight are held") {
   const auto clock = std::make_shared<FakeClock>();
   sl::Timer timer({.clock = clock});

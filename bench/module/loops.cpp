@@ -7,6 +7,7 @@
 #include <torch/optim/sgd.h>
 
 #include <syncless/eval/evaluate.hpp>
+#include <syncless/logging/logger.hpp>
 #include <syncless/syncless.hpp>
 
 #include "module.hpp"
@@ -70,7 +71,8 @@ sl::MetricCollection five_scores(int64_t classes) {
   return scores.add("f1", sl::MulticlassF1Score({.num_classes = classes}));
 }
 
-std::map<std::string, Run> training_steps(const Tensor& inputs, const Tensor& labels, int64_t classes) {
+std::map<std::string, Run> training_steps(const Tensor& inputs, const Tensor& labels, int64_t classes,
+                                          const std::string& log_folder) {
   nn::Sequential model = model_for(inputs);
   const auto optimizer = std::make_shared<torch::optim::SGD>(model->parameters(), 1e-3);
   const auto step_with = [&](auto measure) -> Run {
@@ -87,10 +89,15 @@ std::map<std::string, Run> training_steps(const Tensor& inputs, const Tensor& la
       steps(times);
     };
   };
-  const auto ours = [=, mean = sl::MeanMetric(), scores = five_scores(classes)](const Tensor& loss,
-                                                                                const Tensor& logits) mutable {
-    mean.update(loss);
-    scores.update(logits, labels);
+  const auto ours = [&](const std::shared_ptr<sl::Logger>& logger) {
+    return [=, mean = sl::MeanMetric(), scores = five_scores(classes), step = 0](const Tensor& loss,
+                                                                                 const Tensor& logits) mutable {
+      mean.update(loss);
+      scores.update(logits, labels);
+      if (!logger || ++step % 50 != 0) return;
+      logger->log(step, mean, {.name = "loss", .reset = true});
+      logger->log(step, scores, {.reset = true});
+    };
   };
   const auto by_hand = [=, sums = std::array<double, 2>(), pairs = std::vector<int64_t>(classes * classes)](
                            const Tensor& loss, const Tensor& logits) mutable {
@@ -101,7 +108,9 @@ std::map<std::string, Run> training_steps(const Tensor& inputs, const Tensor& la
     for (const int64_t cell : std::span(cells.const_data_ptr<int64_t>(), cells.numel())) ++pairs[cell];
   };
   return {{"none", step_with([](const Tensor&, const Tensor&) {})},
-          {"syncless", step_with(ours)},
+          {"syncless", step_with(ours(nullptr))},
+          {"syncless, with TensorBoard",
+           step_with(ours(std::make_shared<sl::Logger>(sl::LoggerOptions{.tensorboard = log_folder})))},
           {".item()", step_with(by_hand)}};
 }
 

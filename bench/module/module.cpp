@@ -28,6 +28,7 @@ PYBIND11_MODULE(syncless_bench, module) {
   bind_metrics(module);
   bind_headline(module);
   bind_loops(module);
+  bind_training(module);
   module.def("timer_calls", timer_calls);
   module.def("count_waits_on_host", [](const Run& run) {
     const sl::SyncCounter counter({.host_tensors = true});

@@ -10,3 +10,4 @@
 void bind_metrics(pybind11::module_& module);
 void bind_headline(pybind11::module_& module);
 void bind_loops(pybind11::module_& module);
+void bind_training(pybind11::module_& module);

@@ -18,7 +18,7 @@ LAYERS = [
     "wrappers",
     "timing diagnostics",
     "syncless.hpp",
-    "registry.hpp registry.ipp registry io distributed",
+    "registry.hpp registry.ipp registry io logging distributed",
     "eval",
 ]
 # These need parts of libtorch that some builds lack, so they have no .ipp files.

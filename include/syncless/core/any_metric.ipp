@@ -70,21 +70,9 @@ SYNCLESS_API const std::string& AnyMetric::description() const { return impl_->m
 SYNCLESS_API Results AnyMetric::results() const { return impl_->results(); }
 
 SYNCLESS_API Pending<Results> AnyMetric::results_async() const {
-  impl_->state().expect_no_capture("compute_async");
-  const detail::PlainMode plain;
-  detail::Download download;
-  std::vector<detail::StateView> views = impl_->state().views();
-  detail::copy_together(detail::MetricImpl::values_of(views),
-                        [&](const at::Tensor& values) { return download.start(values); });
-  for (detail::StateView& view : views) {
-    for (at::Tensor& samples : view.kept) samples = download.start(samples);
-  }
-  return {[download] { return download.is_done(); },
-          [download, layout = impl_->state().metric_layout(), views = std::move(views)] {
-            download.wait();
-            const detail::PlainMode plain;
-            return layout->on_host(views);
-          }};
+  detail::MetricImpl::Snapshot snapshot = impl_->snapshot("compute_async");
+  std::function<bool()> is_ready = [download = snapshot.download] { return download.is_done(); };
+  return {std::move(is_ready), [snapshot = std::move(snapshot)] { return snapshot.results(); }};
 }
 
 SYNCLESS_API Results AnyMetric::results_on_device() const {

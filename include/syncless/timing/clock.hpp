@@ -9,7 +9,8 @@ namespace syncless {
 
 /// A source of times. Derive from it to give a timer a clock of your own, as a test may need.
 ///
-/// A clock whose times are known at once need only override `mark` and `milliseconds`.
+/// A clock whose times are known at once need only override `mark` and `milliseconds`. Whichever thread reads a timer's
+/// snapshot calls the clock about the marks that had not passed when it was taken.
 ///
 /// ```cpp
 /// struct Ticks : sl::Clock {

@@ -96,6 +96,13 @@ class Profiler {
   /// Returns the times of the scopes that have ended. It waits for those that the device has not finished.
   SYNCLESS_API Profile compute() const;
 
+  /// Takes a snapshot without waiting. Its `get()` gives what `compute()` would give now.
+  SYNCLESS_API Pending<Profile> compute_async() const;
+
+  /// Forgets the scopes that have ended, without waiting. Unlike `reset`, it keeps the open ones, and does not warm up
+  /// again.
+  SYNCLESS_API void reset_results();
+
   /// Forgets all times without waiting. The phases keep their names.
   SYNCLESS_API void reset();
 

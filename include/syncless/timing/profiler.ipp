@@ -1,6 +1,7 @@
 #include <ATen/ops/scalar_tensor.h>
 
 #include <list>
+#include <numeric>
 
 #include "syncless/detail/text/table.hpp"
 #include "syncless/formula/number.hpp"
@@ -38,6 +39,44 @@ SYNCLESS_API std::ostream& operator<<(std::ostream& out, const Profile& profile)
   return out;
 }
 
+namespace detail {
+
+/// The times of a phase on one clock. Those that have not passed yet are pending.
+struct PhaseTimes {
+  /// Waits, and returns the number of scopes and their milliseconds.
+  std::pair<int64_t, double> totals() const {
+    const std::vector<double> later = in_flight.get();
+    return {count + std::ssize(later), std::accumulate(later.begin(), later.end(), milliseconds)};
+  }
+
+  Pending<std::vector<double>> in_flight;
+  int64_t count;
+  double milliseconds;
+};
+
+struct PhaseSnapshot {
+  std::string name;
+  bool is_outermost;
+  PhaseTimes host;
+  PhaseTimes device;
+};
+
+inline Profile profile_of(const std::vector<PhaseSnapshot>& phases, std::optional<int64_t> peak_memory_bytes) {
+  const auto mean = [](int64_t count, double sum) { return count > 0 ? sum / static_cast<double>(count) : kNan; };
+  Profile profile{{}, peak_memory_bytes};
+  double total = 0;
+  for (const PhaseSnapshot& phase : phases) {
+    const auto [host_count, host_ms] = phase.host.totals();
+    const auto [count, device_ms] = phase.device.totals();
+    profile.phases.push_back({phase.name, count, mean(host_count, host_ms), mean(count, device_ms), device_ms});
+    total += phase.is_outermost ? device_ms : 0;
+  }
+  for (Profile::Phase& phase : profile.phases) phase.share /= total;
+  return profile;
+}
+
+}  // namespace detail
+
 /// Holds the times of one phase, and the phases inside it.
 struct Profiler::Node {
   struct Totals {
@@ -47,7 +86,8 @@ struct Profiler::Node {
             milliseconds += ms;
           }) {}
 
-    double mean() const { return count > 0 ? milliseconds / static_cast<double>(count) : detail::kNan; }
+    // The list is evaluated in order, so the totals include what `snapshot` takes.
+    detail::PhaseTimes times() { return {stopwatch.snapshot(), count, milliseconds}; }
 
     int64_t count = 0;
     double milliseconds = 0;
@@ -59,24 +99,21 @@ struct Profiler::Node {
         host({options.warmup, at::kCPU, options.host_clock}),
         device({options.warmup, options.device, options.clock}) {}
 
-  /// Adds the phases inside this one. Each `share` is still a total time, which the caller divides.
-  void describe(const std::string& prefix, Profile& profile) {
+  /// Adds the phases inside this one.
+  void describe(const std::string& prefix, std::vector<detail::PhaseSnapshot>& phases) {
     for (Node& node : children) {
-      node.host.stopwatch.finish();
-      node.device.stopwatch.finish();
-      profile.phases.push_back(
-          {prefix + node.name, node.device.count, node.host.mean(), node.device.mean(), node.device.milliseconds});
-      node.describe(prefix + node.name + '/', profile);
+      phases.push_back({prefix + node.name, prefix.empty(), node.host.times(), node.device.times()});
+      node.describe(prefix + node.name + '/', phases);
     }
   }
 
-  void clear() {
+  void clear(void (detail::Stopwatch::*clear_stopwatch)()) {
     for (Totals* totals : {&host, &device}) {
-      totals->stopwatch.reset();
+      (totals->stopwatch.*clear_stopwatch)();
       totals->count = 0;
       totals->milliseconds = 0;
     }
-    for (Node& child : children) child.clear();
+    for (Node& child : children) child.clear(clear_stopwatch);
   }
 
   std::string name;
@@ -108,17 +145,22 @@ SYNCLESS_API Profiler::Scope Profiler::scope(std::string_view name) {
   return {*parent, parent->children.emplace_back(name, options_)};
 }
 
-SYNCLESS_API Profile Profiler::compute() const {
-  Profile profile;
-  detail::owned_by("Profiler", root_).describe("", profile);
-  double total = 0;
-  for (const Node& node : root_->children) total += node.device.milliseconds;
-  for (Profile::Phase& phase : profile.phases) phase.share /= total;
+SYNCLESS_API Profile Profiler::compute() const { return compute_async().get(); }
+
+SYNCLESS_API Pending<Profile> Profiler::compute_async() const {
+  const auto phases = std::make_shared<std::vector<detail::PhaseSnapshot>>();
+  detail::owned_by("Profiler", root_).describe("", *phases);
   const at::Device device = options_.clock ? at::Device(at::kCPU) : detail::timed_device({.device = options_.device});
-  if (device.is_cuda()) profile.peak_memory_bytes = detail::peak_gpu_memory(device.index());
-  return profile;
+  std::optional<int64_t> peak;
+  if (device.is_cuda()) peak = detail::peak_gpu_memory(device.index());
+  const auto has_passed = [](const detail::PhaseSnapshot& phase) {
+    return phase.host.in_flight.ready() && phase.device.in_flight.ready();
+  };
+  return {[=] { return std::ranges::all_of(*phases, has_passed); }, [=] { return detail::profile_of(*phases, peak); }};
 }
 
-SYNCLESS_API void Profiler::reset() { detail::owned_by("Profiler", root_).clear(); }
+SYNCLESS_API void Profiler::reset_results() { detail::owned_by("Profiler", root_).clear(&detail::Stopwatch::forget); }
+
+SYNCLESS_API void Profiler::reset() { detail::owned_by("Profiler", root_).clear(&detail::Stopwatch::reset); }
 
 }  // namespace syncless

@@ -36,6 +36,13 @@ class Throughput {
   /// Returns `per_second`, `count` and `seconds`, and waits once. It throws if a count was negative or not finite.
   SYNCLESS_API Results compute() const;
 
+  /// Takes a snapshot without waiting. Its `get()` gives what `compute()` would give now.
+  SYNCLESS_API Pending<Results> compute_async() const;
+
+  /// Forgets the steps that have ended, without waiting. Unlike `reset`, it keeps the clock running, and does not warm
+  /// up again.
+  SYNCLESS_API void reset_results();
+
   /// Forgets all steps and stops the clock, without waiting.
   SYNCLESS_API void reset();
 

@@ -1,4 +1,4 @@
-#include <ATen/ops/scalar_tensor.h>
+#include <numeric>
 
 #include "syncless/core/metric.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
@@ -21,6 +21,12 @@ class ItemCounts : public SumStatistic {
  private:
   BadValue bad_count_ = bad_value("count must be finite and at least 0", "Give a number of items, or a mask of them");
 };
+
+inline Results throughput_of(const at::Tensor& count, double milliseconds) {
+  const PlainMode plain;
+  const at::Tensor seconds = tensor_of(milliseconds / 1000);
+  return {{"per_second", count / seconds}, {"count", count}, {"seconds", seconds}};
+}
 
 }  // namespace detail
 
@@ -55,19 +61,34 @@ SYNCLESS_API void Throughput::update(const Input& count) {
 
 SYNCLESS_API Results Throughput::compute() const {
   Data& data = detail::owned_by("Throughput", data_);
-  at::Tensor count = data.items.compute();
+  const at::Tensor count = data.items.compute();
   data.stopwatch.finish();
-  const detail::PlainMode plain;
-  at::Tensor seconds = at::scalar_tensor(data.milliseconds / 1000, at::kDouble);
-  return Results({{"per_second", count / seconds}, {"count", count}, {"seconds", seconds}});
+  return detail::throughput_of(count, data.milliseconds);
+}
+
+SYNCLESS_API Pending<Results> Throughput::compute_async() const {
+  Data& data = detail::owned_by("Throughput", data_);
+  const Pending<at::Tensor> count = data.items.compute_async();
+  const Pending<std::vector<double>> in_flight = data.stopwatch.snapshot();
+  return {[=] { return count.ready() && in_flight.ready(); },
+          [=, earlier = data.milliseconds] {
+            const at::Tensor items = count.get();
+            const std::vector<double> later = in_flight.get();
+            return detail::throughput_of(items, std::accumulate(later.begin(), later.end(), earlier));
+          }};
+}
+
+SYNCLESS_API void Throughput::reset_results() {
+  Data& data = detail::owned_by("Throughput", data_);
+  data.stopwatch.forget();
+  data.items.reset();
+  data.milliseconds = 0;
 }
 
 SYNCLESS_API void Throughput::reset() {
-  Data& data = detail::owned_by("Throughput", data_);
-  data.stopwatch.reset();
-  data.step.reset();
-  data.items.reset();
-  data.milliseconds = 0;
+  reset_results();
+  data_->stopwatch.reset();
+  data_->step.reset();
 }
 
 }  // namespace syncless

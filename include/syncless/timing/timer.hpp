@@ -3,6 +3,7 @@
 
 #include <exception>
 
+#include "syncless/core/pending.hpp"
 #include "syncless/core/results.hpp"
 #include "syncless/timing/clock.hpp"
 
@@ -66,6 +67,13 @@ class Timer {
   /// Returns `count`, `mean_ms`, `std_ms`, `min_ms`, `max_ms`, `p50_ms`, `p90_ms` and `p99_ms` of the scopes that have
   /// ended. It waits for those that the device has not finished. The percentiles are accurate to 0.8%.
   SYNCLESS_API Results compute() const;
+
+  /// Takes a snapshot without waiting. Its `get()` gives what `compute()` would give now.
+  SYNCLESS_API Pending<Results> compute_async() const;
+
+  /// Forgets the scopes that have ended, without waiting. Unlike `reset`, it keeps the open ones, and does not warm up
+  /// again.
+  SYNCLESS_API void reset_results();
 
   /// Forgets all scopes and starts the warm-up again, without waiting.
   SYNCLESS_API void reset();

@@ -34,6 +34,21 @@ SYNCLESS_API Results Timer::compute() const {
   return data_->durations.compute();
 }
 
+SYNCLESS_API Pending<Results> Timer::compute_async() const {
+  const Pending<std::vector<double>> in_flight = detail::owned_by("Timer", data_).stopwatch.snapshot();
+  return in_flight.then(
+      [earlier = std::make_shared<const detail::Durations>(data_->durations)](const std::vector<double>& later) {
+        detail::Durations all = *earlier;
+        for (const double milliseconds : later) all.add(milliseconds);
+        return all.compute();
+      });
+}
+
+SYNCLESS_API void Timer::reset_results() {
+  detail::owned_by("Timer", data_).stopwatch.forget();
+  data_->durations.reset();
+}
+
 SYNCLESS_API void Timer::reset() {
   detail::owned_by("Timer", data_).stopwatch.reset();
   data_->durations.reset();

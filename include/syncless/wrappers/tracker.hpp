@@ -92,6 +92,7 @@ class MetricTracker : public WithHistory<Base> {
   using Base::compute_async;
   using Base::compute_on_device;
   using Base::results;
+  using Base::results_async;
 
   /// Starts a step without waiting. The first step also starts with its first update.
   void increment() { history_.increment(*this); }

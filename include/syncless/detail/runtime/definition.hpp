@@ -8,6 +8,7 @@
 #include "syncless/core/pass.hpp"
 #include "syncless/core/results.hpp"
 #include "syncless/detail/runtime/call.hpp"
+#include "syncless/detail/runtime/chart.hpp"
 #include "syncless/detail/runtime/scalar_fields.hpp"
 #include "syncless/detail/runtime/temporaries.hpp"
 
@@ -36,6 +37,8 @@ struct MetricDefinition {
   ClassNamesByResult class_names = {};
   /// Gives the result as a formula, if it is one number that follows from sums.
   ResultFormula formula = nullptr;
+  /// Makes charts of what `result` returned on the host, if the metric has any.
+  std::function<std::vector<Chart>(const NamedTensors&)> charts = nullptr;
 };
 
 /// Holds if a statistic's `read` and the result function are templates, which take numbers and formulas as they take

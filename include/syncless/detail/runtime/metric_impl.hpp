@@ -97,6 +97,31 @@ class MetricImpl {
     return metric_layout().on_host(views, handle);
   }
 
+  /// A copy of the state, which is on its way to the host.
+  struct Snapshot {
+    /// Waits for the copy, and then works as `MetricImpl::results` does.
+    Results results(ErrorHandler handle = {}) const {
+      download.wait();
+      const PlainMode plain;
+      return layout->on_host(views, handle);
+    }
+
+    std::shared_ptr<const MetricLayout> layout;
+    std::vector<StateView> views;
+    Download download = {};
+  };
+
+  Snapshot snapshot(const char* call) {
+    state().expect_no_capture(call);
+    const PlainMode plain;
+    Snapshot copy{state().metric_layout(), state().views()};
+    copy_together(values_of(copy.views), [&](const at::Tensor& values) { return copy.download.start(values); });
+    for (StateView& view : copy.views) {
+      for (at::Tensor& samples : view.kept) samples = copy.download.start(samples);
+    }
+    return copy;
+  }
+
   void expect_results_on_device(const char* call) {
     const MetricLayout& layout = metric_layout();
     TORCH_CHECK(!layout.sample_keeper(), *layout.sample_keeper(), ": ", call,

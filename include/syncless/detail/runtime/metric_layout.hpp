@@ -155,6 +155,29 @@ class MetricLayout {
     });
   }
 
+  /// Returns the charts of all members, from views that are on the host.
+  std::vector<Chart> charts(std::span<const StateView> views) const {
+    std::vector<Chart> all;
+    for (size_t i = 0; i < places_.size(); ++i) {
+      const Member& member = spec_.members[i];
+      if (!member.definition.charts) continue;
+      std::any summary;
+      const FieldValues recent = fields(i, views[set_of(i)], /*in_window=*/true, summary);
+      const FieldValues whole = fields(i, views[set_of(i)], /*in_window=*/false, summary);
+      const bool is_spoilt = BadValueReport{*member.definition.statistic, whole, recent}.spoil_result();
+      for (Chart& chart : member.definition.charts(member.definition.result(recent))) {
+        for (std::string& part : chart.results)
+          part = spec_.with_affixes(member.before_part + part + member.after_part);
+        std::string name = member.before_part + chart.name;
+        if (name.ends_with('.')) name.pop_back();
+        chart.name = spec_.with_affixes(name.empty() ? spec_.class_name : name + member.after_part);
+        if (is_spoilt) chart.values.clear();
+        all.push_back(std::move(chart));
+      }
+    }
+    return all;
+  }
+
   /// Names the elements of a tensor that has one for each member. It reads none of them.
   Results named(const at::Tensor& by_member) const {
     std::vector<NamedTensors> found(places_.size());

@@ -46,6 +46,9 @@ struct Member {
   size_t input_set = 0;
   Recency recency = {};
   Role role = Role::measure;
+  /// For a member with charts, these surround the name of a part of its result, inside the spec's own affixes.
+  std::string before_part = {};
+  std::string after_part = {};
 
   std::string label() const {
     return name.empty() ? definition.class_name : definition.class_name + ' ' + in_quotes(printable(name));
@@ -121,6 +124,10 @@ struct MetricSpec {
     for (Member member : inner.members) {
       member.name = joined(name, member.name);
       member.input_set = renumbered(member.input_set);
+      if (member.definition.charts) {
+        member.before_part.insert(0, (name.empty() ? "" : name + '.') + inner.prefix);
+        member.after_part += inner.postfix;
+      }
       members.push_back(std::move(member));
     }
     for (Resamples group : inner.resamples) {
@@ -147,6 +154,7 @@ struct MetricSpec {
     };
     outputs = {{"", 0, members.size(), present}};
     class_names.clear();
+    for (Member& member : members) member.definition.charts = nullptr;
     combines = true;
   }
 

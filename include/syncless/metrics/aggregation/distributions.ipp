@@ -28,12 +28,17 @@ inline ThresholdSearch edges_of(std::string_view name, const HistogramOptions& o
 template <class Options>
 MetricDefinition define_histogram(std::string_view name, const Options& options) {
   const ThresholdSearch edges = edges_of(name, options);
-  return define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> NamedTensors {
-    return {{"counts", counts.slice(0, 1, -1)},
-            {"edges", at::tensor(edges.thresholds(), at::kDouble)},
-            {"below", counts[0]},
-            {"above", counts[-1]}};
-  });
+  MetricDefinition definition =
+      define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> NamedTensors {
+        return {{"counts", counts.slice(0, 1, -1)},
+                {"edges", at::tensor(edges.thresholds(), at::kDouble)},
+                {"below", counts[0]},
+                {"above", counts[-1]}};
+      });
+  definition.charts = [](const NamedTensors& parts) {
+    return std::vector<Chart>{{Chart::Kind::histogram, "", {"counts", "edges"}, {parts[0].second, parts[1].second}}};
+  };
+  return definition;
 }
 
 /// Returns, for each fraction, the middle of the first bucket at which the running weight reaches that share of all.

@@ -4,6 +4,26 @@
 namespace syncless {
 namespace detail {
 
+template <class Options>
+Curve unpack_for(const Options& options, const NamedTensors& parts) {
+  return unpack(parts, /*is_exact=*/!options.thresholds.count && !options.thresholds.values, options.from_logits);
+}
+
+inline std::vector<Chart> precision_recall_charts(const Curve& curve, bool is_single,
+                                                  std::optional<int64_t> thresholds) {
+  constexpr int64_t kMostThresholds = 201;  // This is the number that TensorBoard's own writer takes.
+  std::vector<Chart> charts;
+  for (int64_t c = 0; c < curve.tp.size(0); ++c) {
+    const std::string name = is_single ? "" : std::to_string(c) + '.';
+    charts.push_back(
+        {Chart::Kind::precision_recall,
+         name,
+         {name + "precision", name + "recall", name + "thresholds"},
+         counts_at_even_thresholds(curve.rows(c, 1), std::min(thresholds.value_or(kMostThresholds), kMostThresholds))});
+  }
+  return charts;
+}
+
 /// Defines a metric whose `finish` gets the points of each class, or those of their average.
 template <class Options>
 MetricDefinition define_from_points(std::string_view name, const Options& options, bool is_roc,
@@ -14,8 +34,7 @@ MetricDefinition define_from_points(std::string_view name, const Options& option
     return pack(curves.get(average == Average::micro));
   });
   definition.finish = [=](const NamedTensors& parts) {
-    const bool is_exact = !options.thresholds.count && !options.thresholds.values;
-    const Curve curve = unpack(parts, is_exact, options.from_logits);
+    const Curve curve = unpack_for(options, parts);
     const std::vector<Points> classes = points_by_class(curve, is_roc ? roc_points : precision_recall_points);
     if (average != Average::macro) return finish(classes);
     return finish({mean_curve(classes, is_roc ? has_both(curve) : curve.positives.gt(0).squeeze(1), is_roc)});
@@ -26,7 +45,7 @@ MetricDefinition define_from_points(std::string_view name, const Options& option
 template <class Options>
 MetricDefinition define_curves(std::string_view name, const Options& options, bool is_roc) {
   const bool is_single = kTaskOf<Options> == Task::binary || average_of(options) != Average::none;
-  return define_from_points(name, options, is_roc, [=](const std::vector<Points>& classes) {
+  MetricDefinition definition = define_from_points(name, options, is_roc, [=](const std::vector<Points>& classes) {
     const std::array names{is_roc ? "fpr" : "precision", is_roc ? "tpr" : "recall", "thresholds"};
     NamedTensors parts;
     for (size_t c = 0; c < classes.size(); ++c) {
@@ -35,6 +54,11 @@ MetricDefinition define_curves(std::string_view name, const Options& options, bo
     }
     return parts;
   });
+  if (is_roc || average_of(options) == Average::macro) return definition;  // A mean of curves has no counts.
+  definition.charts = [=](const NamedTensors& parts) {
+    return precision_recall_charts(unpack_for(options, parts), is_single, options.thresholds.count);
+  };
+  return definition;
 }
 
 /// Returns the mean of the two error rates at the first point where they are closest.

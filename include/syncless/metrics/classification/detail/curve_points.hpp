@@ -2,6 +2,7 @@
 // because the number of points depends on the data.
 #pragma once
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
@@ -58,6 +59,21 @@ inline Points precision_recall_points(const Curve& curve) {
   const at::Tensor one = nan_unless(has_data(curve), at::ones_like(curve.positives));
   return {at::cat({ascending(precision_along(curve)), one}, 1), at::cat({ascending(recall_along(curve)), one - 1}, 1),
           ascending(curve.shown(curve.thresholds))};
+}
+
+/// Returns tp, fp, tn and fn of a curve's only row, at evenly spaced thresholds from 0 to 1. Each takes the counts of
+/// the curve's lowest threshold that is not below it.
+inline std::vector<at::Tensor> counts_at_even_thresholds(const Curve& row, int64_t count) {
+  const double rounding = row.is_exact ? 0 : 1e-9;
+  const at::Tensor wanted = at::arange(count, at::kDouble) / (count - 1) - rounding;
+  const at::Tensor reached =
+      at::searchsorted(-row.shown(row.thresholds)[0], -wanted, /*out_int32=*/false, /*right=*/true);
+  const auto pick = [&](const at::Tensor& counts) {
+    return at::constant_pad_nd(counts[0], {1, 0}).index_select(0, reached);
+  };
+  const at::Tensor tp = pick(row.tp);
+  const at::Tensor fp = pick(row.fp);
+  return {tp, fp, row.negatives[0] - fp, row.positives[0] - tp};
 }
 
 inline std::vector<Points> points_by_class(const Curve& curve, Points (*points_of)(const Curve&)) {
