@@ -5,7 +5,7 @@
 #include <csignal>
 #include <set>
 #include <syncless/io/checkpoint.hpp>
-#include <syncless/io/detail/checkpoint_format.hpp>
+#include <syncless/io/detail/stored_members.hpp>
 
 #include "support/cases.hpp"
 #include "support/wrapped.hpp"
@@ -17,10 +17,11 @@ namespace fs = std::filesystem;
 /// Files that a release wrote. They must open for ever: never change or remove one.
 const fs::path kFixtures = fs::path(TESTS_DIR) / "checkpoints" / "v1";
 
-/// With SYNCLESS_ADD_FIXTURES set, a missing file is written.
+/// Returns the oldest file with this name. With SYNCLESS_ADD_FIXTURES set, a missing one is written.
 template <class AnyMetric>
 fs::path fixture(const std::string& name, const AnyMetric& metric) {
-  fs::path path = kFixtures / (name + ".ckpt");
+  if (fs::exists(kFixtures / (name + ".ckpt"))) return kFixtures / (name + ".ckpt");
+  fs::path path = kFixtures.parent_path() / "v2" / (name + ".ckpt");
   if (std::getenv("SYNCLESS_ADD_FIXTURES") != nullptr && !fs::exists(path)) sl::save(metric, path);
   return path;
 }
@@ -81,7 +82,7 @@ TEST_CASE("a resumed run of any wrapper gives the bits of an unbroken one, and i
   });
 }
 
-TEST_CASE("a version 1 file of each kind of state opens") {
+TEST_CASE("a stored file of each kind of state opens") {
   std::set<std::string> kinds;
   for (const Case& c : reference_cases()) {
     sl::Metric expected = c.fresh();
@@ -189,6 +190,76 @@ TEST_CASE("an archive that has the bytes directly under the key opens, as versio
   CHECK_CLOSE(extremes.compute()["max"], 9, 0);
 }
 
+TEST_CASE("a collection that has gained, lost, changed or reordered members loads those that match") {
+  using Names = std::vector<std::string>;
+  const std::map<std::string, sl::AnyMetric> members{
+      {"area", sl::BinaryAUROC()},
+      {"error", sl::MeanSquaredError()},
+      {"f1", sl::BinaryF1Score()},
+      {"fit", sl::R2Score()},
+      {"recall", sl::BinaryRecall()},
+      {"recent", sl::Running(sl::BinaryAveragePrecision(), {.window = 2})},
+      {"spread", sl::BootStrapper(sl::BinaryAccuracy(), {.num_bootstraps = 3})}};
+  const auto collection_of = [&](const Names& names, double threshold) {
+    sl::MetricCollection metrics;
+    for (const std::string& name : names) metrics.add(name, members.at(name));
+    return metrics.add("strict", sl::BinaryPrecision({.threshold = threshold}));
+  };
+  const Folder folder;
+  on_each_target([&](at::Device device) {
+    const auto feed = [&](sl::MetricCollection& metrics, int first, int end) {
+      for (int step = first; step < end; ++step)
+        metrics.update((doubles({0.1, 0.8, 0.6, 0.3}) / (1 + step * 0.1)).to(device),
+                       longs({0, 1, step % 2, 1}).to(device));
+    };
+    sl::MetricCollection saved = collection_of({"f1", "fit", "spread", "area", "recent"}, 0.7);
+    feed(saved, 0, 3);
+    sl::save(saved, folder / "state");
+    const Names changed{"recent", "error", "area", "recall", "f1", "spread"};
+    sl::MetricCollection unbroken = collection_of(changed, 0.6);
+    sl::MetricCollection late = unbroken;
+    feed(unbroken, 0, 4);
+    feed(late, 3, 4);
+    for (const fs::path& path : {folder / "state", fixture("members", saved)}) {
+      sl::MetricCollection resumed = collection_of(changed, 0.6);
+      feed(resumed, 7, 8);
+      const sl::LoadedMembers found = sl::load_matching(resumed, path);
+      CHECK(found.loaded == Names{"recent", "area", "f1", "spread"});
+      CHECK(found.missing == Names{"error", "recall", "strict"});
+      CHECK(found.unexpected == Names{"fit", "strict"});
+      feed(resumed, 3, 4);
+      for (const auto& [name, value] : resumed.compute())
+        CHECK_CLOSE(value, (name == "error" || name == "strict" ? late : unbroken).compute()[name], kFloat64);
+    }
+  });
+}
+
+TEST_CASE("load_matching refuses what has no member of ours, or points outside its tensors") {
+  const Folder folder;
+  sl::MetricCollection metrics = kept_and_counted();
+  metrics.update(floats({0.2, 0.7, 0.6}), longs({0, 0, 1}));
+  const sl::Results before = metrics.compute();
+  CHECK_ERROR(sl::load_matching(metrics, kFixtures / "collection.ckpt"), "If version 0.1.0 wrote it");
+  sl::save(sl::MetricCollection().add("other", sl::BinaryAUROC()), folder / "other");
+  CHECK_ERROR(sl::load_matching(metrics, folder / "other"), "must have a member with the name, class and options");
+
+  const std::vector<sl::detail::StoredMember> members = sl::detail::stored_members(metrics.impl().metric_layout());
+  for (size_t word = 1; word < members[0].words.size(); ++word) {
+    sl::detail::Checkpoint damaged{"", metrics.stored_tensors(), members};
+    damaged.members[0].words[word] = UINT64_MAX;
+    write_file(folder / "bad", c10::Join("", sl::detail::CheckpointWriter(damaged).pieces()));
+    CHECK_ERROR(sl::load_matching(metrics, folder / "bad"), "a member lies outside its tensors");
+  }
+  CHECK_CLOSE(metrics.compute(), before, 0);
+
+  torch::serialize::OutputArchive output;
+  sl::save(metrics, output);
+  output.save_to(folder / "run.pt");
+  torch::serialize::InputArchive input;
+  input.load_from(folder / "run.pt");
+  CHECK(sl::load_matching(metrics, input).loaded.size() == 2);
+}
+
 TEST_CASE("a cut, damaged, newer or mismatched file is refused, and the metric keeps its state") {
   const Folder folder;
   sl::MetricCollection metrics = kept_and_counted();
@@ -208,7 +279,8 @@ TEST_CASE("a cut, damaged, newer or mismatched file is refused, and the metric k
     CHECK_ERROR(load(damaged), i < 8 ? "is not a syncless checkpoint" : "damaged");
   }
   CHECK_ERROR(load(good + "x"), "1 bytes follow its end");
-  CHECK_ERROR(load(std::string(good).replace(8, 1, "\2")), "has format version 2, and this library reads version 1");
+  CHECK_ERROR(load(std::string(good).replace(8, 1, "\3")),
+              "has format version 3, and this library reads versions 1 to 2");
   CHECK_ERROR(sl::load(metrics, folder / "none"), "MetricCollection: cannot read");
   CHECK_ERROR(sl::load(metrics, folder.path), "Is a directory");
 

@@ -110,7 +110,7 @@ void fuzz(std::string_view bytes) {
   const char* next = file.data();
   const auto read = [&](void* into, size_t count) { std::memcpy(into, std::exchange(next, next + count), count); };
   sl::detail::CheckpointReader reader(metric->class_name() + ": file", file.size(), read);
-  if (!is_accepted(name, [&] { metric->load_stored_tensors(reader.read(metric->description())); })) return;
+  if (!is_accepted(name, [&] { metric->load_stored_tensors(reader.read(metric->description()).tensors); })) return;
   is_accepted(name, [&] { metric->results(); });
   feed(name, *metric);
   metric->merge(*metric);

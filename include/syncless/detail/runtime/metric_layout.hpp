@@ -70,6 +70,9 @@ class MetricLayout {
   const std::vector<StatisticSet>& sets() const { return sets_; }
   const std::string& description() const { return description_; }
   size_t set_of(size_t member) const { return places_[member].set; }
+  const StatisticSet::Entry& entry_of(size_t member) const {
+    return sets_[set_of(member)].entries[places_[member].entry];
+  }
   const Consumers& consumers(size_t input_set) const { return consumers_[input_set]; }
   StateSize size() const { return size_; }
   const Results::ClassNames& class_names() const { return class_names_; }
@@ -107,7 +110,7 @@ class MetricLayout {
   /// Returns the fields of a member, either for all updates or only for those in its window.
   FieldValues fields(size_t member, const StateView& view, bool in_window, std::any& summary) const {
     const StatisticSet& set = sets_[places_[member].set];
-    const StatisticSet::Entry& entry = set.entries[places_[member].entry];
+    const StatisticSet::Entry& entry = entry_of(member);
     const int64_t first = in_window ? view.values.numel() - set.layout->size : 0;
     return {{entry.statistic->fields(), set.slots(entry), view, first, summary, entry.statistic->is_custom()}};
   }

@@ -139,6 +139,7 @@ struct MetricSpec {
     const bool is_plain = inner.outputs.size() == 1 && inner.outputs[0].name.empty() && inner.affixes_are_empty();
     outputs.push_back(
         {name, first_member, inner.members.size(), is_plain ? inner.outputs[0].present : inner.presenter()});
+    for (const std::string& line : inner.description) outputs.back().checksum = checksum(line, outputs.back().checksum);
     if (!device) device = inner.device;
     combines |= inner.combines;
   }
@@ -183,7 +184,8 @@ struct MetricSpec {
     std::string name;
     size_t first_member;
     size_t members;
-    Presenter present;  ///< It is empty if the result of a single member is used unchanged.
+    Presenter present;      ///< It is empty if the result of a single member is used unchanged.
+    uint64_t checksum = 0;  ///< It is that of the description of what was included.
 
     NamedTensors of(std::span<NamedTensors> found) const {
       return present ? present(found.subspan(first_member, members)) : std::move(found[first_member]);
