@@ -66,6 +66,12 @@ def best_times(runs: list[Run], rounds: int = 4, budget: float = 0.3) -> list[fl
     return [min(times) for times in rounds_of(runs, rounds, budget)]
 
 
+def beside_fastest(labels: Row, ours: Run, peers: dict[str, Run]) -> Row:
+    own, *theirs = best_times([ours, *peers.values()], rounds=7, budget=1)
+    fastest, peer = min(zip(theirs, peers, strict=True))
+    return labels | {"µs": own, "fastest peer": peer, "its µs": fastest, "times faster": fastest / own}
+
+
 def costs_of(run: Run, device: str) -> Row:
     """Of one call. On the CPU, waits are those that a GPU would make, and launches are outermost ATen calls."""
     with profile(profile_memory=True) as recording, torch.profiler.record_function("call"):

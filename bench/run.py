@@ -15,6 +15,7 @@ import headline_suite
 import interfaces
 import kernels
 import loops
+import options
 import startup
 import sweeps
 import torch
@@ -34,6 +35,7 @@ SUITES: dict[str, Suite] = {
     "logging": interfaces.logging_rows,
     "loops": loops.rows,
     "training": training.rows,
+    "options": options.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
 }

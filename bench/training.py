@@ -7,20 +7,7 @@ from collections.abc import Callable, Iterator
 
 import syncless_bench
 import torch
-from measure import Place, Row, Run, agree, best_times, repeating
-
-
-def compared(case: str, call: str, ours: Run, peers: dict[str, Run]) -> Row:
-    own, *theirs = best_times([ours, *peers.values()], rounds=7, budget=1)
-    fastest, peer = min(zip(theirs, peers, strict=True))
-    return {
-        "case": case,
-        "call": call,
-        "µs": own,
-        "fastest peer": peer,
-        "its µs": fastest,
-        "times faster": fastest / own,
-    }
+from measure import Place, Row, agree, beside_fastest, repeating
 
 
 def gradient_rows(case: str, shapes: list[torch.Size], device: str) -> Iterator[Row]:
@@ -33,8 +20,10 @@ def gradient_rows(case: str, shapes: list[torch.Size], device: str) -> Iterator[
     for call, limit in (("`clip_grad_norm_`, below the limit", 1e30), ("`clip_grad_norm_`, above it", 1.0)):
         runs = syncless_bench.gradient_calls(parameters, limit)
         in_python = repeating(functools.partial(torch.nn.utils.clip_grad_norm_, parameters, limit, foreach=True))
-        yield compared(case, call, runs["clip"], {"libtorch": runs["libtorch"], "PyTorch": in_python})
-    yield compared(case, "`gradient_norms`", runs["norms"], {"PyTorch": repeating(total_norm)})
+        yield beside_fastest(
+            {"case": case, "call": call}, runs["clip"], {"libtorch": runs["libtorch"], "PyTorch": in_python}
+        )
+    yield beside_fastest({"case": case, "call": "`gradient_norms`"}, runs["norms"], {"PyTorch": repeating(total_norm)})
 
 
 def logger_row(count: int, device: str) -> Row:
@@ -51,7 +40,9 @@ def logger_row(count: int, device: str) -> Row:
             writer.flush()
 
         ours = syncless_bench.logged_rows(f"{folder}/ours", names, torch.ones((), device=device))
-        return compared(f"{count} scalars", "`log` to TensorBoard", ours, {"`SummaryWriter`": peer})
+        return beside_fastest(
+            {"case": f"{count} scalars", "call": "`log` to TensorBoard"}, ours, {"`SummaryWriter`": peer}
+        )
 
 
 def rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:

@@ -187,4 +187,22 @@ TEST_CASE("calibration checks every probability of a row") {
   });
 }
 
+TEST_CASE("soft labels must be probabilities, and a class without a share may be impossible") {
+  const Tensor logits = floats({0, 0, -kInfinity}).view({1, 3});
+  sl::CrossEntropy loss({.soft_labels = true});
+  loss.update(logits, floats({0.25, 0.75, 0}).view({1, 3}));
+  CHECK_CLOSE(loss.compute(), std::log(2), 1e-7);
+  CHECK_ERROR(loss.update(logits, longs({0})), "target must have the shape of preds");
+  loss.update(logits, floats({2, -1, 0}).view({1, 3}));
+  CHECK_ERROR(loss.compute(), "CrossEntropy: target must be from 0 to 1");
+  CHECK_ERROR(sl::CrossEntropy({.ignore_index = 0, .soft_labels = true}), "ignore_index must not be set");
+  CHECK_ERROR(sl::CrossEntropy({.label_smoothing = 2}), "label_smoothing must be from 0 to 1, got 2");
+
+  sl::MulticlassAccuracy accuracy({.ignore_index = 0, .soft_labels = true});
+  accuracy.update(floats({0, 1, 0, 1}).view({2, 2}), floats({0.9, 0.1, 0.4, 0.6}).view({2, 2}));
+  CHECK_CLOSE(accuracy.compute(), 1, 0);
+  accuracy.update(logits, at::zeros({1, 3}));
+  CHECK_ERROR(accuracy.compute(), "each row of target must be from 0 to 1, and not all 0");
+}
+
 TEST_SUITE_END();

@@ -218,4 +218,40 @@ TEST_CASE("boxes come with labels and a mask, and an image may have none") {
   });
 }
 
+TEST_CASE("a mask of pixels chooses the windows of SSIM and of the quality index") {
+  const Tensor target = at::rand({3, 2, 14, 19}, at::kDouble);
+  const Tensor preds = target + 0.2 * at::rand_like(target);
+  const auto crop = [](const Tensor& x, int64_t margin) {
+    return x.slice(2, 4 - margin, 9 + margin).slice(3, 3 - margin, 12 + margin);
+  };
+  const Tensor mask = at::zeros({3, 1, 14, 19}, at::kBool);
+  crop(mask, 0).slice(0, 1).fill_(true);
+  Tensor spoilt = preds.clone();
+  spoilt[0].fill_(kNan);
+  spoilt.select(3, 18).fill_(kNan);
+  on_each_target([&](at::Device device) {
+    for (const char* reduction : {"mean", "none"}) {
+      const sl::OptionMap flat{
+          {"gaussian_kernel", "false"}, {"kernel_size", "5"}, {"data_range", "1"}, {"reduction", reduction}};
+      const auto ssim = [&](const char* padding) {
+        sl::OptionMap options = flat;
+        options["padding"] = padding;
+        return make("StructuralSimilarityIndexMeasure", options);
+      };
+      const sl::Metric index = make("UniversalImageQualityIndex", {{"kernel_size", "5"}, {"reduction", reduction}});
+      // The windows of a rectangle are all those of a crop that is wider by their reach.
+      for (auto [masked, cropped] :
+           {std::pair{ssim("reflect"), ssim("valid")}, {ssim("valid"), ssim("valid")}, {index, index}}) {
+        masked.update(spoilt.to(device), target.to(device), mask.to(device));
+        cropped.update(crop(preds, 2).slice(0, 1), crop(target, 2).slice(0, 1));
+        CHECK_CLOSE(masked.compute(), cropped.compute(), kFloat64);
+      }
+    }
+  });
+  sl::StructuralSimilarityIndexMeasure ssim({.data_range = 1.0});
+  CHECK_ERROR(ssim.update(preds, target, mask.to(at::kFloat)),
+              "weight must be one number for each image, or a bool mask");
+  CHECK_ERROR(ssim.update(preds, target, crop(mask, 0)), "got Bool of the shape [3, 1, 5, 9]");
+}
+
 TEST_SUITE_END();

@@ -82,6 +82,29 @@ TEST_CASE("quantiles are within 1% at any scale") {
   CHECK_ERROR(sl::Quantile({.q = {50}}), "q must be from 0 to 1, got 50");
 }
 
+TEST_CASE("a histogram that finds its range counts infinities apart, and a constant in its last bin") {
+  on_each_target([](at::Device device) {
+    sl::Histogram histogram({.bins = 3, .auto_range = true});
+    histogram.update(floats({-kInfinity, kInfinity, kInfinity}).to(device));
+    CHECK_CLOSE(histogram.compute().edges, at::full({4}, kNan, at::kDouble), 0);
+    histogram.update(floats({-1.25, -1.25}).to(device));
+    for (const sl::Results& found : {histogram.results(), on_host(histogram.results_on_device())}) {
+      CHECK_CLOSE(found["counts"], doubles({0, 0, 2}), 0);
+      CHECK_CLOSE(found["edges"], at::full({4}, -1.25, at::kDouble), 0);
+      CHECK_CLOSE(at::stack({found["below"], found["above"]}), doubles({1, 2}), 0);
+    }
+  });
+  CHECK_ERROR(sl::Histogram({.edges = {0, 1}, .auto_range = true}), "Histogram: edges must be empty with auto_range");
+}
+
+TEST_CASE("a divergence of more than two dimensions needs class_dim") {
+  const Tensor logits = at::randn({2, 3, 4});
+  CHECK_ERROR(sl::KLDivergence({.log_prob = true}).update(logits, logits), "unless class_dim is set, got [2, 3, 4]");
+  CHECK_ERROR(sl::KLDivergence({.class_dim = 3}).update(logits, logits), "classes in dimension 3 (class_dim)");
+  CHECK_ERROR(sl::KLDivergence({.class_dim = -1}).update(logits, logits, at::ones({2, 4})),
+              "without dimension 2, got [2, 4]");
+}
+
 TEST_CASE("a histogram whose bins are narrower than float32 can tell apart") {
   sl::Histogram histogram({.bins = 1000, .min = 1e6, .max = 1e6 + 1});
   histogram.update(doubles({1e6 - 1, 1e6 + 0.0005, 1e6 + 0.7775, 1e6 + 1, kInfinity}));

@@ -24,6 +24,14 @@ def distribution_cases():
     yield Case("Quantile", {"q": 0.3}, (x,), expected, weight, tolerance=0.008)
 
 
+def auto_range_case(x, bins, weight=None):
+    """Inner edges are even ones, rounded to seven significant bits."""
+    fraction, exponent = np.frexp(np.linspace(x.min(), x.max(), bins + 1)[1:-1])
+    edges = np.r_[x.min(), np.ldexp(np.round(fraction * 128) / 128, exponent), x.max()]
+    counts = np.histogram(x, edges, weights=None if weight is None else weight.numpy())[0]
+    return Case("Histogram", {"bins": bins, "auto_range": True}, (x,), [counts, edges, 0, 0], weight)
+
+
 def cases():
     yield from distribution_cases()
     for shape in ((90,), (40, 3, 5)):
@@ -42,3 +50,5 @@ def cases():
             yield Case("StandardDeviation", {"correction": correction}, (x,), x.std(correction=correction))
         variance = np.cov(x.flatten(), aweights=weight.flatten(), ddof=0)
         yield Case("Variance", {"correction": 0}, (x,), variance, weight, checks_kernel=is_flat)
+    yield auto_range_case(torch.randn(300) * 1e-3, 9, torch.rand(300) + 0.1)
+    yield auto_range_case(torch.arange(-8.0, 9).repeat(3), 8)  # Half of these lie on an edge.

@@ -121,6 +121,25 @@ def scikit_learn_cases():
     yield Case("CrossEntropy", {}, inputs, expected, weight)
 
 
+def soft_label_cases():
+    loss = torch.nn.functional.cross_entropy
+    scores, target = scores_and_labels((30, 4))
+    padded = with_ignored(target, -100)
+    options = {"ignore_index": -100, "label_smoothing": 0.1}
+    yield Case("CrossEntropy", options, (scores, padded), loss(scores, padded, **options))
+    # As after mixup, a target has two classes. Shares of a half make ties.
+    share = torch.randint(2, 5, (30, 1, 4)) / 4
+    hot = torch.nn.functional.one_hot(target, CLASSES).movedim(-1, 1)
+    soft = share * hot + (1 - share) * hot.roll(1, 0)
+    for smoothing in (0, 0.2):
+        options = {"soft_labels": True, "label_smoothing": smoothing}
+        expected = loss(scores, soft, label_smoothing=smoothing)
+        yield Case("CrossEntropy", options, (scores, soft), expected, weight_rank=-1, checks_kernel=smoothing > 0)
+    for options in grid(num_classes=[CLASSES], top_k=[1, 3], average=["micro", "macro"]):
+        expected = torchmetrics_result("MulticlassAccuracy", options, (scores, soft.argmax(1)))
+        yield Case("MulticlassAccuracy", options | {"soft_labels": True}, (scores, soft), expected, weight_rank=-1)
+
+
 def cases():
     yield from ratio_cases()
     yield from scikit_learn_cases()
@@ -136,3 +155,4 @@ def cases():
     scores, target = scores_and_labels((14, 3), classes=41)
     inputs = (scores.movedim(1, -1).contiguous(), with_ignored(target, -100))
     yield like_torchmetrics("Perplexity", {"ignore_index": -100}, inputs, checks_kernel=True)
+    yield from soft_label_cases()

@@ -154,9 +154,21 @@ def event_cases():
         )
 
 
+def class_dim_cases():
+    teacher, student = pair(20, 3, 7)
+    for dim, weight_rank in ((-1, 2), (1, -1)):
+        rows = tuple(x.movedim(dim, -1).flatten(0, 1).log_softmax(1) for x in (teacher, student))
+        for name in ("KLDivergence", "JensenShannonDivergence"):
+            expected = torchmetrics_result(name, {"log_prob": True}, rows)
+            yield Case(
+                name, {"log_prob": True, "class_dim": dim}, (teacher, student), expected, weight_rank=weight_rank
+            )
+
+
 def cases():
     yield from error_cases()
     yield from output_cases()
     yield from rank_cases()
     yield from row_cases()
     yield from event_cases()
+    yield from class_dim_cases()

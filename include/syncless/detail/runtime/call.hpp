@@ -117,10 +117,11 @@ struct Call {
                       ": weight must be finite and at least 0, got ", number);
   }
 
-  /// Returns the shape of the first input without dimension 1.
-  std::vector<int64_t> shape_of_rows() const {
+  /// Returns the shape of the first input without one dimension, which may be counted from the end.
+  std::vector<int64_t> shape_of_rows(int64_t dim = 1) const {
     std::vector<int64_t> shape = inputs[0]->sizes().vec();
-    if (shape.size() > 1) shape.erase(shape.begin() + 1);
+    if (dim < 0) dim += std::ssize(shape);
+    if (dim >= 0 && dim < std::ssize(shape)) shape.erase(shape.begin() + dim);
     return shape;
   }
 
@@ -179,10 +180,23 @@ struct Call {
   }
 
   /// Checks that the weight is one number, or has one element for each row of the first input.
-  void expect_weight_by_row() const {
-    TORCH_CHECK_VALUE(weight().dim() == 0 || is_without(weight().sizes(), inputs[0]->sizes(), 1), metric,
+  void expect_weight_by_row(int64_t dim = 1) const {
+    TORCH_CHECK_VALUE(weight().dim() == 0 || is_without(weight().sizes(), inputs[0]->sizes(), dim), metric,
                       ": weight must have the shape of ", arguments[0], ", ", inputs[0]->sizes(),
-                      ", without dimension 1, got ", weight().sizes());
+                      ", without dimension ", dim, ", got ", weight().sizes());
+  }
+
+  /// Checks that the inputs have one shape with the classes in `class_dim`, and the weight an element for each row.
+  void expect_class_rows(int64_t class_dim, std::optional<int64_t> classes = std::nullopt) const {
+    expect_alike();
+    const at::IntArrayRef shape = inputs[0]->sizes();
+    const int64_t dim = class_dim < 0 ? class_dim + std::ssize(shape) : class_dim;
+    const int64_t length = shape.size() >= 2 && dim >= 0 && dim < std::ssize(shape) ? shape[dim] : 0;
+    TORCH_CHECK_VALUE(length >= 1 && length <= kMaxClasses && length == classes.value_or(length), metric, ": ",
+                      arguments[0], " must have a dimension of samples, and ", classes ? "" : "from 1 to ",
+                      classes.value_or(kMaxClasses), " classes in dimension ", class_dim,
+                      " (class_dim), got the shape ", shape);
+    expect_weight_by_row(dim);
   }
 
   /// Checks the inputs as `expect_rows` does, and allows a weight for each row or for each element.

@@ -16,7 +16,7 @@ struct Chart {
   Kind kind;
   std::string name;
   std::vector<std::string> results;  ///< The chart stands for the results with these names.
-  std::vector<at::Tensor> values;    ///< They are contiguous float64 on the host. Spoilt results have none.
+  std::vector<at::Tensor> values;    ///< They are contiguous float64 on the host. Results that are NaN have none.
 };
 
 }  // namespace syncless::detail

@@ -16,6 +16,7 @@ struct ClassInputs {
         class_dim(options.class_dim),
         nan_strategy(options.nan_strategy) {
     if constexpr (requires { options.top_k; }) top_k = options.top_k;
+    if constexpr (requires { options.soft_labels; }) soft_labels = options.soft_labels;
   }
 
   bool ignores_a_class() const { return ignore_index && *ignore_index >= 0 && *ignore_index < classes; }
@@ -23,6 +24,7 @@ struct ClassInputs {
   int64_t classes;
   bool takes_any_classes = false;  ///< If this is set, `classes` is only an upper bound.
   int64_t top_k = 1;
+  bool soft_labels = false;
   std::optional<int64_t> ignore_index;
   int64_t class_dim;
   NanStrategy nan_strategy;
@@ -44,12 +46,17 @@ inline Outcomes class_outcomes(const at::Tensor& support, const at::Tensor& tp, 
 class MulticlassStatistic : public Statistic {
  public:
   void check(const Call& call) const override {
-    if (call[kPreds].dim() != call[kTarget].dim())
-      return call.expect_scores(inputs_.class_dim, inputs_.takes_any_classes ? std::nullopt : std::optional(classes()));
+    const std::optional<int64_t> length = inputs_.takes_any_classes ? std::nullopt : std::optional(classes());
+    if (inputs_.soft_labels) return call.expect_class_rows(inputs_.class_dim, length);
+    if (call[kPreds].dim() != call[kTarget].dim()) return call.expect_scores(inputs_.class_dim, length);
     call.expect_elements();
     TORCH_CHECK_VALUE(inputs_.top_k == 1, call.metric,
                       ": preds must be scores, with one more dimension than target, for top_k = ", inputs_.top_k,
                       ", got labels of shape ", call[kPreds].sizes());
+  }
+
+  std::vector<int64_t> weight_shape(const Call& call) const override {
+    return inputs_.soft_labels ? call.shape_of_rows(inputs_.class_dim) : Statistic::weight_shape(call);
   }
 
  protected:
@@ -66,7 +73,7 @@ class MulticlassStatistic : public Statistic {
     identify("top_k", inputs.top_k);
     identify("ignore_index", inputs.ignore_index);
     identify("class_dim", inputs.class_dim);
-    use_labels(inputs.class_dim);
+    inputs.soft_labels ? identify("soft_labels", true) : use_labels(inputs.class_dim);
     expect_count(metric, "num_classes", inputs.classes, 2, most_classes);
     TORCH_CHECK_VALUE(inputs.top_k >= 1 && inputs.top_k <= inputs.classes, metric,
                       ": top_k must be from 1 to num_classes (", inputs.classes, "), got ", inputs.top_k);
@@ -79,6 +86,7 @@ class MulticlassStatistic : public Statistic {
   Number read_labels(Pass& pass, int input) const { return read_classes(pass, input, bad_preds_); }
 
   Guess guess(Pass& pass) const {
+    if (inputs_.soft_labels) return guess_for_soft_labels(pass);
     const Number target = read_target(pass, kTarget);
     pass.ignore(target, inputs_.ignore_index);
     if (pass.input(kPreds).dim() == pass.input(kTarget).dim()) {
@@ -91,6 +99,19 @@ class MulticlassStatistic : public Statistic {
   }
 
  private:
+  Guess guess_for_soft_labels(Pass& pass) const {
+    pass.use_rows(inputs_.class_dim, NanScope::row);
+    const Number scores = pass.value(kPreds);
+    const Number chances = pass.value(kTarget);
+    pass.flag(bad_target_, row_any(is_outside(chances, 0, 1)) || row_max(chances) == 0);
+    const Number target = row_argmax(chances);
+    if (inputs_.ignore_index) pass.ignore(select(row_max(chances) > 0, target, kNan), inputs_.ignore_index);
+    const Number first_choice = row_argmax(scores);
+    if (inputs_.top_k == 1) return {target, first_choice, first_choice == target};
+    const Number own = row_max(select(class_index() == target, scores, -kInfinity));
+    return {target, first_choice, row_sum(scores > own || (scores == own && class_index() < target)) < inputs_.top_k};
+  }
+
   Number read_classes(Pass& pass, int input, BadValue if_bad) const {
     Number label = pass.label(input);
     pass.flag(if_bad, is_not_index(label, classes()));
@@ -100,7 +121,10 @@ class MulticlassStatistic : public Statistic {
   std::string range() const { return " must be a class " + indices_below(classes()); }
 
   ClassInputs inputs_;
-  BadValue bad_target_ = bad_value("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
+  BadValue bad_target_ =
+      inputs_.soft_labels
+          ? bad_value("each row of target must be from 0 to 1, and not all 0", "Use a mask to leave out padding")
+          : bad_value("target" + range(), "Raise num_classes, or set ignore_index to leave out padding");
   BadValue no_score_ = target_without_score();
   BadValue bad_preds_ =
       bad_value("preds with the shape of target" + range(), "Scores need a dimension for the classes");
@@ -174,7 +198,10 @@ class ClassCounts : public MulticlassStatistic {
 class ClassCountsBySample : public MulticlassStatistic {
  public:
   ClassCountsBySample(std::string_view metric, const ClassInputs& inputs)
-      : MulticlassStatistic(metric, "counts by class and sample", inputs, kMaxClasses / 4) {}
+      : MulticlassStatistic(metric, "counts by class and sample", inputs, kMaxClasses / 4) {
+    TORCH_CHECK_VALUE(!inputs.soft_labels, metric,
+                      ": multidim_average must be global with soft_labels, got samplewise");
+  }
 
   void check(const Call& call) const override {
     MulticlassStatistic::check(call);

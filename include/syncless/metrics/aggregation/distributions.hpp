@@ -16,7 +16,11 @@ struct HistogramOptions {
   /// not used.
   std::vector<double> edges = {};
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
-  SYNCLESS_OPTIONS(bins, min, max, edges, nan_strategy);
+  /// Whether the bins span the finite values that have been seen, in place of `min` and `max`. The state then takes 256
+  /// KiB. The counts are exact in float32, but each inner edge is rounded by up to 1/128 of its size, so the widths
+  /// vary. Without finite values the edges are NaN.
+  bool auto_range = false;
+  SYNCLESS_OPTIONS(bins, min, max, edges, nan_strategy, auto_range);
 };
 
 /// Options of Quantile.

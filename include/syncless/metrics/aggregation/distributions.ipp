@@ -1,3 +1,6 @@
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
 
@@ -25,18 +28,53 @@ inline ThresholdSearch edges_of(std::string_view name, const HistogramOptions& o
   return ThresholdSearch(edges);
 }
 
+/// Joins buckets into bins. Each inner edge is the bucket's edge that is nearest to where an even edge would lie.
+inline NamedTensors joined_buckets(const BucketStatistic::Summary& buckets, int64_t bins) {
+  const auto& [counts, least, greatest] = buckets;
+  const at::Tensor running = running_sum(counts);
+  const at::Tensor fractions = at::arange(1, bins, running.options()) / bins;
+  const at::Tensor even = (least + (greatest - least) * fractions).nan_to_num(0, 0, 0).to(at::kFloat);
+  const at::Tensor from_zero = (even.abs().view(at::kInt).to(at::kDouble) / (1 << kBucketShift)).round() * even.sign();
+  const at::Tensor last = at::searchsorted(running, running.slice(0, -1));
+  const at::Tensor first_buckets = (from_zero.to(at::kLong) + BucketStatistic::kBuckets).minimum(last);
+  const at::Tensor offsets = first_buckets - BucketStatistic::kBuckets;
+  const at::Tensor inner =
+      (offsets.abs() * (1 << kBucketShift)).to(at::kInt).view(at::kFloat).to(at::kDouble) * offsets.sign();
+  const at::Tensor before = at::constant_pad_nd(running, {1, 0}).index_select(0, first_buckets);
+  return {{"counts", at::constant_pad_nd(at::cat({before, running.slice(0, -1)}), {1, 0}).diff()},
+          {"edges",
+           nan_unless(least <= greatest, at::cat({least.view(1), inner.clamp(least, greatest), greatest.view(1)}))}};
+}
+
+template <class Options>
+MetricDefinition define_bins(std::string_view name, const Options& options) {
+  if (options.auto_range) {
+    expect_count(name, "bins", options.bins, 1, kMaxThresholds);
+    TORCH_CHECK_VALUE(options.edges.empty(), name, ": edges must be empty with auto_range, got ", options.edges.size());
+    return define(name, FiniteBucketCounts(name, options.nan_strategy),
+                  [bins = options.bins](const auto& summary) -> NamedTensors {
+                    const auto& [buckets, below, above] = summary;
+                    NamedTensors parts = joined_buckets(buckets, bins);
+                    parts.insert(parts.end(), {{"below", below}, {"above", above}});
+                    return parts;
+                  });
+  }
+  const ThresholdSearch edges = edges_of(name, options);
+  return define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> NamedTensors {
+    return {{"counts", counts.slice(0, 1, -1)},
+            {"edges", at::tensor(edges.thresholds(), at::kDouble)},
+            {"below", counts[0]},
+            {"above", counts[-1]}};
+  });
+}
+
 template <class Options>
 MetricDefinition define_histogram(std::string_view name, const Options& options) {
-  const ThresholdSearch edges = edges_of(name, options);
-  MetricDefinition definition =
-      define(name, BinCounts(name, options.nan_strategy, edges), [=](const at::Tensor& counts) -> NamedTensors {
-        return {{"counts", counts.slice(0, 1, -1)},
-                {"edges", at::tensor(edges.thresholds(), at::kDouble)},
-                {"below", counts[0]},
-                {"above", counts[-1]}};
-      });
+  MetricDefinition definition = define_bins(name, options);
   definition.charts = [](const NamedTensors& parts) {
-    return std::vector<Chart>{{Chart::Kind::histogram, "", {"counts", "edges"}, {parts[0].second, parts[1].second}}};
+    Chart chart{Chart::Kind::histogram, "", {"counts", "edges"}, {parts[0].second, parts[1].second}};
+    if (is_nan(*chart.values[1].const_data_ptr<double>())) chart.values.clear();
+    return std::vector{chart};
   };
   return definition;
 }

@@ -10,7 +10,12 @@ struct CrossEntropyOptions {
   std::optional<int64_t> ignore_index = std::nullopt;  ///< Positions with this target are left out.
   int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
-  SYNCLESS_OPTIONS(ignore_index, class_dim, nan_strategy);
+  /// The share of each target that is spread evenly over all classes, from 0 to 1, as in libtorch's loss.
+  double label_smoothing = 0;
+  /// Whether `target` has the shape of `preds` and holds a probability for each class, as after mixup. The weight then
+  /// lacks the dimension of the classes, and `ignore_index` must not be set.
+  bool soft_labels = false;
+  SYNCLESS_OPTIONS(ignore_index, class_dim, nan_strategy, label_smoothing, soft_labels);
 };
 
 /// Measures the mean negative log-probability of the true class, in nats: `mean(-log(softmax(preds)[target]))`.

@@ -52,7 +52,11 @@ struct MulticlassAccuracyOptions {
   std::optional<int64_t> ignore_index = std::nullopt;          ///< Positions with this target are left out.
   int64_t class_dim = 1;  ///< The dimension of the scores that holds the classes. The last is -1.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
-  SYNCLESS_OPTIONS(num_classes, top_k, average, multidim_average, ignore_index, class_dim, nan_strategy);
+  /// Whether `target` has the shape of the scores and holds a probability for each class, as after mixup or smoothing.
+  /// Its first highest class is then the true one, and the weight lacks the dimension of the classes. It cannot be
+  /// samplewise.
+  bool soft_labels = false;
+  SYNCLESS_OPTIONS(num_classes, top_k, average, multidim_average, ignore_index, class_dim, nan_strategy, soft_labels);
 };
 
 /// The options of `MulticlassHammingDistance` and `MulticlassStatScores`.

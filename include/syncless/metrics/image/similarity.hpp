@@ -95,6 +95,10 @@ struct UniversalImageQualityIndexOptions {
 ///
 /// Call `update(preds, target, weight)` with images `[N, C, H, W]` or volumes `[N, C, D, H, W]`, and optionally a
 /// weight `[N]`. By default the result is the mean over the images, and is NaN without data.
+///
+/// The weight may also be a bool mask of pixels, with the shape of the images or with one channel. An image then scores
+/// the mean over the windows whose middle is in the mask, and is left out if there is none. Such a window also sees the
+/// pixels around it that are outside the mask.
 /// ```cpp
 /// sl::StructuralSimilarityIndexMeasure metric({.data_range = 1.0});
 /// const at::Tensor target = at::linspace(0, 1, 256).view({1, 1, 16, 16});

@@ -21,7 +21,11 @@ struct DivergenceOptions {
   bool log_prob = false;
   Reduction reduction = Reduction::mean;              ///< How the values of the samples are combined.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
-  SYNCLESS_OPTIONS(log_prob, reduction, nan_strategy);
+  /// The dimension that holds the classes, where the last is -1. With it, the inputs may have any number of other
+  /// dimensions, as logits `[N, tokens, C]` do. Each row is a sample, and the weight has the shape without this
+  /// dimension.
+  std::optional<int64_t> class_dim = std::nullopt;
+  SYNCLESS_OPTIONS(log_prob, reduction, nan_strategy, class_dim);
 };
 
 /// Options of ContinuousRankedProbabilityScore.

@@ -7,8 +7,12 @@ namespace detail {
 template <class Options>
 MetricDefinition define_row_measure(std::string_view name, const Options& options, Measure measure) {
   bool has_logs = false;
-  if constexpr (requires { options.log_prob; }) has_logs = options.log_prob;
-  return define_reduced(name, RowMeasures(name, options.nan_strategy, options.reduction, measure, has_logs));
+  std::optional<int64_t> class_dim;
+  if constexpr (requires { options.log_prob; }) {
+    has_logs = options.log_prob;
+    class_dim = options.class_dim;
+  }
+  return define_reduced(name, RowMeasures(name, options.nan_strategy, options.reduction, measure, has_logs, class_dim));
 }
 
 }  // namespace detail

@@ -45,7 +45,7 @@ class Similarities : public ImageStatistic {
 
   void check(const Call& call) const override {
     expect_images(call, 4, 5, "[N, C, H, W] or [N, C, D, H, W]");
-    expect_weight_by_image(call);
+    has_pixel_mask(call.inputs) ? expect_pixel_mask(call) : expect_weight_by_image(call);
     const at::IntArrayRef extent = call[kPreds].sizes().slice(2);
     for (const size_t given : {settings_.sizes.values.size(), settings_.sigmas.values.size()}) {
       TORCH_CHECK_VALUE(given == 1 || given == extent.size(), call.metric,
@@ -68,6 +68,7 @@ class Similarities : public ImageStatistic {
     const int64_t count = call[kPreds].sizes()[0];
     make_room(temporaries, {count});
     const WindowMeans window = window_for(call[kPreds].dim());
+    const at::Tensor mask = has_pixel_mask(call.inputs) ? mask_of_windows(call, window) : at::Tensor();
     // Without constants, the rounding of float32 would show in regions that are nearly flat.
     const at::ScalarType dtype =
         settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
@@ -78,7 +79,8 @@ class Similarities : public ImageStatistic {
     int64_t windows = 0;
     for (int64_t scale = 0; scale < scales(); ++scale) {
       const Padding padding = scale + 1 < scales() ? Padding::valid : settings_.padding;
-      windows = window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding));
+      windows =
+          window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding), mask);
       if (means.defined()) temporaries.add(means.select(1, scale));
       if (scale + 1 == scales()) break;
       for (at::Tensor& image : images) {
@@ -91,14 +93,22 @@ class Similarities : public ImageStatistic {
 
   void accumulate(Pass& first_pass) const override {
     const WindowMeans window = window_for(first_pass.input(kPreds).dim());
+    const bool is_masked = first_pass.weight().dim() == first_pass.input(kPreds).dim();
     Pass* pass = &first_pass;
     int next = first_own_temporary(first_pass);
     for (int64_t scale = 0; scale < scales(); ++scale, next += 2, pass = &pass->next_pass()) {
-      window.accumulate(pass, next,
+      window.accumulate(pass, next, is_masked,
                         [&](const WindowMoments& moments) { return similarity(moments, scale + 1 == scales()); });
       if (!settings_.betas.empty()) pass->make_preliminary();
       pass->use_rows(1, NanScope::row, next);
       const Number of_image = mean_of_row(pass->label(next));
+      if (is_masked) {
+        // An image without a window in the mask is left out.
+        const Number covered = mean_of_row(pass->label(next + 1));
+        pass->use_weight(kNone);
+        pass->leave_out(covered == 0);
+        return add_result(*pass, of_image / covered, settings_.range ? 1 : covered * pass->label(next + 2));
+      }
       if (settings_.betas.empty()) return add_result(*pass, of_image, settings_.range ? 1 : pass->label(next + 1));
       pass->store(next + 1, of_image);
     }
@@ -114,6 +124,28 @@ class Similarities : public ImageStatistic {
 
  private:
   int64_t scales() const { return std::max<int64_t>(1, std::ssize(settings_.betas)); }
+
+  static bool has_pixel_mask(Inputs inputs) { return inputs.back()->dim() == inputs[kPreds]->dim(); }
+
+  void expect_pixel_mask(const Call& call) const {
+    TORCH_CHECK_VALUE(settings_.betas.empty(), call.metric,
+                      ": weight must have one element for each image, got the shape ", call.weight().sizes());
+    const at::IntArrayRef mask = call.weight().sizes();
+    const at::IntArrayRef images = call[kPreds].sizes();
+    const bool fits =
+        mask[0] == images[0] && (mask[1] == 1 || mask[1] == images[1]) && mask.slice(2) == images.slice(2);
+    TORCH_CHECK_VALUE(fits && call.weight().dtype() == at::kBool, call.metric,
+                      ": weight must be one number for each image, or a bool mask with the shape of preds, ", images,
+                      ", and perhaps one channel, got ", call.weight().dtype(), " of the shape ", mask);
+  }
+
+  /// Returns a view of the mask with an element for each window, which is that of its middle pixel.
+  at::Tensor mask_of_windows(const Call& call, const WindowMeans& window) const {
+    at::Tensor mask = call.weight().tensor().expand(call[kPreds].sizes());
+    for (int64_t dim = 2; settings_.padding == Padding::valid && dim < mask.dim(); ++dim)
+      mask = mask.slice(dim, window.reach(dim - 2), mask.size(dim) - window.reach(dim - 2));
+    return mask;
+  }
 
   WindowMeans window_for(int64_t rank) const {
     std::vector<Taps> taps(rank - 2);

@@ -49,7 +49,10 @@ class WindowMeans {
 
   /// Adds the temporaries for the images `x` and `y`, which are contiguous and in float32 or float64. The last one has
   /// a row for each image, with the mean of each of its lines. Returns the number of windows in one image.
-  int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y) const {
+  ///
+  /// If `mask` is defined, the windows where it is false count as 0, and one more temporary follows with its own means.
+  int64_t extend(const Temporaries& temporaries, const at::Tensor& x, const at::Tensor& y,
+                 const at::Tensor& mask) const {
     // The passes run over flat memory, where a step along an axis is a fixed distance. What they find for windows that
     // wrap around an edge is never read.
     std::vector<at::Tensor> maps{x.view(-1), y.view(-1)};
@@ -66,14 +69,17 @@ class WindowMeans {
       for (at::Tensor& map : maps) temporaries.add(map = temporaries.allocate({length}, x.scalar_type()));
     }
     temporaries.add(maps[0].as_strided(inside, c10::contiguous_strides(x.sizes())));
-    const at::Tensor line_means = temporaries.allocate(at::IntArrayRef(inside).slice(0, inside.size() - 1));
-    temporaries.add(line_means);
-    temporaries.add(line_means.flatten(1));
+    if (mask.defined()) temporaries.add(mask);
+    std::vector<at::Tensor> line_means(mask.defined() ? 2 : 1);
+    for (at::Tensor& means : line_means)
+      temporaries.add(means = temporaries.allocate(at::IntArrayRef(inside).slice(0, inside.size() - 1)));
+    for (const at::Tensor& means : line_means) temporaries.add(means.flatten(1));
     return c10::multiply_integers(at::IntArrayRef(inside).slice(1));
   }
 
   /// Uses `pass` and the temporaries from `next` on, and advances both. `next` ends at the means of the lines.
-  void accumulate(Pass*& pass, int& next, const std::function<Number(const WindowMoments&)>& formula) const {
+  void accumulate(Pass*& pass, int& next, bool is_masked,
+                  const std::function<Number(const WindowMoments&)>& formula) const {
     for (size_t axis = 0; axis + 1 < taps_.size(); ++axis, pass = &pass->next_pass()) {
       const int size = static_cast<int>(taps_[axis].size());
       pass->make_preliminary();
@@ -96,8 +102,14 @@ class WindowMeans {
     }
     pass->make_preliminary();
     pass->use_rows(-1, NanScope::row, next);
-    pass->store(next + 1, mean_of_row(pass->label(next)));
-    next += 2;
+    const Number score = pass->label(next++);
+    if (is_masked) {
+      const Number mask = pass->label(next++);
+      pass->store(next++, mean_of_row(select(mask == 0, 0, score)));
+      pass->store(next++, mean_of_row(mask));
+    } else {
+      pass->store(next++, mean_of_row(score));
+    }
     pass = &pass->next_pass();
   }
 

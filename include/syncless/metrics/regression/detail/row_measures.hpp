@@ -1,4 +1,4 @@
-// These statistics find one number for each row of inputs of the shape [samples, length].
+// These statistics find one number for each row of their inputs.
 #pragma once
 
 #include "syncless/detail/statistics/reduced.hpp"
@@ -19,28 +19,38 @@ inline void expect_matrix(const Call& call) {
 
 class RowMeasures : public ReducedStatistic {
  public:
-  RowMeasures(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, Measure measure, bool has_logs)
-      : ReducedStatistic(metric, nan_strategy, "row measures", reduction), measure_(measure), has_logs_(has_logs) {
+  RowMeasures(std::string_view metric, NanStrategy nan_strategy, Reduction reduction, Measure measure, bool has_logs,
+              std::optional<int64_t> class_dim)
+      : ReducedStatistic(metric, nan_strategy, "row measures", reduction),
+        measure_(measure),
+        has_logs_(has_logs),
+        class_dim_(class_dim) {
     identify("measure", std::array{"cosine", "Kullback-Leibler", "Jensen-Shannon"}[static_cast<size_t>(measure)]);
     identify("log_prob", has_logs);
+    if (class_dim) identify("class_dim", class_dim);
   }
 
   void check(const Call& call) const override {
     call.expect_alike();
-    expect_matrix(call);
+    TORCH_CHECK_VALUE(class_dim_ || measure_ == Measure::cosine || call[kPreds].dim() <= 2, call.metric,
+                      ": preds must have the shape [samples, length] unless class_dim is set, got ",
+                      call[kPreds].sizes());
+    class_dim_ ? call.expect_class_rows(*class_dim_) : expect_matrix(call);
     expect_fitting_weight(call);
   }
 
-  std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(); }
+  std::vector<int64_t> weight_shape(const Call& call) const override {
+    return call.shape_of_rows(class_dim_.value_or(1));
+  }
 
   void extend(const Call& call, const Temporaries& temporaries) const override {
-    make_room(temporaries, call.shape_of_rows());
+    make_room(temporaries, call.shape_of_rows(class_dim_.value_or(1)));
   }
   void accumulate(Pass& pass) const override { add_result(pass, measure(pass)); }
 
  private:
   Number measure(Pass& pass) const {
-    pass.use_rows(1, NanScope::row);
+    pass.use_rows(class_dim_.value_or(1), NanScope::row);
     const Number x = pass.value(kPreds);
     const Number y = pass.value(kTarget);
     if (measure_ == Measure::cosine) {
@@ -57,6 +67,7 @@ class RowMeasures : public ReducedStatistic {
 
   Measure measure_;
   bool has_logs_;
+  std::optional<int64_t> class_dim_;
   BadValue bad_distribution_ =
       bad_value("each row must have no negative value and a positive sum", "Set log_prob if they are logarithms");
 };
