@@ -12,7 +12,7 @@ add_test(NAME reference COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/c
 add_test(NAME misuse COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_misuse.py ${CMAKE_CXX_COMPILER}
          "$<TARGET_PROPERTY:syncless::syncless,INTERFACE_INCLUDE_DIRECTORIES>" COMMAND_EXPAND_LISTS)
 
-# All public headers in each of two files: that they link shows that none defines too much.
+# All public headers in one object file, which is linked twice: that it links shows that none defines too much.
 # `scripts/dev headers` also compiles each one alone, which takes ten minutes on two cores.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${syncless_INCLUDE_DIR} ${syncless_INCLUDE_DIR}/*.hpp)
 foreach(header ${headers})
@@ -24,13 +24,16 @@ foreach(header ${headers})
   endif()
 endforeach()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-file(CONFIGURE OUTPUT ${generated}/first.cpp CONTENT "${everything}")
-file(CONFIGURE OUTPUT ${generated}/second.cpp CONTENT "${everything}int main() {}\n")
-add_executable(headers ${generated}/first.cpp ${generated}/second.cpp)
+file(CONFIGURE OUTPUT ${generated}/everything.cpp CONTENT "${everything}")
+file(CONFIGURE OUTPUT ${generated}/main.cpp CONTENT "int main() {}\n")
+add_library(all_headers OBJECT ${generated}/everything.cpp)
+add_executable(headers ${generated}/main.cpp $<TARGET_OBJECTS:all_headers>)
+target_link_options(headers PRIVATE $<TARGET_OBJECTS:all_headers>)
+target_link_libraries(all_headers PRIVATE syncless::syncless)
 add_library(each_header OBJECT EXCLUDE_FROM_ALL ${alone})
 target_link_libraries(headers PRIVATE syncless::syncless)
 target_link_libraries(each_header PRIVATE syncless::compiled)
-target_compile_options(headers PRIVATE -O0)
+target_compile_options(all_headers PRIVATE -O0)
 target_compile_options(each_header PRIVATE -O0)
 target_precompile_headers(each_header PRIVATE <ATen/core/Tensor.h>)  # which nearly all include
 add_dependencies(adoption_programs headers)

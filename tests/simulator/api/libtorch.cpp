@@ -38,7 +38,7 @@ void replace_operators() {
 extern "C" {
 
 /// A launch with `<<<>>>` calls this first, and is skipped unless it returns 0.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is CUDA's
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): the name is CUDA's
 unsigned __cudaPushCallConfiguration(dim3 /*grid*/, dim3 /*block*/, size_t /*shared_bytes*/, cudaStream_t /*stream*/) {
   runtime_call(skip_libtorch_kernel);
   return 1;

@@ -5,7 +5,7 @@
 
 #include "kernels/interface.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are the linker's and the compiler's
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the names are the linker's and the compiler's
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char __ehdr_start[];  // where the kernel's library begins
 [[gnu::visibility("hidden")]] extern const char _end[];
@@ -71,4 +71,4 @@ bool __tsan_atomic64_compare_exchange_strong(uint64_t* address, uint64_t* expect
 }
 
 }  // extern "C"
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
