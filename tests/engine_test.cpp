@@ -218,8 +218,8 @@ TEST_CASE("cross-entropy with huge and infinite logits") {
 
 TEST_CASE("exp and log are within 4 units in the last place, at special values too") {
   on_each_target([](at::Device device) {
-    const Tensor special =
-        doubles({0, -0.0, 1, -1, kInfinity, -kInfinity, 1e-40, 1e-30, 3e38, 88, 89, -87, 709, 710, -800, 1e-310});
+    const Tensor special = doubles(
+        {0, -0.0, 1, -1, kInfinity, -kInfinity, 1e-40, 1e-30, 3e38, 1.7e308, 88, 89, -87, 709, 710, -800, 1e-310});
     const Tensor values =
         at::cat({special, at::randn({150}, at::kDouble).mul(20).clamp_min(-87), at::rand({50}, at::kDouble) + 0.5});
     for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {

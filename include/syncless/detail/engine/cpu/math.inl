@@ -102,7 +102,9 @@ SYNCLESS_INLINE Vector<T> logarithm_of_normal(Bits<T> x, Vector<T> excess, Bits<
   const auto m = as<Vector<T>>(x - power);
   const Vector<T> n = __builtin_convertvector((power >> kMantissaBits<T>)+scale, Vector<T>);
   Vector<T> above_one = rounded(m - T(1));
-  if constexpr (kHasExcess) above_one = fused(excess, as<Vector<T>>(as<Integer<T>>(T(1)) - power), above_one);
+  // The factor is 2^-n, or 0 where that is too small to be normal.
+  if constexpr (kHasExcess)
+    above_one = fused(excess, as<Vector<T>>(larger_bits<T>(as<Integer<T>>(T(1)) - power, Bits<T>{})), above_one);
   // Halving a subnormal excess would lose its last bit.
   const Vector<T> twice = above_one / rounded(fused(m, splat(T(0.5)), splat(T(0.5))));
   const Vector<T> log_m = twice * atanh_series<T, 1, sizeof(T) == 4 ? 9 : 21>(twice * twice * T(0.25));
@@ -113,16 +115,14 @@ SYNCLESS_INLINE Vector<T> logarithm_of_normal(Bits<T> x, Vector<T> excess, Bits<
 template <class T, bool kHasExcess = false>
 SYNCLESS_INLINE Vector<T> logarithm(Vector<T> x, Vector<T> excess = Vector<T>{}) {
   constexpr Integer<T> kSmallestNormal = Integer<T>{1} << kMantissaBits<T>;
-  const Bits<T> is_ordinary =
-      (as<Bits<T>>(x) >= kSmallestNormal) & (as<Bits<T>>(x) < kInfinityBits<T> - 2 * kSmallestNormal);
+  const Bits<T> is_ordinary = (as<Bits<T>>(x) >= kSmallestNormal) & (as<Bits<T>>(x) < kInfinityBits<T>);
   if (lane_bits<T>(~is_ordinary) == 0) [[likely]]
     return logarithm_of_normal<T, kHasExcess>(as<Bits<T>>(x), excess, Bits<T>{});
 
   const Bits<T> size = magnitude<T>(x);
   const Bits<T> subnormal = size < kSmallestNormal;
   const Bits<T> normal = subnormal ? magnitude<T>(x * T(kSmallestNormal)) : size;
-  auto result = as<Bits<T>>(
-      logarithm_of_normal<T, kHasExcess>(normal, masked<T>(is_ordinary, excess), subnormal & -kMantissaBits<T>));
+  auto result = as<Bits<T>>(logarithm_of_normal<T, kHasExcess>(normal, excess, subnormal & -kMantissaBits<T>));
   result = size >= kInfinityBits<T> ? size : result;
   result |= as<Bits<T>>(x) < 0;  // Setting all bits makes a NaN.
   return as<Vector<T>>(size == 0 ? Bits<T>{} + (kInfinityBits<T> | std::numeric_limits<Integer<T>>::min()) : result);
