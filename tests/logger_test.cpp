@@ -183,7 +183,7 @@ TEST_CASE("mistakes are refused by name, and change no file") {
   CHECK_ERROR(logger.flush(), "moved from");  // NOLINT(bugprone-use-after-move)
 }
 
-TEST_CASE("only rank 0 writes, but every rank resets") {
+TEST_CASE("only rank 0 writes, but every rank resets and reports") {
   const Folder folder;
   setenv("RANK", "3", 1);
   const auto restore = c10::make_scope_exit([] { unsetenv("RANK"); });
@@ -191,8 +191,9 @@ TEST_CASE("only rank 0 writes, but every rank resets") {
   sum.update(1);
   sl::Logger other({.csv = folder / "log", .tensorboard = folder / "run"});
   other.log(1, sum, {.reset = true});
-  other.flush();
   CHECK_CLOSE(sum.compute(), 0, 0);
+  sum.update(at::ones({1}), floats({-1}));
+  CHECK_ERROR((other.log(2, sum, {.reset = true}), other.flush()), "at step 2, SumMetric: weight must be finite");
   CHECK(std::filesystem::is_empty(folder.path));
   log_steps({.csv = folder / "log", .rank = 0}, {1}, 2);
   CHECK(contents_of(folder / "log") == "\"step\",\"x\"\n1,2\n");

@@ -17,10 +17,9 @@ namespace syncless::detail {
 
 class LogQueue {
  public:
-  /// Without outputs it takes no snapshots and starts no thread.
+  /// Without outputs it still reads each snapshot, so that bad values are reported.
   LogQueue(std::vector<std::unique_ptr<LogOutput>> outputs, size_t capacity)
       : outputs_(std::move(outputs)), capacity_(capacity) {
-    if (outputs_.empty()) return;
     thread_ = std::thread([this] { work(); });
     const std::lock_guard lock(live().mutex);
     live().queues.insert(this);
@@ -30,7 +29,6 @@ class LogQueue {
   LogQueue& operator=(const LogQueue&) = delete;
 
   ~LogQueue() {  // NOLINT(bugprone-exception-escape): Only a warning handler could throw.
-    if (outputs_.empty()) return;
     const std::lock_guard lock(live().mutex);
     live().queues.erase(this);
     close();
@@ -40,16 +38,14 @@ class LogQueue {
   void add(int64_t step, c10::function_ref<Pending<Logged>()> take) {
     TORCH_CHECK_VALUE(step >= last_step_, "Logger: step must be at least ", last_step_,
                       last_step_ > 0 ? ", which was logged last" : "", ", got ", step);
-    if (!outputs_.empty()) {
-      const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-      Entry entry{step, now.count(), take()};
-      std::vector<Entry> written;
-      std::unique_lock lock(mutex_);
-      if (queue_.size() >= capacity_) hurry_until(lock, [&] { return queue_.size() < capacity_; });
-      queue_.push_back(std::move(entry));
-      written.swap(written_);
-      if (is_asleep_ || 2 * queue_.size() > capacity_) has_work_.notify_one();
-    }
+    const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+    Entry entry{step, now.count(), take()};
+    std::vector<Entry> written;
+    std::unique_lock lock(mutex_);
+    if (queue_.size() >= capacity_) hurry_until(lock, [&] { return queue_.size() < capacity_; });
+    queue_.push_back(std::move(entry));
+    written.swap(written_);
+    if (is_asleep_ || 2 * queue_.size() > capacity_) has_work_.notify_one();
     last_step_ = step;
   }
 
