@@ -114,6 +114,10 @@ inline bool is_number(double value) { return !is_nan(value); }
 inline Mask is_number(const Number& value) { return !isnan(value); }
 inline at::Tensor is_number(const at::Tensor& value) { return value.eq(value); }
 
+inline double at_least_zero(double value) { return std::max(value, 0.0); }
+inline Number at_least_zero(const Number& value) { return maximum(value, 0); }
+inline at::Tensor at_least_zero(const at::Tensor& value) { return value.clamp_min(0); }
+
 template <class T>
 T divide_or(const T& numerator, const T& denominator, double if_zero) {
   return value_or(denominator != 0, numerator / denominator, if_zero);

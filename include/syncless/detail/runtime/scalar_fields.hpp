@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "syncless/core/detail/unroll.hpp"
 #include "syncless/core/field.hpp"
 #include "syncless/formula/rows.hpp"
 
@@ -42,8 +43,11 @@ template <class T, class Terms>
 auto sums_over_classes(int64_t classes, const Terms& terms) {
   if constexpr (std::is_same_v<T, double>) {
     auto sums = terms(0.0);
-    for (int64_t c = 1; c < classes; ++c)
-      std::ranges::transform(sums, terms(static_cast<double>(c)), sums.begin(), std::plus());
+    for (int64_t c = 1; c < classes; ++c) {
+      const auto each = terms(static_cast<double>(c));
+      SYNCLESS_UNROLL(4)
+      for (size_t i = 0; i < each.size(); ++i) sums[i] += each[i];
+    }
     return sums;
   } else {
     auto sums = terms(class_index());

@@ -33,8 +33,7 @@ struct ClassInputs {
 /// Derives all four outcomes of a class from three of its counts, and from the support of all classes.
 template <class T>
 OutcomesOf<T> class_outcomes(const T& support, const T& tp, const T& fp, const T& total) {
-  const T rest = total - support - fp;
-  return {tp, fp, value_or(rest > 0, rest, 0), support - tp};
+  return {tp, fp, at_least_zero(total - support - fp), support - tp};
 }
 
 /// The counts have an entry for each class along their last dimension.
@@ -176,15 +175,16 @@ class ClassCounts : public MulticlassStatistic {
   }
 
   template <class T>
-  OutcomesByClass<T> read(const ScalarFields<T>& fields) const {
+  auto read(const ScalarFields<T>& fields) const {
     const int64_t n = classes();
     const auto support = [=, this](const T& c) { return fields.sum(by_target_, c, counts_pairs_ ? n : 2, n); };
     const T total = sums_over_classes<T>(n, [&](const T& c) { return std::array{support(c)}; })[0];
-    return {n, [=, this](const T& c) {
-              const T tp = fields.at(by_target_, counts_pairs_ ? c * (n + 1) : c + n);
-              const T fp = counts_pairs_ ? fields.sum(by_target_, c * n, n) - tp : fields.at(false_choices_, c);
-              return class_outcomes(support(c), tp, fp, total);
-            }};
+    const auto of_class = [=, this](const T& c) {
+      const T tp = fields.at(by_target_, counts_pairs_ ? c * (n + 1) : c + n);
+      const T fp = counts_pairs_ ? fields.sum(by_target_, c * n, n) - tp : fields.at(false_choices_, c);
+      return class_outcomes(support(c), tp, fp, total);
+    };
+    return OutcomesByClass<T, decltype(of_class)>{n, of_class};
   }
 
  private:

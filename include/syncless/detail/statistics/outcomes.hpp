@@ -19,10 +19,10 @@ struct OutcomesOf {
 using Outcomes = OutcomesOf<at::Tensor>;
 
 /// Gives the outcomes of each class or label as numbers or formulas, where `Outcomes` has tensors of all of them.
-template <class T>
+template <class T, class Function>
 struct OutcomesByClass {
   int64_t classes;
-  std::function<OutcomesOf<T>(const T& index)> of;
+  Function of;  ///< It takes the index of a class, and returns its `OutcomesOf<T>`.
 };
 
 /// Returns a copy with 0 for one class, or the tensor itself for `kNone`. The last dimension holds the classes.
@@ -41,8 +41,8 @@ auto sums_over(const Outcomes& outcomes, int64_t skipped, const Terms& terms) {
   return sums;
 }
 
-template <class T, class Terms>
-auto sums_over(const OutcomesByClass<T>& outcomes, int64_t skipped, const Terms& terms) {
+template <class T, class Function, class Terms>
+auto sums_over(const OutcomesByClass<T, Function>& outcomes, int64_t skipped, const Terms& terms) {
   return sums_over_classes<T>(outcomes.classes, [&](const T& index) {
     auto each = terms(outcomes.of(index));
     for (T& term : each) term = value_or(index != static_cast<double>(skipped), term, 0);

@@ -122,8 +122,7 @@ class Evaluation {
       case Op::row_max: return at::where(a.isnan(), -kInfinity, a).expand(shape_).amax(dim(), true);
       case Op::row_any: return a.expand(shape_).any(dim(), true);
       case Op::lookup: return look_up(tables_[static_cast<size_t>(step.value)], a);
-      case Op::ahead:
-        return at::cat({a.slice(0, static_cast<int64_t>(step.value)), a.slice(0, 0, static_cast<int64_t>(step.value))});
+      case Op::ahead: return a.roll(-static_cast<int64_t>(step.value));
       case Op::bucket: return a.abs().to(at::kFloat).view(at::kInt).bitwise_right_shift(kBucketShift).to(real_);
       case Op::negate: return a.neg();
       case Op::abs: return a.abs();

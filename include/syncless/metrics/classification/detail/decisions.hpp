@@ -78,8 +78,9 @@ class LabelCounts : public DecisionCounts {
   }
 
   template <class T>
-  OutcomesByClass<T> read(const ScalarFields<T>& fields) const {
-    return {inputs().columns, [=, this](const T& label) { return totals_.read(fields, label); }};
+  auto read(const ScalarFields<T>& fields) const {
+    const auto of_label = [=, this](const T& label) { return totals_.read(fields, label); };
+    return OutcomesByClass<T, decltype(of_label)>{inputs().columns, of_label};
   }
 };
 

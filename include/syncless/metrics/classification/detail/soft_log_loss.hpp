@@ -32,26 +32,26 @@ class SoftLogLoss : public SumStatistic {
   std::vector<int64_t> weight_shape(const Call& call) const override { return call.shape_of_rows(options_.class_dim); }
 
   void accumulate(Pass& pass) const override {
-    const Number target = read_target(pass);
+    if (options_.soft_labels) pass.use_rows(options_.class_dim, NanScope::row);
     const Number logits = pass.value(kPreds);
-    const double smoothing = options_.label_smoothing;
-    const Number share = smoothing == 0 ? target : target * (1 - smoothing) + smoothing / class_count();
     const Number top = row_max(logits);
     const Number below_top = logits - top;
-    const Number total = options_.soft_labels ? row_sum(share) : 1;
-    // A class without a share adds nothing, even if its logit is minus infinity.
-    const Number loss = total * log(row_sum(exp(below_top))) - row_sum(select(share == 0, 0, share * below_top));
+    const Number log_sum = log(row_sum(exp(below_top)));
+    // The loss is linear in the target, so smoothing mixes in that of an even target.
+    const Number of_target = loss_of_target(pass, below_top, log_sum);
+    const Number of_even = log_sum - row_sum(below_top) / class_count();
+    const double share = options_.label_smoothing;
+    const Number loss = share == 0 ? of_target : share == 1 ? of_even : (1 - share) * of_target + share * of_even;
     add_term(pass, select(isfinite(top), loss, kNan));
   }
 
  private:
-  /// Returns the probability of each class before smoothing.
-  Number read_target(Pass& pass) const {
-    if (!options_.soft_labels) return class_index() == pass.read(rows_).label;
-    pass.use_rows(options_.class_dim, NanScope::row);
-    Number target = pass.value(kTarget);
+  Number loss_of_target(Pass& pass, const Number& below_top, const Number& log_sum) const {
+    if (!options_.soft_labels) return log_sum - row_sum(select(class_index() == pass.read(rows_).label, below_top, 0));
+    const Number target = pass.value(kTarget);
     pass.flag(bad_target_, is_outside(target, 0, 1));
-    return target;
+    // A class without a share adds nothing, even if its logit is minus infinity.
+    return row_sum(target) * log_sum - row_sum(target * select(target == 0, 0, below_top));
   }
 
   CrossEntropyOptions options_;
