@@ -1,4 +1,4 @@
-"""The logger beside PyTorch's TensorBoard writer, and the functions of gradients beside those of libtorch and PyTorch."""
+"""The logger beside PyTorch's TensorBoard writer, and our functions of gradients beside those of its two APIs."""
 
 import functools
 import itertools
