@@ -65,7 +65,10 @@ TEST_CASE("BootStrapper gives any metric on resampled data, however it is batche
     data.slice(11, data.size()).feed(strapper);
     const Tensor repeats = poisson_repeats(5, 2, data.size(), data.inputs[0].device())[1];
     const Data resample = data.map([&](const Tensor& x) { return x.repeat_interleave(repeats.to(at::kLong), 0); });
-    CHECK_CLOSE(strapper.results().begin()->second[1], c.results(resample).begin()->second, kFloat64);
+    // A resample is NaN wherever the result of the whole data is.
+    const Tensor expected =
+        c.results(resample).begin()->second.masked_fill(c.results(data).begin()->second.isnan(), kNan);
+    CHECK_CLOSE(strapper.results().begin()->second[1], expected, kFloat64);
   });
 }
 

@@ -86,7 +86,8 @@ __device__ Value merge_slices(const Arguments& a, const RowFacts& row, int loop,
 /// This kernel runs formulas over the elements of rows, whose loops are in `visit`. `kGroup` threads share each row, or
 /// each slice of a row.
 inline constexpr std::string_view kRowFormulasSource = R"cuda(
-extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a) {
+// Unless it is told that one block is enough, the compiler spills long float64 loops to make room for more blocks.
+extern "C" __global__ void __launch_bounds__(kThreads, kGroup == kThreads && sizeof(real) == 8 ? 1 : 0) update(const Arguments a) {
   constexpr int kPerBlock = kThreads / kGroup;
   const int lane = threadIdx.x % kLanes;
   const i64 slices = kGroup == kThreads ? a.slices : 1, end = a.positions * slices;
