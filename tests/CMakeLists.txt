@@ -4,7 +4,7 @@ find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
 
 add_custom_target(test_programs)
-add_custom_target(adoption_programs)  # for the tests with the label "adoption", which build as users do
+add_custom_target(adoption_programs)  # for the tests with the label "adoption", which build as users do or run a compiler
 set(cases ${SYNCLESS_REFERENCE_CASES})
 if(NOT cases)
   set(cases ${CMAKE_CURRENT_BINARY_DIR}/reference_cases.json)
@@ -43,7 +43,8 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" REFERENCE_CASES="${cases}"
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            PYTHON_PROGRAM="${SYNCLESS_PYTHON}" USE_C10D_GLOO)
-add_dependencies(test_programs syncless_tests long_run data_parallel plots segmentation image_quality)
+add_dependencies(test_programs syncless_tests)
+add_dependencies(adoption_programs test_programs long_run data_parallel plots segmentation image_quality)
 
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
@@ -67,7 +68,7 @@ if(TORCH_CUDA)
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
                               $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
-  set_tests_properties(nvrtc PROPERTIES COST 100)
+  set_tests_properties(nvrtc PROPERTIES COST 100 LABELS adoption)
 endif()
 set_tests_properties(suite gpu_state_widths gpu_state engine cuda_source_asan memory PROPERTIES COST 100)  # the longest start first
 # The others need a device, are too large for a sanitizer, or start one of their own.
@@ -91,11 +92,13 @@ add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<T
 add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)
 add_dependencies(adoption_programs evaluate)
-set_tests_properties(exported_models flags_O0 flags_ffast-math PROPERTIES LABELS adoption)
+set_tests_properties(examples exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan
+                     PROPERTIES LABELS adoption)
 if(TARGET fashion_mnist)  # it needs zlib
-  add_dependencies(test_programs fashion_mnist)
+  add_dependencies(adoption_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>
                              ${on_device})
+  set_tests_properties(demo PROPERTIES LABELS adoption)
 endif()
 
 add_subdirectory(adoption)

@@ -37,11 +37,12 @@ void check_compiles(const std::function<void()>& action, int architecture) {
 
 TEST_SUITE_BEGIN("nvrtc");
 
-TEST_CASE("each shape of kernel compiles for the oldest GPU, the newest and one between") {
+TEST_CASE("each shape of kernel compiles for an H100, and for the oldest GPU or the newest") {
   const std::vector<int> known = sl::detail::opened<cuda::Nvrtc>().architectures();
   for (const Workload& workload : workloads()) {
     INFO(workload.name);
-    for (const int architecture : {75, 90, known.back()})
+    // The oldest and the newest take the same branches of the source, so they take turns.
+    for (const int architecture : {90, (&workload - workloads().data()) % 2 == 0 ? 75 : known.back()})
       check_compiles([&] { workload.run(at::kCPU, 1); }, architecture);
   }
 }

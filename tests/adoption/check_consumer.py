@@ -1,4 +1,4 @@
-"""Builds the README's program outside the checkout, as docs/installation.md says, and runs it."""
+"""Builds the README's program, or a shorter one, outside the checkout, as docs/installation.md says, and runs it."""
 
 import os
 import re
@@ -13,6 +13,17 @@ import torch
 ROOT = Path(__file__).parents[2]
 TORCH = Path(torch.__file__).parent
 SKIPPED = 77
+# torch/torch.h takes much of a build's time, so the ways that differ only in how they find the headers do without it.
+BRIEF_WAYS = "installed", "fetched", "subdirectory", "nvcc"
+BRIEF_PROGRAM = """#include <ATen/ops/empty.h>
+#include <iostream>
+#include <syncless/syncless.hpp>
+int main() {
+  syncless::MeanMetric mean;
+  mean.update(at::empty({3}).fill_(0.5));
+  std::cout << mean.results();
+}
+"""
 has_toolkit = shutil.which("nvcc") is not None
 
 
@@ -117,11 +128,14 @@ def extension():
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    program = sample("README.md", "cpp", "int main()")
+    program = BRIEF_PROGRAM if sys.argv[1] in BRIEF_WAYS else sample("README.md", "cpp", "int main()")
     if torch.version.cuda:
         program += "#ifndef SYNCLESS_WITH_CUDA\n#error the fused CUDA path is missing\n#endif\n"
     Path("train.cpp").write_text(program)
     output = globals()[sys.argv[1]]()
 print(output)
 results = {name: float(value) for name, value in re.findall(r"^(\w+) +([\d.]+)$", output, re.MULTILINE)}
-assert 0.8 < results["top1"] < results["top5"] <= 1 and results["f1"] > 0.8 and 0 < results["loss"] < 1, results
+if sys.argv[1] in BRIEF_WAYS:
+    assert results == {"MeanMetric": 0.5}, results
+else:
+    assert 0.8 < results["top1"] < results["top5"] <= 1 and results["f1"] > 0.8 and 0 < results["loss"] < 1, results
