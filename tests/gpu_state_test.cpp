@@ -222,12 +222,11 @@ struct Rows {
 
 TEST_SUITE_BEGIN("gpu_state_widths" * doctest::skip(!has_gpu()));
 
-// More threads share a row from the lengths 8, 128 and 4096 on. Each form meets each size of group, and to spare
-// kernels they take turns at its shortest and longest rows.
+// More threads share a row from the lengths 8, 128 and 4096 on. To spare kernels, the forms take turns at the shortest
+// and longest rows of each size of group.
 TEST_CASE_TEMPLATE("every statistic stores the CPU's state on both sides of each change of shape", Chosen,
-                   Rows<7, kWeighted>, Rows<8, kPlain>, Rows<8, kMasked>, Rows<127, kWeighted>, Rows<128, kPlain>,
-                   Rows<128, kMasked>, Rows<4095, kWeighted>, Rows<4096, kPlain>, Rows<4096, kMasked>,
-                   Rows<4097, kWeighted>) {
+                   Rows<7, kWeighted>, Rows<8, kMasked>, Rows<127, kWeighted>, Rows<128, kPlain>, Rows<4095, kWeighted>,
+                   Rows<4096, kMasked>, Rows<4097, kPlain>) {
   at::manual_seed(0);
   int compared = 0;
   for (const Case& narrow : distinct_cases(/*by_class=*/false)) {

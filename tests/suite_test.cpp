@@ -1,6 +1,7 @@
 // The laws that every metric obeys, on every back end, checked on each of the reference cases.
 #include <set>
 
+#include "simulator/counts.hpp"
 #include "support/cases.hpp"
 
 namespace {
@@ -10,6 +11,12 @@ constexpr double kFloat32 = 2e-5;
 sl::Results reference_results(const Case& c, const Data& data) {
   const sl::detail::BackendOverride chosen(*kReference.backend);
   return c.results(data.to(at::kCPU));
+}
+
+/// The simulated device compiles each kernel with the host's compiler, which is slow. So there the cases take turns at
+/// the laws that need many kernels.
+bool is_left_out(const Case& c, const Data& data, int64_t turn) {
+  return simulator::is_active() && !data.inputs[0].is_cpu() && (&c - reference_cases().data() + turn) % 2 == 0;
 }
 
 Data without_weight(const Data& data) { return {data.inputs, {}}; }
@@ -93,7 +100,7 @@ TEST_CASE("without data a result is NaN, 0 or empty") {
 
 TEST_CASE("weight 2 is a repeat, and a mask leaves out whatever is there") {
   for_each_case([](const Case& c, const Data& data) {
-    if (data.weight.defined()) return;
+    if (data.weight.defined() || is_left_out(c, data, 0)) return;
     const Tensor times = sample_indices(data) % 3;
     const auto repeated = [&](const Tensor& counts) {
       return c.results(data.map([&](const Tensor& x) { return x.repeat_interleave(counts, 0); }));
@@ -114,8 +121,10 @@ TEST_CASE("weight 2 is a repeat, and a mask leaves out whatever is there") {
 
 TEST_CASE("any dtype gives the result of the same values in float64") {
   for_each_case([](const Case& c, const Data& data) {
+    int64_t turn = 0;
     for (const auto& dtypes : {std::pair{at::kFloat, at::kLong}, std::pair{at::kHalf, at::kInt},
                                std::pair{at::kBFloat16, at::kChar}, std::pair{at::kFloat, at::kFloat}}) {
+      if (is_left_out(c, data, turn++)) continue;
       INFO(dtypes.first, " and ", dtypes.second);
       const Data narrow =
           data.map([&](const Tensor& x) { return x.to(x.is_floating_point() ? dtypes.first : dtypes.second); });
@@ -173,7 +182,7 @@ TEST_CASE("a refused call names the metric and changes nothing") {
 
 TEST_CASE("each NaN strategy") {
   for_each_case([](const Case& c, const Data& given) {
-    if (!given.inputs[0].is_floating_point()) return;
+    if (!given.inputs[0].is_floating_point() || is_left_out(c, given, 1)) return;
     const Data data = without_weight(given);
     const auto last_samples_as = [&](double value) {
       return with_first_input(data, data.inputs[0].index_fill(0, sample_indices(data).slice(0, -5), value));

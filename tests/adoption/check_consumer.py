@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 TORCH = Path(torch.__file__).parent
 SKIPPED = 77
 # torch/torch.h takes much of a build's time, so the ways that differ only in how they find the headers do without it.
-BRIEF_WAYS = "installed", "fetched", "subdirectory", "nvcc"
+BRIEF_WAYS = "installed", "fetched", "subdirectory", "bare", "nvcc"
 BRIEF_PROGRAM = """#include <ATen/ops/empty.h>
 #include <iostream>
 #include <syncless/syncless.hpp>

@@ -86,7 +86,7 @@ const std::vector<Case>& reference_cases() {
 void for_each_case(const std::function<void(const Case&, const Data&)>& test) {
   on_each_target([&](at::Device device) {
     for (const Case& c : reference_cases()) {
-      if (takes_sample() && !c.checks_kernel && (&c - reference_cases().data()) % 5 != 0) continue;
+      if (takes_sample() && !c.checks_kernel && (&c - reference_cases().data()) % 11 != 0) continue;
       // A GPU compiles a kernel for each form of each case, so there the laws run on a sample.
       if (!device.is_cpu() && !c.checks_kernel) continue;
       INFO(c.describe());

@@ -170,7 +170,7 @@ class MetricLayout {
       const bool is_spoilt = BadValueReport{*member.definition.statistic, whole, recent}.spoil_result();
       for (Chart& chart : member.definition.charts(member.definition.result(recent))) {
         for (std::string& part : chart.results)
-          part = spec_.with_affixes(member.before_part + part + member.after_part);
+          part = spec_.with_affixes(part.insert(0, member.before_part) + member.after_part);
         std::string name = member.before_part + chart.name;
         if (name.ends_with('.')) name.pop_back();
         chart.name = spec_.with_affixes(name.empty() ? spec_.class_name : name + member.after_part);

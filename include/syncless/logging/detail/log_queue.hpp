@@ -92,7 +92,9 @@ class LogQueue {
     lock.unlock();
     has_work_.notify_one();
     if (std::this_thread::get_id() != thread_.get_id()) thread_.join();
-    if (!error_.empty()) TORCH_WARN(error_);
+    if (!error_.empty()) {
+      TORCH_WARN(error_);
+    }
   }
 
   void hurry_until(std::unique_lock<std::mutex>& lock, c10::function_ref<bool()> is_done) {

@@ -26,9 +26,9 @@ class TerminalOutput : public LogOutput {
     if (value.is_text()) return value.text;
     if (value.numbers.dim() == 0) return format_number(value.number(0));
     const bool is_short = value.numbers.dim() == 1 && value.numbers.numel() <= kLongestShown;
-    std::vector<std::string> parts;
-    for (int64_t i = 0; i < (is_short ? value.numbers.numel() : value.numbers.dim()); ++i)
-      parts.push_back(is_short ? format_number(value.number(i), 4) : std::to_string(value.numbers.size(i)));
+    std::vector<std::string> parts(is_short ? value.numbers.numel() : value.numbers.dim());
+    for (int64_t i = 0; i < std::ssize(parts); ++i)
+      parts[i] = is_short ? format_number(value.number(i), 4) : std::to_string(value.numbers.size(i));
     return is_short ? '[' + c10::Join(" ", parts) + ']' : '(' + c10::Join(" x ", parts) + " numbers)";
   }
 
