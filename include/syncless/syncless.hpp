@@ -65,6 +65,7 @@
 #include "syncless/wrappers/arithmetic.hpp"
 #include "syncless/wrappers/bootstrapper.hpp"
 #include "syncless/wrappers/classwise.hpp"
+#include "syncless/wrappers/grouped.hpp"
 #include "syncless/wrappers/min_max.hpp"
 #include "syncless/wrappers/multioutput.hpp"
 #include "syncless/wrappers/multitask.hpp"

@@ -19,14 +19,16 @@ UNCHECKED inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane) {
 
 /// Blocks run one after another, so there is nothing to order.
 inline void __threadfence() {}
+/// Kernels use it only around `atomicExch`, which orders here by itself.
+inline void __threadfence_block() {}
 
 /// Replaces a value by `change` of it, and returns the old one.
-template <class T, class Change>
+template <int kOrder = __ATOMIC_RELAXED, class T, class Change>
 T atomically(T* address, Change change) {
   T before;
   __atomic_load(address, &before, __ATOMIC_RELAXED);
   for (T after = change(before);
-       !__atomic_compare_exchange(address, &before, &after, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+       !__atomic_compare_exchange(address, &before, &after, false, kOrder, __ATOMIC_RELAXED);) {
     after = change(before);
   }
   return before;
@@ -43,11 +45,17 @@ T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
   return atomically(address, [&](T x) { return x == expected ? value : x; });
 }
 
+template <class T>
+T atomicExch(T* address, decltype(T()) value) {
+  return atomically<__ATOMIC_ACQ_REL>(address, [&](T) { return value; });
+}
+
 inline unsigned atomicInc(unsigned* address, unsigned last) {
   return atomically(address, [&](unsigned x) { return x >= last ? 0 : x + 1; });
 }
 
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 

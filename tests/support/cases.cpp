@@ -1,6 +1,7 @@
 #include "support/cases.hpp"
 
 #include <fstream>
+#include <set>
 
 using nlohmann::json;
 
@@ -92,6 +93,15 @@ void for_each_case(const std::function<void(const Case&, const Data&)>& test) {
       INFO(c.describe());
       test(c, c.data.to(device));
     }
+  });
+}
+
+void for_each_kind_of_case(const std::function<void(const Case&, const Data&)>& test) {
+  std::set<std::string> seen;
+  for_each_case([&](const Case& c, const Data& data) {
+    if (c.options.contains("window")) return;
+    const std::string kind = c.fresh().impl().spec().members[0].definition.statistic->settings()[0];
+    if (data.inputs[0].is_cpu() || seen.insert(kind).second) test(c, data);
   });
 }
 

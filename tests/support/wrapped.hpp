@@ -43,6 +43,13 @@ void for_each_wrapper(Test test) {
   run("collection", accuracy_and_f1(), scores);
   run("window", sl::Running(r2, {.window = 3}), series);
   run("window_of_samples", sl::Running(sl::MulticlassAUROC({.num_classes = 3}), {.window = 3}), scores);
+  const sl::RunningOptions last_samples{.window = 17, .unit = sl::WindowUnit::samples};
+  run("last_samples", sl::Running(r2, last_samples), series);
+  run("last_kept_samples", sl::Running(sl::MulticlassAUROC({.num_classes = 3}), last_samples), scores);
+  const std::function<void(Set&, const StepData&)> series_and_groups = [](Set& m, const StepData& s) {
+    m.update(s.x, s.y, s.labels);
+  };
+  run("grouped", sl::Grouped(r2, {.num_groups = 3}), series_and_groups);
   run("decay", sl::ExponentialMovingAverage(r2, {.decay = 0.75}), series);
   run("classwise", sl::ClasswiseWrapper(by_class, {.labels = {"cat", "dog", "eel"}}), scores);
   run("multioutput", sl::MultioutputWrapper(sl::PearsonCorrCoef(), {.num_outputs = 2}), series);

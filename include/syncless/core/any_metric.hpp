@@ -45,11 +45,11 @@ class AnyMetric {
   /// Wrong shapes, dtypes and devices throw at once, and leave the state as it was. Wrong values, such as a label that
   /// is no class, are counted on the device, and `compute()` reports them.
   SYNCLESS_API void update(const Input& first, const Input& second = {}, const Input& third = {},
-                           const Input& fourth = {});
+                           const Input& fourth = {}, const Input& fifth = {});
 
   /// Compiles and allocates what `update` needs for such inputs, and counts nothing.
   SYNCLESS_API void prepare(const Input& first, const Input& second = {}, const Input& third = {},
-                            const Input& fourth = {});
+                            const Input& fourth = {}, const Input& fifth = {});
 
   /// Forgets all data without waiting. The state keeps its device and its address.
   SYNCLESS_API void reset();
@@ -99,7 +99,7 @@ class AnyMetric {
 
  protected:
   /// \private Updates, and gives `take` the results of this batch alone.
-  SYNCLESS_API void forward_results(const std::array<const Input*, 4>& given, c10::function_ref<void(Results)> take);
+  SYNCLESS_API void forward_results(const std::array<const Input*, 5>& given, c10::function_ref<void(Results)> take);
 
  private:
   // Only any_metric.ipp knows the type, so that code which uses a metric need not compile the runtime.

@@ -19,15 +19,17 @@ SYNCLESS_API AnyMetric::AnyMetric(AnyMetric&& other) noexcept
 
 SYNCLESS_API AnyMetric::~AnyMetric() = default;
 
-SYNCLESS_API void AnyMetric::update(const Input& first, const Input& second, const Input& third, const Input& fourth) {
-  impl_->apply(impl_->used({&first, &second, &third, &fourth}), detail::Action::update);
+SYNCLESS_API void AnyMetric::update(const Input& first, const Input& second, const Input& third, const Input& fourth,
+                                    const Input& fifth) {
+  impl_->apply(impl_->used({&first, &second, &third, &fourth, &fifth}), detail::Action::update);
 }
 
-SYNCLESS_API void AnyMetric::prepare(const Input& first, const Input& second, const Input& third, const Input& fourth) {
-  impl_->apply(impl_->used({&first, &second, &third, &fourth}), detail::Action::prepare);
+SYNCLESS_API void AnyMetric::prepare(const Input& first, const Input& second, const Input& third, const Input& fourth,
+                                     const Input& fifth) {
+  impl_->apply(impl_->used({&first, &second, &third, &fourth, &fifth}), detail::Action::prepare);
 }
 
-SYNCLESS_API void AnyMetric::forward_results(const std::array<const Input*, 4>& given,
+SYNCLESS_API void AnyMetric::forward_results(const std::array<const Input*, 5>& given,
                                              c10::function_ref<void(Results)> take) {
   impl_->forward(impl_->used(given), take);
 }

@@ -66,9 +66,11 @@ class TypedMetric : public Base {
   Result compute_on_device() const { return convert_(this->results_on_device()); }
 
   /// Adds a batch as `update` does, and returns the result of this batch alone as `compute_on_device` would.
-  Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {}) {
+  Result forward(const Input& first, const Input& second = {}, const Input& third = {}, const Input& fourth = {},
+                 const Input& fifth = {}) {
     Result result;
-    this->forward_results({&first, &second, &third, &fourth}, [&](Results all) { result = convert_(std::move(all)); });
+    this->forward_results({&first, &second, &third, &fourth, &fifth},
+                          [&](Results all) { result = convert_(std::move(all)); });
     return result;
   }
 

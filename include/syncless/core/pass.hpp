@@ -115,7 +115,7 @@ class Pass : public detail::PassBase {
  private:
   const Input& checked_input(int index) const {
     // Another statistic's temporaries may follow the caller's inputs.
-    const int count = statistic_.is_custom() ? first_temporary_ : weight_index() + 1;
+    const int count = statistic_.is_custom() ? own_inputs() : weight_index() + 1;
     if (index < 0 || index >= count)
       statistic_.refuse("accumulate must read an input from 0 to " + std::to_string(count - 1) + ", got " +
                         std::to_string(index));

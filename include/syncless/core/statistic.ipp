@@ -94,6 +94,7 @@ SYNCLESS_API BadValue Statistic::bad_value(std::string expectation, std::string 
   bad_values_.push_back(
       {sum("bad values " + number), min("first bad update " + number), std::move(expectation), std::move(remedy)});
   fields_[bad_values_.back().count.index].counts_bad_values = true;
+  for (detail::FieldSpec& field : std::span(fields_).last(2)) field.spans_groups = true;
   return {bad_values_.size() - 1};
 }
 

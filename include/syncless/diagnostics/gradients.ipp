@@ -4,10 +4,7 @@
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
-#include <set>
-
 #include "syncless/detail/runtime/definition.hpp"
-#include "syncless/detail/text/characters.hpp"
 #include "syncless/diagnostics/detail/sum_of_squares.hpp"
 #include "syncless/diagnostics/gradients.hpp"
 
@@ -112,10 +109,7 @@ SYNCLESS_API Results gradient_norms(at::TensorList parameters, const GradientNor
   TORCH_CHECK_VALUE(options.names.empty() || options.names.size() == parameters.size(),
                     "gradient_norms: names must have one entry for each of the ", parameters.size(),
                     " parameters, got ", options.names.size());
-  std::set<std::string_view> seen;
-  for (const std::string& name : options.names)
-    TORCH_CHECK_VALUE(seen.insert(name).second, "gradient_norms: each name must be used once, got \"",
-                      detail::printable(name), "\" twice");
+  detail::expect_distinct("gradient_norms", "name", options.names);
   const detail::PlainMode plain;
   const detail::Gradients gradients("gradient_norms", parameters, options.norm_type);
   const at::Tensor norms = gradients.norms();

@@ -5,10 +5,7 @@ namespace syncless {
 namespace detail {
 
 inline MetricSpec classwise_spec(const MetricSpec& base, const ClasswiseWrapper::Options& options) {
-  std::set<std::string_view> seen;
-  for (const std::string& label : options.labels)
-    TORCH_CHECK_VALUE(seen.insert(label).second, ClasswiseWrapper::kName, ": each label must be used once, got \"",
-                      label, "\" twice");
+  expect_distinct(ClasswiseWrapper::kName, "label", options.labels);
   std::string lower_case = base.members.front().definition.class_name + '_';
   for (char& letter : lower_case) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
 

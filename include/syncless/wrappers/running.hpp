@@ -1,20 +1,29 @@
-// Results of recent updates: of the last few, or of all with fading weights.
+// Results of recent data: of the last few updates or samples, or of all with fading weights.
 #pragma once
 
 #include "syncless/core/metric.hpp"
 
 namespace syncless {
 
+/// What a window counts.
+enum class WindowUnit : uint8_t {
+  updates,  ///< Calls of `update`, whatever their size.
+  samples,  ///< Indices of dimension 0 of the inputs, however they were batched. A single number is one sample.
+};
+SYNCLESS_SPELLINGS(WindowUnit, "updates", "samples");
+
 /// Options of `Running`.
 struct RunningOptions {
-  int64_t window = 5;  ///< How many of the latest updates count, from 1 to 2^20.
+  int64_t window = 5;                     ///< How many of the latest updates or samples count, from 1 to 2^20.
+  WindowUnit unit = WindowUnit::updates;  ///< What the window counts.
 };
 
 /// Options of `RunningMean` and `RunningSum`.
 struct RunningAggregateOptions {
-  int64_t window = 5;                                 ///< How many of the latest updates count, from 1 to 2^20.
+  int64_t window = 5;  ///< How many of the latest updates or samples count, from 1 to 2^20.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What NaN inputs do.
-  SYNCLESS_OPTIONS(window, nan_strategy);
+  WindowUnit unit = WindowUnit::updates;              ///< What the window counts.
+  SYNCLESS_OPTIONS(window, nan_strategy, unit);
 };
 
 /// Options of `ExponentialMovingAverage`.
@@ -24,26 +33,32 @@ struct ExponentialMovingAverageOptions {
 };
 
 namespace detail {
-SYNCLESS_API void wrap_in_window(AnyMetric& metric, int64_t window);
+SYNCLESS_API void wrap_in_window(AnyMetric& metric, const RunningOptions& options);
 SYNCLESS_API void wrap_in_decay(AnyMetric& metric, double decay);
 }  // namespace detail
 
-/// The metric or collection `Base` over the last `window` updates. It is a `Base`, with the same calls and results.
+/// The metric or collection `Base` over the last `window` updates or samples. It is a `Base`, with the same calls and
+/// results.
 ///
 /// ```cpp
 /// sl::Running highest(sl::MaxMetric(), {.window = 2});
 /// for (const double value : {9.0, 1.0, 2.0}) highest.update(value);
 /// highest.compute();  // => 2
+///
+/// sl::Running total(sl::SumMetric(), {.window = 3, .unit = sl::WindowUnit::samples});
+/// total.update(at::tensor({1.0, 2.0}));
+/// total.update(at::tensor({4.0, 8.0}));
+/// total.compute();  // => 14
 /// ```
 template <class Base>
 struct Running : private detail::ExpectWrappable<Base>, Base {
   /// Takes a copy of a metric that holds no data, and has no window or decay of its own.
   explicit Running(const Base& base_metric, const RunningOptions& options = {}) : Base(base_metric) {
-    detail::wrap_in_window(*this, options.window);
+    detail::wrap_in_window(*this, options);
   }
 };
 
-/// The weighted mean of all elements of the last `window` updates, by default 5.
+/// The weighted mean of all elements of the last `window` updates or samples, by default 5.
 ///
 /// `update(value, weight)` takes any shape, and a weight that is one number or has that shape. The result is
 /// `sum(weight * value) / sum(weight)`, and NaN without data.
@@ -57,7 +72,7 @@ struct RunningMean : ValueMetric {
   SYNCLESS_METRIC(RunningMean, RunningAggregateOptions);
 };
 
-/// The weighted sum of all elements of the last `window` updates, by default 5.
+/// The weighted sum of all elements of the last `window` updates or samples, by default 5.
 ///
 /// `update(value, weight)` takes any shape, and a weight that is one number or has that shape. The result is
 /// `sum(weight * value)`, and 0 without data.

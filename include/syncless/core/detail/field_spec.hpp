@@ -33,6 +33,7 @@ struct FieldSpec {
   bool counts_bad_values = false;            ///< Such a count never decays.
   c10::ScalarType narrowest = c10::kDouble;  ///< Kept samples are stored in this dtype or a wider one.
   bool is_read_on_host = false;              ///< Otherwise kept samples are read on the device where they lie.
+  bool spans_groups = false;                 ///< Otherwise `Grouped` gives the field a first dimension of groups.
 
   int64_t size() const { return c10::multiply_integers(shape); }
 };

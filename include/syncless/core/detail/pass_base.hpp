@@ -154,6 +154,9 @@ class PassBase {
     sinks_.push_back({kind, {0}, {term, otherwise, 0}, Mask(true), output});
   }
 
+  /// Returns how many of the caller's inputs are the statistic's own, and not the weight or the groups.
+  int own_inputs() const { return statistic_.grouping() ? statistic_.grouping()->input : first_temporary_; }
+
   bool looks_for_nan(int index) const {
     return is_floating(input(index).dtype()) && statistic_.nan_strategy().mode() != NanStrategy::disable;
   }

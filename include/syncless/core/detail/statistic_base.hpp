@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <typeindex>
 
 #include "syncless/core/detail/settings.hpp"
 #include "syncless/core/field.hpp"
@@ -30,9 +31,20 @@ inline constexpr BadValue kNanInput{0};
 inline constexpr BadValue kBadWeight{1};
 inline constexpr BadValue kBadCell{2};  ///< Only a custom statistic has this one.
 
+/// Says how a statistic keeps its fields apart for each group.
+struct Grouping {
+  int64_t count;
+  int input;  ///< This input, which is the last before the weight, names the groups.
+  BadValue bad_group;
+  Field nan_inputs;  ///< It counts the NaN inputs of each group.
+};
+
 class StatisticBase {
  public:
   virtual ~StatisticBase() = default;
+
+  /// Returns the class that has the formulas. Two custom statistics can have equal keys and different formulas.
+  virtual std::type_index type_of_formulas() const { return typeid(*this); }
 
   /// Throws if the arguments cannot be used. It runs on every update.
   SYNCLESS_API virtual void check(const Call& call) const;
@@ -51,8 +63,9 @@ class StatisticBase {
   virtual void extend(const Call& /*call*/, const Temporaries& /*temporaries*/) const {}
 
   /// Adds to the fields what no formula can, with ATen calls that neither wait nor allocate. It runs after the passes.
-  virtual void add_directly(const Call& /*call*/, std::span<const Input> /*temporaries*/,
-                            const FieldValues& /*fields*/) const {}
+  /// If `is_excluded` is defined, it marks the samples to leave out.
+  virtual void add_directly(const Call& /*call*/, std::span<const Input> /*temporaries*/, const FieldValues& /*fields*/,
+                            const at::Tensor& /*is_excluded*/) const {}
 
   /// Returns whether `extend` reads complex tensors.
   virtual bool takes_complex() const { return false; }
@@ -73,6 +86,8 @@ class StatisticBase {
   /// Returns the dimension in which `preds` has a score for each class, if it may have scores.
   std::optional<int64_t> class_dim() const { return class_dim_; }
   const std::optional<ClassRows>& declared_class_rows() const { return class_rows_; }
+  const std::optional<Grouping>& grouping() const { return grouping_; }
+  bool keeps_covariance() const { return std::ranges::count(fields_, FieldSpec::Kind::centre, &FieldSpec::kind) > 0; }
   bool takes_labels() const { return takes_labels_; }
   bool has_temporaries() const { return has_temporaries_; }
   bool keeps_samples() const { return keeps_samples_; }
@@ -107,6 +122,21 @@ class StatisticBase {
     needs_scores_ = true;
   }
 
+  /// Gives the fields that have been declared a first dimension of groups, except those that span all groups.
+  void use_groups(const Grouping& grouping) {
+    identify("num_groups", grouping.count);
+    grouping_ = grouping;
+    fields_[grouping.nan_inputs.index].counts_bad_values = true;
+    for (FieldSpec& field : fields_) {
+      if (!field.spans_groups) field.shape.insert(field.shape.begin(), grouping.count);
+    }
+  }
+
+  /// Declares a count of all samples so far, for `Temporaries::earlier`.
+  Field sample_count() {
+    return declare({.kind = FieldSpec::Kind::total, .merge = Merge::sum, .shape = {}, .spans_groups = true});
+  }
+
   /// Declares the weight and means of a covariance. Call it right after declaring the table of its sums of products.
   Field centre(int64_t size) { return declare({FieldSpec::Kind::centre, Merge::sum, {1 + size}}); }
 
@@ -134,6 +164,7 @@ class StatisticBase {
   std::optional<int64_t> row_length_;
   std::optional<int64_t> class_dim_;
   std::optional<ClassRows> class_rows_;
+  std::optional<Grouping> grouping_;
   bool takes_labels_ = false;
   bool needs_scores_ = false;
   bool has_temporaries_ = false;

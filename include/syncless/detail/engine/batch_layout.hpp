@@ -87,7 +87,9 @@ struct BatchLayout {
       const Source& source = program.sources[s];
       if (source.is_uniform()) return 0;
       const bool after_classes = source.form == Source::Form::rows && dim >= *program.class_dim;
-      return inputs[source.input]->tensor().strides()[dim + (after_classes ? 1 : 0)];
+      const at::IntArrayRef strides = inputs[source.input]->tensor().strides();
+      dim += after_classes ? 1 : 0;
+      return dim < std::ssize(strides) ? strides[dim] : 0;
     };
     c10::SmallVector<int64_t, 6> shape(inputs[program.sources[leader].input]->sizes());
     if (program.class_dim) shape.erase(shape.begin() + *program.class_dim);

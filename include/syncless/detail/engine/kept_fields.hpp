@@ -3,8 +3,11 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/tensor.h>
 
+#include "syncless/detail/engine/host_reads.hpp"
 #include "syncless/detail/engine/plain_mode.hpp"
+#include "syncless/detail/engine/sample_ages.hpp"
 #include "syncless/detail/engine/state_layout.hpp"
 #include "syncless/detail/engine/stream.hpp"
 
@@ -37,7 +40,7 @@ class Samples {
   }
 
   bool is_on(at::Device device) const { return buffer_.defined() && buffer_.device() == device; }
-  bool is_empty() const { return size_ == 0; }
+  int64_t size() const { return size_; }
   void commit() { size_ += std::exchange(pending_, 0); }
   void clear() { size_ = 0; }
   void reserve(int64_t count) { reserved_ = count; }
@@ -75,12 +78,14 @@ class Samples {
   mutable StreamOrder order_;
 };
 
-/// The sample buffers of a state. With a window, each update has buffers of its own, which are reused in turn. The
-/// `layout` must outlive this object, and a plain copy shares its memory.
+/// The sample buffers of a state. With a window of updates, each update has buffers of its own, which are reused in
+/// turn. The `layout` must outlive this object, and a plain copy shares its memory.
 class KeptFields {
  public:
   explicit KeptFields(const StateLayout& layout)
-      : layout_(&layout), buffers_(layout.kept_buffers() + (has_window() ? fields() : 0)) {}
+      : layout_(&layout),
+        buffers_(fields() * (has_window() ? layout.rows() : 1)),
+        ages_(layout.recency.counts_samples ? fields() : 0, SampleAges(layout.recency.window)) {}
 
   /// Returns the buffer for the next update. With a window it is a spare one, so that a failed update loses nothing.
   Samples& incoming(int64_t field) { return buffer(buffers_.size() - fields() + field); }
@@ -93,12 +98,31 @@ class KeptFields {
     if (has_window() && fields() > 0) oldest_ = (oldest_ + fields()) % buffers_.size();
   }
 
+  /// Tells a window of samples how many the last update had.
+  void count_samples(int64_t samples) {
+    for (size_t i = 0; i < ages_.size(); ++i) ages_[i].add(samples, buffers_[i].size() / layout_->kept_widths[i]);
+  }
+
+  /// Frees the samples that have left a window of samples, whenever a whole window of new ones has come.
+  void drop_old_samples() {
+    if (ages_.empty() || !ages_[0].has_moved_on()) return;
+    KeptFields trimmed = *this;
+    for (size_t i = 0; i < fields(); ++i) {
+      const at::Tensor values = recent(i);
+      trimmed.buffers_[i] = buffers_[i].holding(values, values.device());
+      trimmed.ages_[i] = SampleAges(layout_->recency.window, ages_[i].stored());
+    }
+    *this = std::move(trimmed);
+  }
+
   void reserve(int64_t samples) {
-    for (size_t i = 0; !has_window() && i < fields(); ++i) buffers_[i].reserve(samples * layout_->kept_widths[i]);
+    for (size_t i = 0; layout_->recency.window == 0 && i < fields(); ++i)
+      buffers_[i].reserve(samples * layout_->kept_widths[i]);
   }
 
   void clear() {
     for (Samples& samples : buffers_) samples.clear();
+    std::ranges::fill(ages_, SampleAges(layout_->recency.window));
   }
 
   KeptFields copied_to(at::Device device) const {
@@ -119,8 +143,9 @@ class KeptFields {
 
   /// Appends the samples of `other`, which may be this object.
   void append(const KeptFields& other, at::Device device) {
-    for (size_t i = 0; i < layout_->kept_buffers(); ++i) buffer(i).write_ahead(other.buffer(i).values(), device);
-    for (size_t i = 0; i < layout_->kept_buffers(); ++i) buffer(i).commit();
+    for (size_t i = 0; i < in_use(); ++i) buffer(i).write_ahead(other.buffer(i).values(), device);
+    for (size_t i = 0; i < in_use(); ++i) buffer(i).commit();
+    for (size_t i = 0; i < ages_.size(); ++i) ages_[i].append(other.ages_[i]);
   }
 
   /// Returns all samples of each field as one flat tensor.
@@ -128,34 +153,44 @@ class KeptFields {
     std::vector<at::Tensor> values(fields());
     for (size_t field = 0; field < fields(); ++field) {
       std::vector<at::Tensor> filled;
-      for (size_t i = field; i < layout_->kept_buffers(); i += fields()) {
-        if (!buffer(i).is_empty()) filled.push_back(buffer(i).values());
+      for (size_t i = field; i < in_use(); i += fields()) {
+        if (buffer(i).size() > 0) filled.push_back(recent(i));
       }
       values[field] = filled.empty() ? buffer(field).values() : filled.size() == 1 ? filled[0] : at::cat(filled);
     }
     return values;
   }
 
-  /// Appends the values of each buffer to `tensors`, starting with the oldest update.
+  /// Appends the values of each buffer to `tensors`, starting with the oldest update, and then any ages.
   void append_buffers(std::vector<at::Tensor>& tensors) const {
-    for (size_t i = 0; i < layout_->kept_buffers(); ++i) tensors.push_back(buffer(i).values());
+    for (size_t i = 0; i < in_use(); ++i) tensors.push_back(recent(i));
+    for (const SampleAges& ages : ages_) tensors.push_back(at::tensor(ages.stored(), at::kDouble));
   }
 
   /// Returns new buffers that hold the values that `append_buffers` gave.
   KeptFields holding(std::span<const at::Tensor> tensors, at::Device device) const {
     KeptFields copy(*layout_);
-    for (size_t i = 0; i < layout_->kept_buffers(); ++i) copy.buffer(i) = buffer(i).holding(tensors[i], device);
+    for (size_t i = 0; i < in_use(); ++i) copy.buffer(i) = buffer(i).holding(tensors[i], device);
+    for (size_t i = 0; i < ages_.size(); ++i) {
+      const at::Tensor table = read_on_host(tensors[fields() + i]);
+      copy.ages_[i] = SampleAges(layout_->recency.window, doubles_in(table));
+    }
     return copy;
   }
 
  private:
   size_t fields() const { return layout_->kept_widths.size(); }
-  bool has_window() const { return layout_->recency.window > 0; }
+  bool has_window() const { return layout_->recency.has_window_of_updates(); }
+  size_t in_use() const { return buffers_.size() - (has_window() ? fields() : 0); }
+  at::Tensor recent(size_t i) const {
+    return ages_.empty() ? buffer(i).values() : ages_[i].recent(buffer(i).values(), layout_->kept_widths[i]);
+  }
   Samples& buffer(size_t i) { return buffers_[(oldest_ + i) % buffers_.size()]; }
   const Samples& buffer(size_t i) const { return buffers_[(oldest_ + i) % buffers_.size()]; }
 
   const StateLayout* layout_;
   std::vector<Samples> buffers_;
+  std::vector<SampleAges> ages_;  // by field, in a window of samples
   size_t oldest_ = 0;
 };
 

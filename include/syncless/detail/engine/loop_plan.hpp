@@ -45,7 +45,7 @@ struct LoopPlan {
       sinks_for(program.bins[i].terms(), false).bins.push_back(i);
     for (int i = 0; i < static_cast<int>(program.keeps.size()); ++i) {
       const Keep& keep = program.keeps[i];
-      sinks_for({keep.term, kNone, kNone}, program.sources[keep.output].form == Source::Form::rows).keeps.push_back(i);
+      sinks_for({&keep.term, 1}, program.sources[keep.output].form == Source::Form::rows).keeps.push_back(i);
     }
     for (int i = 0; i < count; ++i) {
       if (last_readers[i] == kNone) continue;
@@ -70,7 +70,7 @@ struct LoopPlan {
   SinkList sinks;          // those that take one term for each position
 
  private:
-  static void append_given(const std::array<int, 3>& steps, std::vector<int>& list) {
+  static void append_given(std::span<const int> steps, std::vector<int>& list) {
     std::copy_if(steps.begin(), steps.end(), std::back_inserter(list), [](int step) { return step != kNone; });
   }
 
@@ -96,7 +96,7 @@ struct LoopPlan {
     return loops[index];
   }
 
-  SinkList& sinks_for(const std::array<int, 3>& terms, bool takes_elements) {
+  SinkList& sinks_for(std::span<const int> terms, bool takes_elements) {
     int before = 0;
     for (const int term : terms) {
       if (term == kNone) continue;

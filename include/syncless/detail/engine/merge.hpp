@@ -16,6 +16,10 @@ constexpr double empty_value(Merge merge) {
 
 constexpr int slot_count(Merge merge) { return merge == Merge::moments ? int{kMomentSlots} : 1; }
 
+/// A GPU thread locks a cell of moments by swapping its weight for these bits. They are a signalling NaN, which no
+/// arithmetic gives.
+inline constexpr uint64_t kLockedWeight = 0x7ff0000000000001;
+
 /// Merges moments with the pairwise update of Chan, Golub and LeVeque. `N` is a double, a tensor or a `Number`.
 template <class N>
 std::array<N, kMomentSlots> merge_moments(const std::array<N, kMomentSlots>& a, const std::array<N, kMomentSlots>& b) {

@@ -16,7 +16,7 @@ struct Source {
     number,      // a host number
     scalar,      // a 0-dim tensor
     any_scalar,  // a host number, a tensor of one element or nothing, which may change from call to call
-    positions,   // one element per position
+    positions,   // one element per position; where it lacks the last dimensions, it repeats along them
     rows,        // one row per position
     cells,       // a table of bins
   };
@@ -76,17 +76,21 @@ struct Commit {
   bool stamps_update;
 };
 
-/// Adds a weight to one cell of a table in the state. An index outside the table adds nothing.
+/// Merges a term into one cell of a table in the state. An index outside the table changes nothing.
 struct Bins {
-  int row;  // This and the next two are indices of steps.
+  int row;  // This and the next four are indices of steps.
   int column;
-  int weight;
+  int weight;  // In a table of minima or maxima, this is the value.
+  int x;       // Only moments have this and `y`.
+  int y;
+  Merge merge;
   int64_t rows;
   int64_t columns;
   int64_t slot;
-  int output = kNone;  // If set, this source holds the table, and has every row that occurs.
+  int output = kNone;  // If set, this source holds the table from its element `slot` on, and has every row that occurs.
 
-  std::array<int, 3> terms() const { return {row, column, weight}; }
+  std::array<int, 5> terms() const { return {row, column, weight, x, y}; }
+  /// Returns the number of cells. A cell of moments takes four slots.
   int64_t size() const { return rows * columns; }
 };
 
@@ -125,7 +129,8 @@ struct Program {
 
   /// Returns how many registers a GPU thread needs for the sinks.
   int sink_registers() const {
-    auto registers = 3 * static_cast<int>(bins.size());
+    int registers = 0;
+    for (const Bins& table : bins) registers += table.merge == Merge::moments ? 16 : 3;
     for (const Total& total : totals)
       registers += total.kind == Total::Kind::count ? 1 : total.kind == Total::Kind::moments ? 12 : 2;
     return registers;
@@ -144,6 +149,7 @@ struct Program {
            std::bit_cast<uint64_t>(steps[step].value) == std::bit_cast<uint64_t>(value);
   }
   bool is_one(int step) const { return is_constant(step, 1); }
+  bool only_counts(const Bins& table) const { return table.merge == Merge::sum && is_one(table.weight); }
 
   bool is_read_ahead(int step) const {
     return halo > 0 && std::any_of(steps.begin(), steps.end(), [=](const Step& reader) {
@@ -162,7 +168,7 @@ struct Program {
   std::vector<int> last_readers() const {
     const int count = static_cast<int>(steps.size());
     std::vector<int> last(steps.size(), kNone);
-    const auto note = [&](const std::array<int, 3>& operands, int reader) {
+    const auto note = [&](std::span<const int> operands, int reader) {
       for (const int operand : operands) {
         if (operand != kNone) last[operand] = std::max(last[operand], reader);
       }

@@ -6,6 +6,18 @@
 
 namespace syncless::detail {
 
+/// What each position merges into one cell of a table. `Bins` describes the terms.
+struct CellTerms {
+  int64_t rows;
+  int64_t columns;
+  Number row;
+  Number column;
+  Number weight;
+  Merge merge = Merge::sum;
+  NodePtr x = nullptr;
+  NodePtr y = nullptr;
+};
+
 class ProgramBuilder {
  public:
   /// With `reads_any_scalars`, one program serves every form of its inputs that has at most one element.
@@ -25,6 +37,9 @@ class ProgramBuilder {
   void widen() { program_.wide = true; }
 
   void read(int input) { source(input); }
+
+  /// Reads an input that has only the dimension along which rows lie, as if each position had that row.
+  void read_as_row(int input) { program_.sources[source(input)].form = Source::Form::rows; }
 
   /// Says that inputs with `rank` dimensions have rows, and that those with one fewer have a value for each row. Call
   /// it before anything is read or added.
@@ -72,15 +87,14 @@ class ProgramBuilder {
     return total.partial;
   }
 
-  void add_bins(int64_t slot, int64_t rows, int64_t columns, const Number& row, const Number& column,
-                const Number& weight) {
-    program_.bins.push_back(
-        {steps_.add(row.node), steps_.add(column.node), steps_.add(weight.node), rows, columns, slot});
+  void add_bins(int64_t slot, const CellTerms& cell) {
+    program_.bins.push_back({steps_.add(cell.row.node), steps_.add(cell.column.node), steps_.add(cell.weight.node),
+                             steps_.add(cell.x), steps_.add(cell.y), cell.merge, cell.rows, cell.columns, slot});
   }
 
   /// Works like `add_bins`, but the table is a float64 input and not a field of the state.
-  void add_output_bins(int input, int64_t columns, const Number& row, const Number& column, const Number& weight) {
-    add_bins(0, std::min<int64_t>(1 << 24, INT32_MAX / columns), columns, row, column, weight);
+  void add_output_bins(int input, int64_t slot, const CellTerms& cell) {
+    add_bins(slot, cell);
     program_.bins.back().output = output(input);
     program_.sources[program_.bins.back().output].form = Source::Form::cells;
   }

@@ -66,7 +66,7 @@ class State {
                       values_.as_strided({layout_->size}, {1}, layout_->size + scratch_size(device())));
   }
 
-  /// Counts one update, which `run` adds to the row that it is given. The state must have no window.
+  /// Counts one update, which `run` adds to the row that it is given. The state must have no window of updates.
   template <class Run>
   void add_in_place(Run run) {
     if (layout_->recency.decay != 1) StateRows{*layout_, values()}.fade(layout_->recency.decay);
@@ -94,7 +94,7 @@ class State {
       update.new_total = values_.narrow(0, 0, layout_->size).clone();
       merge_update({*layout_, update.new_total}, batch);
     }
-    if (layout_->recency.window > 0) update.place_in_window = batch.place_in_window();
+    if (layout_->recency.has_window_of_updates()) update.place_in_window = batch.places_in_window(0, 1);
     return update;
   }
 
@@ -106,9 +106,42 @@ class State {
     } else {
       merge_update({*layout_, values()}, batch);
     }
-    if (layout_->recency.window > 0)
-      batch.copy_to_window({*layout_, values_, 1, layout_->recency.window}, update.place_in_window);
+    if (layout_->recency.has_window_of_updates()) batch.copy_to_window(batch, window(), 0, update.place_in_window);
     kept_.commit_update();
+  }
+
+  /// The samples of an update, for a window of samples. Those that stay in the window have a row each.
+  struct NewSamples {
+    int64_t count;
+    int64_t skipped;  // So many of the first have no row.
+    at::Tensor rows;
+    at::Tensor places = {};
+  };
+
+  /// Returns empty rows for the kernels to fill. It also frees kept samples that have left the window.
+  NewSamples make_room(int64_t samples, at::Device device) {
+    kept_.drop_old_samples();
+    const int64_t staying = std::min(samples, layout_->recency.window);
+    NewSamples fresh{samples, samples - staying,
+                     at::empty({staying * layout_->size}, at::TensorOptions(device).dtype(at::kDouble))};
+    StateRows{*layout_, fresh.rows, 0, staying}.clear();
+    return fresh;
+  }
+
+  /// Does the allocating that `add` needs.
+  void find_places(NewSamples& fresh) const {
+    const PlainMode plain;
+    fresh.places = StateRows{*layout_, values()}.places_in_window(fresh.skipped + 1, fresh.count + 1);
+  }
+
+  /// Moves the window on. Call it after the update itself has been added.
+  void add(const NewSamples& fresh) {
+    const PlainMode plain;
+    const StateRows total{*layout_, values()};
+    total.copy_to_window({*layout_, fresh.rows, 0, fresh.count - fresh.skipped}, window(), fresh.skipped + 1,
+                         fresh.places);
+    total.advance_clock(fresh.count);
+    kept_.count_samples(fresh.count);
   }
 
   void reset() {
@@ -121,7 +154,7 @@ class State {
   }
 
   /// Merges a state that has the same layout and is on this device or unallocated. The rows of two windows are paired
-  /// by the age of their updates.
+  /// by their age.
   void merge(const State& other) {
     if (!other.is_allocated()) return;
     allocate_on_host();
@@ -175,6 +208,8 @@ class State {
     return values_;
   }
 
+  StateRows window() const { return {*layout_, values_, 1, layout_->recency.window}; }
+
   /// Only a state on a GPU has scratch memory. It lies after the rows, and before the copy that `lift` keeps.
   int64_t scratch_size(at::Device device) const {
     return has_scratch_ && device.is_cuda() ? layout_->scratch_size() : 0;
@@ -189,8 +224,8 @@ class State {
   /// Returns the index of the first row, followed by those of the window's rows, starting with the oldest.
   at::Tensor places_by_age(const at::Tensor& rows) const {
     const int64_t window = layout_->recency.window;
-    const at::Tensor updates = rows.narrow(0, kUpdatesSlot, 1).to(at::kLong);
-    return at::constant_pad_nd((at::arange(1, window + 1, updates.options()) + updates) % window + 1, {1, 0});
+    const at::Tensor now = rows.narrow(0, layout_->clock_slot, 1).to(at::kLong);
+    return at::constant_pad_nd((at::arange(1, window + 1, now.options()) + now) % window + 1, {1, 0});
   }
 
   at::Tensor rows_by_age() const {

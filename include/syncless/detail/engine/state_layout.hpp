@@ -14,19 +14,23 @@ inline constexpr int64_t kSliceSlots = 2048;
 /// A block keeps totals for at most this many columns.
 inline constexpr int64_t kMostBlockColumns = 8;
 
-/// Says which updates a result covers: all alike, the last `window` ones, or each with the weight decay^age.
+/// Says which data a result covers: all alike, the last `window` updates or samples, or each update with the weight
+/// decay^age.
 struct Recency {
   int64_t window = 0;
   double decay = 1;
+  bool counts_samples = false;
 
-  bool operator==(const Recency&) const = default;
+  bool has_window_of_updates() const { return window > 0 && !counts_samples; }
+  auto operator<=>(const Recency&) const = default;
 };
 
-/// A state has one row of `size` values for all updates, and one more row for each update in its window. Fields that
+/// A state has one row of `size` values for all data, and one more for each update or sample in its window. Fields that
 /// merge alike are adjacent, so a reset or a merge takes a few operations however many fields there are.
 struct StateLayout {
   StateLayout(const std::vector<FieldSpec>& fields, Recency recent, bool wants_batch_row)
       : recency(recent), slots(fields.size()) {
+    if (recency.counts_samples) clock_slot = size++;
     place_all(fields, [](const FieldSpec& field) { return field.counts_bad_values; });
     first_data_sum = size;
     for (const Merge merge : kMerges) {
@@ -38,8 +42,12 @@ struct StateLayout {
     for (size_t i = 0; i < fields.size(); ++i) {
       if (fields[i].kind != FieldSpec::Kind::centre) continue;
       slots[i] = place(fields[i]);
-      covariances.push_back({slots[i - 1], slots[i], fields[i].size() - 1});
+      const int64_t length = fields[i].shape.back() - 1;
+      for (int64_t group = 0; group < fields[i].size() / (1 + length); ++group)
+        covariances.push_back({slots[i - 1] + group * length * length, slots[i] + group * (1 + length), length});
     }
+    // Kernels take the rows of samples as one table, so a row must be a whole number of cells.
+    if (recency.counts_samples && has(Merge::moments)) size = (size + kMomentSlots - 1) / kMomentSlots * kMomentSlots;
     constexpr int64_t kLargestBatchRow = 1 << 16;  // One block reads it, which is slow for a larger one.
     has_batch_row = wants_batch_row && size <= kLargestBatchRow;
   }
@@ -50,8 +58,10 @@ struct StateLayout {
   int64_t rows() const { return 1 + recency.window; }
 
   bool keeps_samples() const { return !kept_widths.empty(); }
-  /// Returns the number of sample buffers. A kept field has one, or one for each update in the window.
-  size_t kept_buffers() const { return kept_widths.size() * std::max<int64_t>(1, recency.window); }
+  /// Returns how many tensors a kept field is stored as: one, or one for each update in the window. With a window of
+  /// samples there are two, and the second has their ages.
+  int64_t buffers_per_field() const { return recency.counts_samples ? 2 : std::max<int64_t>(1, recency.window); }
+  size_t kept_buffers() const { return kept_widths.size() * buffers_per_field(); }
 
   /// Scratch memory on a GPU has these parts in order: counters, which kernels leave at 0; what slices of rows have
   /// found; the totals of blocks; and the batch row.
@@ -71,7 +81,8 @@ struct StateLayout {
   std::vector<Covariance> covariances;  // Their centres come last in a row.
   std::vector<int64_t> slots;           // where each field starts, or the index of its buffer
   int64_t size = kUpdatesSlot + 1;
-  int64_t first_data_sum = 0;  // The sums before this slot count updates and bad values.
+  int64_t clock_slot = kUpdatesSlot;  // It counts what the window holds: updates or samples.
+  int64_t first_data_sum = 0;         // The sums before this slot count updates, samples and bad values.
   /// Says whether a GPU keeps an empty row, to which `forward` adds a batch in order to find its results.
   bool has_batch_row = false;
   std::vector<int64_t> kept_widths;

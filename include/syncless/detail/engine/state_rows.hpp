@@ -2,6 +2,7 @@
 // about a microsecond.
 #pragma once
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/stack.h>
 
 #include "syncless/detail/engine/covariance.hpp"
@@ -45,16 +46,18 @@ struct StateRows {
   at::Tensor all() const { return columns(0, layout.size); }
   at::Tensor region(Merge merge) const { return columns(layout.begin(merge), layout.end(merge)); }
   at::Tensor updates() const { return columns(kUpdatesSlot, kUpdatesSlot + 1); }
+  at::Tensor clock() const { return columns(layout.clock_slot, layout.clock_slot + 1); }
   bool is_plain() const { return uses_host_loops(memory.device()); }
 
   /// Empties the rows. On a device, the same ATen call also zeroes the `words_after` values that follow them.
   void clear(int64_t words_after = 0) const {
     if (is_plain()) {
-      for (int64_t row = 0; row < count; ++row) {
-        double* const values = data(row);
-        for (const Merge merge : kMerges)
-          std::fill(values + layout.begin(merge), values + layout.end(merge), empty_value(merge));
-        std::fill(values + layout.end(Merge::moments), values + layout.size, 0);
+      double* const values = data();
+      std::fill_n(values, count * layout.size, 0);
+      for (const Merge merge : {Merge::min, Merge::max}) {
+        for (int64_t row = 0; layout.has(merge) && row < count; ++row)
+          std::fill_n(values + row * layout.size + layout.begin(merge), layout.end(merge) - layout.begin(merge),
+                      empty_value(merge));
       }
       return;
     }
@@ -117,17 +120,27 @@ struct StateRows {
     }
   }
 
-  /// Returns the row of the window that this update belongs in. Plain loops get no tensor, and find it as they copy.
-  at::Tensor place_in_window() const {
-    return is_plain() ? at::Tensor() : updates().view(-1).to(at::kLong).remainder_(layout.recency.window);
+  /// Returns the rows of the window for the updates or samples that are numbered from `begin` to `end`, counted from
+  /// this row's clock. Plain loops get no tensor, and find the rows as they copy.
+  at::Tensor places_in_window(int64_t begin, int64_t end) const {
+    if (is_plain()) return {};
+    const at::Tensor now = clock().view(-1).to(at::kLong);
+    return (begin == 0 && end == 1 ? now : at::arange(begin, end, now.options()).add_(now))
+        .remainder_(layout.recency.window);
   }
 
-  void copy_to_window(const StateRows& window, const at::Tensor& place) const {
-    if (is_plain()) {
-      std::copy_n(data(), layout.size, window.data(static_cast<int64_t>(data()[kUpdatesSlot]) % window.count));
-    } else {
-      window.all().index_copy_(0, place, all());
-    }
+  /// Copies `rows` to the window, at the places that `places_in_window` gave for the same `begin`.
+  void copy_to_window(const StateRows& rows, const StateRows& window, int64_t begin, const at::Tensor& places) const {
+    if (!is_plain()) return void(window.all().index_copy_(0, places, rows.all()));
+    const int64_t place = (static_cast<int64_t>(data()[layout.clock_slot]) + begin) % window.count;
+    const int64_t before_end = std::min(rows.count, window.count - place);
+    std::copy_n(rows.data(), before_end * layout.size, window.data(place));
+    std::copy_n(rows.data(before_end), (rows.count - before_end) * layout.size, window.data());
+  }
+
+  void advance_clock(int64_t samples) const {
+    if (!is_plain()) return void(clock().add_(samples));
+    data()[layout.clock_slot] += static_cast<double>(samples);
   }
 
  private:

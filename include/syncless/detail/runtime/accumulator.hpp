@@ -29,10 +29,11 @@ class Accumulator {
     UpdatePlan* plan = nullptr;
     uint64_t binding = 0;
     Inputs given;
-    /// These three are on the heap, so that an update that does not need them has little to set up.
+    /// These four are on the heap, so that an update that does not need them has little to set up.
     std::unique_ptr<OwnedInputs> squeezed;
     std::unique_ptr<OwnedInputs> extended;
     std::unique_ptr<State::Isolated> isolated;
+    std::unique_ptr<State::NewSamples> samples;
   };
 
   /// The set must outlive the accumulator.
@@ -56,7 +57,7 @@ class Accumulator {
     ready.given = ready.squeezed ? Inputs(ready.squeezed->all) : given;
     for (const StatisticSet::Entry& entry : set_->entries) entry.statistic->check(call_to(entry, ready.given));
     if (set_->class_dims.size() > 1) expect_one_class_dim(*set_, ready.given);
-    if (set_->has_temporaries) ready.extended = extend(ready.given, device);
+    if (set_->has_temporaries || set_->layout->recency.counts_samples) extend(ready, device);
     ready.original = &original;
     ready.plan = &plan_for(ready.inputs(), backend_for(device), original.cache_);
     ready.binding = ready.plan->bind(ready.inputs(), device);
@@ -69,14 +70,15 @@ class Accumulator {
     if (ready.isolated) return;
     const StateLayout& layout = *set_->layout;
     if (layout.recency.decay != 1) state_.prevent_underflow();
+    if (ready.samples) state_.find_places(*ready.samples);
     const bool run_allocates = !ready.plan->backend().is_fused && layout.has(Merge::moments);
-    if (is_wanted || layout.recency.window > 0 || run_allocates) ready.isolated = run_isolated(ready);
+    if (is_wanted || layout.recency.has_window_of_updates() || run_allocates) ready.isolated = run_isolated(ready);
   }
 
   /// Adds the update to the state. It allocates no tensor, so it cannot run out of device memory halfway.
   void commit(const ReadyUpdate& ready) {
-    if (ready.isolated) return state_.add(*ready.isolated);
-    state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
+    ready.isolated ? state_.add(*ready.isolated) : state_.add_in_place([&](const at::Tensor& row) { run(ready, row); });
+    if (ready.samples) state_.add(*ready.samples);
   }
 
   /// Returns whether `commit_with_results` can be called, and compiles its kernel if so.
@@ -104,9 +106,10 @@ class Accumulator {
       return;
     State copy = state_;
     const auto update = [&](const at::Tensor& row) { run(ready, row); };
-    if (recency.window > 0) return copy.add(copy.isolate(update));
-    copy.lift();
+    if (recency.has_window_of_updates()) return copy.add(copy.isolate(update));
+    ready.samples ? copy.find_places(*ready.samples) : copy.lift();
     copy.add_in_place(update);
+    if (ready.samples) copy.add(*ready.samples);
   }
 
  private:
@@ -127,21 +130,44 @@ class Accumulator {
     return program;
   }
 
-  /// Returns the inputs with the statistics' temporaries inserted before the weight.
-  std::unique_ptr<OwnedInputs> extend(Inputs inputs, at::Device device) {
-    const PlainMode plain;
-    auto extended = std::make_unique<OwnedInputs>();
-    auto& [temporaries, all] = *extended;
-    first_temporaries_.clear();
+  /// Returns the size of dimension 0 of a weight for this call, or 1 if a weight has no dimension.
+  int64_t samples_of(Inputs inputs) const {
+    std::optional<int64_t> samples;
     for (const StatisticSet::Entry& entry : set_->entries) {
-      first_temporaries_.push_back(static_cast<int>(inputs.size() - 1 + temporaries.size()));
+      const std::vector<int64_t> shape = entry.statistic->weight_shape(call_to(entry, inputs));
+      const int64_t own = shape.empty() ? 1 : shape[0];
+      TORCH_CHECK_VALUE(own == samples.value_or(own), entry.metric,
+                        ": in a window of samples, a batch must have as many samples as for ", set_->entries[0].metric,
+                        ", ", samples.value_or(1), ", got ", own);
+      samples = own;
+    }
+    return samples.value_or(1);
+  }
+
+  /// Inserts the statistics' temporaries before the weight. With a window of samples, the rows for the samples and the
+  /// index of each one's row follow them.
+  void extend(ReadyUpdate& ready, at::Device device) {
+    const PlainMode plain;
+    const Inputs inputs = ready.given;
+    if (set_->layout->recency.counts_samples)
+      ready.samples = std::make_unique<State::NewSamples>(state_.make_room(samples_of(inputs), device));
+    ready.extended = std::make_unique<OwnedInputs>();
+    auto& [temporaries, all] = *ready.extended;
+    first_temporaries_.assign(1, static_cast<int>(inputs.size()) - 1);
+    for (const StatisticSet::Entry& entry : set_->entries) {
       entry.statistic->extend(call_to(entry, inputs), {state_, device, set_->slots(entry), temporaries});
+      first_temporaries_.push_back(static_cast<int>(inputs.size() - 1 + temporaries.size()));
+    }
+    if (ready.samples) {
+      const auto& [count, skipped, rows, places] = *ready.samples;
+      temporaries.emplace_back(rows);
+      temporaries.push_back(count == 1 ? Input(at::scalar_tensor(0, at::kInt))
+                                       : Input(at::arange(-skipped, count - skipped, rows.options().dtype(at::kInt))));
     }
     all.reserve(inputs.size() + temporaries.size());
     all.assign(inputs.begin(), inputs.end() - 1);
     for (const Input& temporary : temporaries) all.push_back(&temporary);
     all.push_back(inputs.back());
-    return extended;
   }
 
   std::unique_ptr<State::Isolated> run_isolated(const ReadyUpdate& ready) const {
@@ -161,10 +187,11 @@ class Accumulator {
     std::any summary;
     for (size_t i = 0; i < set_->entries.size(); ++i) {
       const StatisticSet::Entry& entry = set_->entries[i];
+      const int first = first_temporaries_[i];
       entry.statistic->add_directly(
           call_to(entry, ready.given),
-          std::span(ready.extended->made).subspan(first_temporaries_[i] + 1 - ready.given.size()),
-          {{entry.statistic->fields(), set_->slots(entry), view, 0, summary}});
+          std::span(ready.extended->made).subspan(first + 1 - ready.given.size(), first_temporaries_[i + 1] - first),
+          {{entry.statistic->fields(), set_->slots(entry), view, 0, summary}}, /*is_excluded=*/{});
     }
   }
 
@@ -182,6 +209,11 @@ class Accumulator {
     if (inputs.back()->is_absent()) numbers.back() = inputs.back();
     if (set_->takes_any_scalars) inputs = numbers;
 
+    std::optional<SampleRows> samples;
+    if (const StateLayout& layout = *set_->layout; layout.recency.counts_samples) {
+      const int weight = static_cast<int>(inputs.size()) - 1;
+      samples = {weight - 2, weight - 1, layout.recency.window, layout.size};
+    }
     std::vector<UpdatePlan::Traced> traced;
     for (size_t i = 0; i < set_->entries.size(); ++i) {
       const StatisticSet::Entry& entry = set_->entries[i];
@@ -193,7 +225,7 @@ class Accumulator {
         entry.statistic->refuse("accumulate must add to a field, got nothing");
       while (pass) {
         std::unique_ptr<Pass> next = pass->take_next_pass();
-        if (!pass->is_empty()) traced.push_back({std::move(pass), set_->slots(entry)});
+        if (!pass->is_empty()) traced.push_back({std::move(pass), set_->slots(entry), samples});
         pass = std::move(next);
       }
     }
@@ -203,7 +235,8 @@ class Accumulator {
   const StatisticSet* set_;
   State state_;
   PlanCache cache_;
-  std::vector<int> first_temporaries_;  ///< Holds the input index of each entry's first temporary in the latest call.
+  /// Holds the input index of each entry's first temporary in the latest call, and then the index after the last.
+  std::vector<int> first_temporaries_;
 };
 
 }  // namespace syncless::detail

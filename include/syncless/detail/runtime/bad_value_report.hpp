@@ -23,7 +23,7 @@ struct BadValueReport {
 
   /// Returns the text of the first error, if there is one.
   std::optional<std::string> error() const {
-    for (const BadValueSpec& bad_value : errors()) {
+    for (const BadValueSpec& bad_value : errors(statistic)) {
       if (count(all, bad_value) > 0)
         return c10::str(bad_value.expectation, ", which failed at ", where(all, bad_value), ". ", bad_value.remedy);
     }
@@ -45,27 +45,27 @@ struct BadValueReport {
   }
 
   /// Returns whether the bad values make the result NaN.
-  bool spoil_result() const {
-    const auto occurred = [&](const BadValueSpec& bad_value) { return count(lasting(bad_value), bad_value) > 0; };
-    return std::ranges::any_of(spoilers(statistic), occurred);
-  }
+  bool spoil_result() const { return has_error() || propagates_nan(); }
 
   /// Returns `spoil_result` as a 0-dim tensor, without waiting. The tensor is undefined if the answer is known to be
-  /// false.
-  at::Tensor spoil_result_on_device() const {
+  /// false. A result that `shows_nan_in_place` is spoilt only by errors.
+  at::Tensor spoil_result_on_device(bool shows_nan_in_place) const {
     if (uses_host_loops(all.view.values.device()))
-      return spoil_result() ? at::scalar_tensor(true, at::kBool) : at::Tensor();
+      return (shows_nan_in_place ? has_error() : spoil_result()) ? at::scalar_tensor(true, at::kBool) : at::Tensor();
     // The counts are adjacent, so that one call tests all those of a row.
-    const std::span<const BadValueSpec> kinds = spoilers(statistic);
-    const size_t last = kinds.back().count.index;
-    if (lasting(kinds[0]).first == all.first) return all.between(kinds[0].count.index, last).any();
-    return all.between(kinds[1].count.index, last).any().logical_or_(recent[kinds[0].count].any());
+    const auto any_from = [&](const BadValueSpec& first) {
+      return all.between(first.count.index, errors(statistic).back().count.index).any();
+    };
+    if (shows_nan_in_place || mode() != NanStrategy::propagate) return any_from(errors(statistic).front());
+    if (recent.first == all.first) return any_from(nan());
+    return any_from(errors(statistic).front()).logical_or_(recent[nan().count].any());
   }
 
   /// Returns `spoil_result` for one batch, as a formula.
   static Mask spoil_result_of(const Statistic& statistic, const ScalarFields<Number>& batch) {
     Number count = 0;
-    for (const BadValueSpec& kind : spoilers(statistic))
+    const bool propagates = statistic.nan_strategy().mode() == NanStrategy::propagate;
+    for (const BadValueSpec& kind : propagates ? std::span(statistic.bad_values()) : errors(statistic))
       count += batch.sum(kind.count, 0, statistic.fields()[kind.count.index].size());
     return count > 0;
   }
@@ -86,33 +86,27 @@ struct BadValueReport {
   const BadValueSpec& nan() const { return statistic.bad_values()[kNanInput.index]; }
   bool propagates_nan() const { return mode() == NanStrategy::propagate && count(recent, nan()) > 0; }
 
-  /// Returns the kinds of bad value that make a result NaN.
-  static std::span<const BadValueSpec> spoilers(const Statistic& statistic) {
-    const NanStrategy::Mode mode = statistic.nan_strategy().mode();
-    return std::span(statistic.bad_values())
-        .subspan(mode == NanStrategy::error || mode == NanStrategy::propagate ? 0 : 1);
+  bool has_error() const {
+    return std::ranges::any_of(errors(statistic), [&](const BadValueSpec& kind) { return count(all, kind) > 0; });
   }
 
-  /// Returns the fields of the updates for which a kind of bad value spoils the result.
-  const FieldValues& lasting(const BadValueSpec& kind) const {
-    return &kind == &nan() && mode() == NanStrategy::propagate ? recent : all;
-  }
-
-  std::span<const BadValueSpec> errors() const {
+  /// Returns the kinds of bad value that make `compute()` throw.
+  static std::span<const BadValueSpec> errors(const Statistic& statistic) {
     static_assert(kNanInput.index == 0);
-    return std::span(statistic.bad_values()).subspan(mode() == NanStrategy::error ? 0 : 1);
+    return std::span(statistic.bad_values()).subspan(statistic.nan_strategy().mode() == NanStrategy::error ? 0 : 1);
   }
 
   static double count(const FieldValues& fields, const BadValueSpec& bad_value) {
-    const std::span<const double> by_group = fields.numbers(bad_value.count.index);
-    return std::accumulate(by_group.begin(), by_group.end(), 0.0);
+    const std::span<const double> by_output = fields.numbers(bad_value.count.index);
+    return std::accumulate(by_output.begin(), by_output.end(), 0.0);
   }
 
   static std::string where(const FieldValues& fields, const BadValueSpec& bad_value) {
     const double positions = count(fields, bad_value);
-    const std::span<const double> by_group = fields.numbers(bad_value.first_update.index);
-    return c10::str(format_number(positions), positions == 1 ? " position" : " positions", ", first in update ",
-                    format_number(*std::min_element(by_group.begin(), by_group.end())));
+    const double update = std::ranges::min(fields.numbers(bad_value.first_update.index));
+    // The rows of a window of samples do not know their updates.
+    return c10::str(format_number(positions), positions == 1 ? " position" : " positions",
+                    is_finite(update) ? ", first in update " + format_number(update) : " in the window");
   }
 };
 

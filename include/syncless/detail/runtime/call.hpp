@@ -3,10 +3,12 @@
 
 #include <c10/util/Exception.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "syncless/core/input.hpp"
+#include "syncless/detail/text/characters.hpp"
 
 namespace syncless::detail {
 
@@ -42,6 +44,14 @@ inline void expect_positive_fraction(std::string_view metric, const char* option
 
 inline void expect_positive(std::string_view metric, const char* option, double value) {
   TORCH_CHECK_VALUE(is_finite(value) && value > 0, metric, ": ", option, " must be finite and above 0, got ", value);
+}
+
+/// `what` is what one of the names is called, such as "label".
+inline void expect_distinct(std::string_view metric, const char* what, std::span<const std::string> names) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names)
+    TORCH_CHECK_VALUE(seen.insert(name).second, metric, ": each ", what, " must be used once, got \"", printable(name),
+                      "\" twice");
 }
 
 /// Returns whether `shape` equals `rows` without the dimension `dim`.

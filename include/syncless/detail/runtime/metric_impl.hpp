@@ -56,9 +56,9 @@ class MetricImpl {
   }
 
   /// Drops the unused arguments at the end. It throws if there are too many.
-  [[gnu::always_inline]] Inputs used(const std::array<const Input*, 4>& given) {
+  [[gnu::always_inline]] Inputs used(const std::array<const Input*, 5>& given) {
     const size_t count = arguments().size();
-    const size_t needed = !given[3]->is_absent() ? 4 : !given[2]->is_absent() ? 3 : 2;
+    const size_t needed = !given[4]->is_absent() ? 5 : !given[3]->is_absent() ? 4 : !given[2]->is_absent() ? 3 : 2;
     if (count < needed || count > given.size()) refuse_arguments(needed);
     return Inputs(given).first(count);
   }

@@ -5,7 +5,6 @@
 #include <ATen/ops/where.h>
 
 #include <random>
-#include <tuple>
 
 #include "syncless/detail/engine/host_reads.hpp"
 #include "syncless/detail/runtime/bad_value_report.hpp"
@@ -148,9 +147,10 @@ class MetricLayout {
     std::vector<NamedTensors> found =
         member_results(views, [&](size_t i, const FieldValues& all, const FieldValues& recent) {
           const size_t twin = places_[i].summary;
-          is_nan[i] =
-              twin < i ? is_nan[twin]
-                       : BadValueReport{*spec_.members[i].definition.statistic, all, recent}.spoil_result_on_device();
+          const MetricDefinition& definition = spec_.members[i].definition;
+          is_nan[i] = twin < i ? is_nan[twin]
+                               : BadValueReport{*definition.statistic, all, recent}.spoil_result_on_device(
+                                     definition.shows_nan_in_place);
         });
     return presented(std::move(found), [&](size_t i, at::Tensor& result) {
       if (result.device() != device) result = moved(result, device);
@@ -199,10 +199,9 @@ class MetricLayout {
   /// Gives each member its place, and returns the recency of each statistic set.
   std::vector<Recency> assign_sets() {
     std::vector<Recency> recencies;
-    std::map<std::tuple<size_t, int64_t, double>, size_t> by_data;
+    std::map<std::pair<size_t, Recency>, size_t> by_data;
     for (const Member& member : spec_.members) {
-      const auto [found, is_new] =
-          by_data.try_emplace({member.input_set, member.recency.window, member.recency.decay}, sets_.size());
+      const auto [found, is_new] = by_data.try_emplace({member.input_set, member.recency}, sets_.size());
       std::vector<size_t>& of_input_set = consumers_[member.input_set].sets;
       if (is_new) {
         of_input_set.push_back(sets_.size());
@@ -219,15 +218,14 @@ class MetricLayout {
 
   /// Lays out the state of each statistic set. A set that copies an earlier one shares its layout.
   void lay_out_sets(const std::vector<Recency>& recencies) {
-    std::map<std::tuple<std::vector<const Statistic*>, int64_t, double>, size_t> originals;
+    std::map<std::pair<std::vector<const Statistic*>, Recency>, size_t> originals;
     std::vector<int64_t> copies(sets_.size());
     for (size_t i = 0; i < sets_.size(); ++i) {
       StatisticSet& set = sets_[i];
       std::vector<const Statistic*> statistics;
       statistics.reserve(set.entries.size());
       for (const StatisticSet::Entry& entry : set.entries) statistics.push_back(entry.statistic.get());
-      set.original =
-          originals.try_emplace({std::move(statistics), recencies[i].window, recencies[i].decay}, i).first->second;
+      set.original = originals.try_emplace({std::move(statistics), recencies[i]}, i).first->second;
       if (set.original == i) set.lay_out(recencies[i]);
       if (set.original != i) set.layout = sets_[set.original].layout;
       ++copies[set.original];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "syncless/core/pass.hpp"
-#include "syncless/detail/engine/program_builder.hpp"
+#include "syncless/detail/runtime/field_router.hpp"
 #include "syncless/detail/runtime/temporaries.hpp"
 #include "syncless/formula/detail/analysis.hpp"
 
@@ -13,8 +13,13 @@ namespace syncless::detail {
 class PassEmitter {
  public:
   /// `slots` says where the statistic's fields lie in the state.
-  PassEmitter(PassBase& pass, ProgramBuilder& program, std::span<const int64_t> slots)
-      : pass_(pass), statistic_(pass.statistic_), program_(program), slots_(slots) {}
+  PassEmitter(PassBase& pass, ProgramBuilder& program, std::span<const int64_t> slots,
+              std::optional<SampleRows> samples)
+      : pass_(pass),
+        statistic_(pass.statistic_),
+        program_(program),
+        slots_(slots),
+        fields_(statistic_, program, slots, samples) {}
 
   void emit() {
     if (statistic_.is_custom()) check_custom_formulas();
@@ -24,6 +29,14 @@ class PassEmitter {
     if (read_mode.class_dim) program_.use_rows(*read_mode.class_dim, read_mode.rank, read_mode.outputs);
     if (read_mode.finds_row_facts) program_.find_row_facts(kPreds, kTarget, read_mode.nan_replacement);
     for (const int index : pass_.inputs_read_) program_.read(index);
+    if (read_mode.class_dim == 0 && !read_mode.finds_row_facts && pass_.nan_scope_ == NanScope::element) {
+      // Here the samples lie along the rows.
+      for (const int index : fields_.indices()) {
+        if (pass_.input(index).dim() == 1) program_.read_as_row(index);
+      }
+    }
+    if (const std::optional<Grouping>& groups = statistic_.grouping(); groups && pass_.checks_)
+      pass_.flags_.push_back({groups->bad_group, is_not_index(fields_.group(), groups->count), Flag::row});
 
     const NanStrategy::Mode mode = statistic_.nan_strategy().mode();
     const Mask has_nan =
@@ -40,6 +53,7 @@ class PassEmitter {
     // A NaN that a bad value causes is not counted, because the bad value has its own error.
     const Mask meets_nan = has_nan || (undefined_terms() && !has_bad_value);
     if (mode != NanStrategy::ignore) add_flag(kNanInput, meets_nan);
+    if (mode == NanStrategy::propagate) fields_.place_nan(pass_.is_present_ && meets_nan);
 
     const bool drops_nan = mode == NanStrategy::warn || mode == NanStrategy::ignore;
     const Mask is_kept = drops_nan ? pass_.is_present_ && !meets_nan : pass_.is_present_;
@@ -75,7 +89,7 @@ class PassEmitter {
       statistic_.refuse("leave_out needs one mask for a whole row, got one for each element. Use row_any, or select");
 
     // Every input gives the batch its shape and is searched for NaN, even if no formula reads it.
-    for (int input = summarizes ? kTarget : kPreds; input < pass_.first_temporary_; ++input) {
+    for (int input = summarizes ? kTarget : kPreds; input < pass_.own_inputs(); ++input) {
       if (std::ranges::count(pass_.inputs_read_, input) == 0) pass_.read_input(input);
     }
   }
@@ -94,7 +108,8 @@ class PassEmitter {
                                        : "add or count") +
                         ", got another call");
     if (!is_table) return;
-    const Mask is_outside = is_not_index(sink.terms[0], field.shape[0]) || is_not_index(sink.terms[1], field.shape[1]);
+    const std::span shape = std::span(field.shape).last(2);
+    const Mask is_outside = is_not_index(sink.terms[0], shape[0]) || is_not_index(sink.terms[1], shape[1]);
     pass_.flags_.push_back({kBadCell, sink.mask && is_outside, Flag::cell});
   }
 
@@ -145,27 +160,20 @@ class PassEmitter {
     return strategy.mode() == NanStrategy::disable ? Mask(false) : found;
   }
 
-  /// Adds one sink to the program. It leaves terms out with `select` and never multiplies them by 0, because they may
-  /// be NaN.
+  /// Adds one sink to the program.
   void emit_sink(const Sink& sink, const Mask& is_kept, const Mask& has_nan, const Number& weight) {
     const auto& [x, y, amount] = sink.terms;
-    const FieldSpec& field = statistic_.fields()[sink.field.index];
-    const int64_t slot = slots_[sink.field.index];
     const auto kept = [&](const Number& term, double otherwise) {
       return select(is_kept && sink.mask, term, otherwise);
     };
     switch (sink.kind) {
       case Sink::Kind::total:
-        if (field.merge == Merge::sum) return program_.add_sum(slot, kept(weight * x, 0));
-        return void(program_.add_total(field.merge == Merge::min ? Total::Kind::min : Total::Kind::max,
-                                       {kept(x, empty_value(field.merge)).node}, slot));
-      case Sink::Kind::moments:
-        return void(
-            program_.add_total(Total::Kind::moments, {kept(x, 0).node, kept(y, 0).node, kept(weight, 0).node}, slot));
-      case Sink::Kind::cell:
-        return program_.add_bins(slot, field.shape[0], field.shape[1], kept(x, -1), y, weight * amount);
-      case Sink::Kind::output_cell:
-        return program_.add_output_bins(sink.output, sink.columns, kept(x, -1), y, weight * amount);
+      case Sink::Kind::moments: return fields_.add_to_total(sink.field, is_kept && sink.mask, weight, x, y);
+      case Sink::Kind::cell: return fields_.add_to_table(sink.field, kept(x, -1), y, weight * amount);
+      case Sink::Kind::output_cell: {
+        const int64_t rows = std::min(kMaxClasses, INT32_MAX / sink.columns);
+        return program_.add_output_bins(sink.output, 0, {rows, sink.columns, kept(x, -1), y, weight * amount});
+      }
       case Sink::Kind::store: return program_.add_keep(sink.output, x);
       case Sink::Kind::store_or_nan: return program_.add_keep(sink.output, select(has_nan, kNan, x));
       case Sink::Kind::store_or: return program_.add_keep(sink.output, kept(x, y.node->value));
@@ -177,6 +185,7 @@ class PassEmitter {
   const Statistic& statistic_;
   ProgramBuilder& program_;
   std::span<const int64_t> slots_;
+  FieldRouter fields_;
 };
 
 }  // namespace syncless::detail

@@ -23,8 +23,7 @@ struct StatisticSet {
 
   /// Adds a statistic unless an equal one is present, and returns the index of its entry.
   size_t add(const std::shared_ptr<const Statistic>& statistic, const std::string& metric) {
-    const Statistic& added = *statistic;
-    const auto [found, is_new] = by_key_.try_emplace({typeid(added), added.key()}, entries.size());
+    const auto [found, is_new] = by_key_.try_emplace({statistic->type_of_formulas(), statistic->key()}, entries.size());
     if (is_new) {
       entries.push_back({statistic, metric, field_count_});
       takes_complex &= statistic->takes_complex();
@@ -69,8 +68,7 @@ struct StatisticSet {
   std::map<int64_t, std::string> class_dims;
 
  private:
-  /// Finds the entry of a statistic. The type is part of the key, because two custom statistics can have equal keys and
-  /// different formulas.
+  /// Finds the entry of a statistic.
   std::map<std::pair<std::type_index, std::string_view>, size_t> by_key_;
   size_t field_count_ = 0;
 };

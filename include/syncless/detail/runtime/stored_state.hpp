@@ -31,6 +31,28 @@ inline void expect_whole_samples(const StatisticSet& set, std::span<const at::Te
   }
 }
 
+/// Checks that the ages of a window of samples describe its buffers, and agree among the fields of each statistic.
+/// `buffers` has the values of each kept field, and then their ages.
+inline void expect_ages(const StatisticSet& set, std::span<const at::Tensor> buffers) {
+  const StateLayout& layout = *set.layout;
+  for (const StatisticSet::Entry& entry : set.entries) {
+    at::Tensor earlier;
+    for (size_t i = 0; i < entry.statistic->fields().size(); ++i) {
+      if (entry.statistic->fields()[i].kind != FieldSpec::Kind::kept) continue;
+      const int64_t field = set.slots(entry)[i];
+      const at::Tensor& ages = buffers[layout.kept_widths.size() + field];
+      if (!ages.is_cpu()) continue;
+      const int64_t entries = buffers[field].numel() / layout.kept_widths[field];
+      TORCH_CHECK_VALUE(
+          ages.scalar_type() == at::kDouble &&
+              SampleAges::entries_of(doubles_in(ages), layout.recency.window) == static_cast<double>(entries) &&
+              (!earlier.defined() || ages.equal(earlier)),
+          entry.metric, ": the stored ages must describe the ", entries, " stored entries, got others");
+      earlier = ages;
+    }
+  }
+}
+
 inline void expect_stored_state(const MetricLayout& metric_layout, std::span<const at::Tensor> tensors) {
   const std::string& metric = metric_layout.spec().class_name;
   TORCH_CHECK_VALUE(tensors.size() == stored_tensor_count(metric_layout), metric, ": the stored state must have ",
@@ -48,9 +70,16 @@ inline void expect_stored_state(const MetricLayout& metric_layout, std::span<con
         TORCH_CHECK_VALUE(!is_nan(count) && count >= 0 && count <= 0x1p53, metric,
                           ": a stored count of updates or bad values must be from 0 to 2^53, got ", count);
       }
+      for (int64_t slot = layout.begin(Merge::moments); slot < layout.end(Merge::moments); slot += kMomentSlots) {
+        TORCH_CHECK_VALUE(
+            std::bit_cast<uint64_t>(rows.const_data_ptr<double>()[row * layout.size + slot]) != kLockedWeight, metric,
+            ": a stored weight must not be a signalling NaN, got one");
+      }
     }
-    for (size_t first = 0; first < layout.kept_buffers(); first += layout.kept_widths.size())
+    const size_t value_buffers = layout.recency.counts_samples ? layout.kept_widths.size() : layout.kept_buffers();
+    for (size_t first = 0; first < value_buffers; first += layout.kept_widths.size())
       expect_whole_samples(set, tensors.subspan(1 + first));
+    if (layout.recency.counts_samples) expect_ages(set, tensors.subspan(1));
     tensors = tensors.subspan(1 + layout.kept_buffers());
   }
 }

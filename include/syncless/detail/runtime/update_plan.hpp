@@ -21,6 +21,7 @@ class UpdatePlan {
   struct Traced {
     std::unique_ptr<Pass> pass;
     std::span<const int64_t> slots;  ///< They say where the fields of the pass's statistic lie in the state.
+    std::optional<SampleRows> samples;
   };
 
   /// A plan that `reads_any_scalars` ignores signatures. It serves every call that agrees with `inputs` on whether a
@@ -41,7 +42,7 @@ class UpdatePlan {
         const auto place = std::find_if(passes.begin(), passes.end(), is_later);
         pass = &passes.emplace(place, read_mode, ProgramBuilder(inputs, reads_any_scalars))->second;
       }
-      PassEmitter(*traced.pass, *pass, traced.slots).emit();
+      PassEmitter(*traced.pass, *pass, traced.slots, traced.samples).emit();
     }
     for (auto& pass : passes) {
       const bool is_last = &pass == &passes.back();

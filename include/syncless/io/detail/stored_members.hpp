@@ -23,6 +23,7 @@ inline std::vector<StoredMember> stored_members(const MetricLayout& layout) {
     for (size_t i = output.first_member; i < output.first_member + output.members; ++i) {
       const StatisticSet& set = layout.sets()[layout.set_of(i)];
       words[0] = checksum(spelled(set.layout->recency.window) + ' ' + spelled(set.layout->recency.decay), words[0]);
+      if (set.layout->recency.counts_samples) words[0] = checksum("samples", words[0]);
       words.insert(words.end(), {first_tensors[layout.set_of(i)], static_cast<uint64_t>(set.layout->size),
                                  set.layout->kept_widths.size()});
       const std::span<const int64_t> slots = set.slots(layout.entry_of(i));
@@ -49,12 +50,13 @@ class StoredMetric {
     rows_ = tensors[first_].view({rows, static_cast<int64_t>(row_size_)});
   }
 
-  at::Tensor update_counts() const { return columns(kUpdatesSlot, 1); }
+  /// Returns the counts of updates, and those of samples if `clock_slot` says that there are any.
+  at::Tensor counts(int64_t clock_slot) const { return columns(kUpdatesSlot, clock_slot + 1 - kUpdatesSlot); }
   at::Tensor values(size_t field, int64_t size) const { return columns(slots_[field], size); }
 
-  /// Returns the index of the tensor with the samples of a field, for one update of a window.
-  size_t buffer(size_t field, size_t update) const {
-    const size_t index = first_ + 1 + update * kept_fields_ + slots_[field];
+  /// Returns the index of one of the tensors that a kept field is stored as.
+  size_t buffer(size_t field, size_t nth) const {
+    const size_t index = first_ + 1 + nth * kept_fields_ + slots_[field];
     expect(slots_[field] < kept_fields_ && index < tensors_.size());
     return index;
   }
@@ -83,17 +85,17 @@ inline void copy_member(const MetricLayout& layout, const MetricSpec::Output& ou
                         std::span<at::Tensor> ours, std::span<const uint64_t> our_words) {
   for (size_t i = output.first_member; i < output.first_member + output.members; ++i) {
     const std::vector<FieldSpec>& fields = layout.entry_of(i).statistic->fields();
-    const int64_t window = layout.spec().members[i].recency.window;
-    const StoredMetric from(theirs, their_words, fields.size(), 1 + window);
-    const StoredMetric to(ours, our_words, fields.size(), 1 + window);
-    to.update_counts().copy_(from.update_counts());
+    const StateLayout& state = *layout.sets()[layout.set_of(i)].layout;
+    const StoredMetric from(theirs, their_words, fields.size(), state.rows());
+    const StoredMetric to(ours, our_words, fields.size(), state.rows());
+    to.counts(state.clock_slot).copy_(from.counts(state.clock_slot));
     for (size_t field = 0; field < fields.size(); ++field) {
       if (fields[field].kind != FieldSpec::Kind::kept) {
         to.values(field, fields[field].size()).copy_(from.values(field, fields[field].size()));
         continue;
       }
-      for (int64_t update = 0; update < std::max<int64_t>(1, window); ++update)
-        ours[to.buffer(field, update)] = theirs[from.buffer(field, update)];
+      for (int64_t nth = 0; nth < state.buffers_per_field(); ++nth)
+        ours[to.buffer(field, nth)] = theirs[from.buffer(field, nth)];
     }
   }
 }

@@ -33,9 +33,14 @@ class Evaluation {
       if (!source.is_output) tensor = tensor.to(real_);
       if (source.form == leading && input.dim() > static_cast<int64_t>(shape_.size())) shape_ = input.sizes();
       if (source.form == Source::Form::rows) classes_ = tensor.size(*program.class_dim);
+    }
+    for (size_t s = 0; s < sources_.size(); ++s) {
+      const Source::Form form = program.sources[s].form;
+      if (program.sources[s].is_uniform()) continue;
       // To broadcast against rows of elements, a position's value becomes a row of length 1.
-      if (source.form == Source::Form::positions && source.form != leading)
-        tensor = tensor.unsqueeze(*program.class_dim);
+      const bool lacks_row = form == Source::Form::positions && form != leading;
+      while (sources_[s].dim() + (lacks_row ? 1 : 0) < std::ssize(shape_)) sources_[s] = sources_[s].unsqueeze(-1);
+      if (lacks_row) sources_[s] = sources_[s].unsqueeze(*program.class_dim);
     }
     if (program.rows && program.rows->nan_replacement) {
       at::Tensor& scores = sources_[program.rows->scores];

@@ -3,7 +3,7 @@
 
 #include <ATen/ops/tensor.h>
 
-#include "syncless/detail/engine/aten/evaluate.hpp"
+#include "syncless/detail/engine/aten/cells.hpp"
 #include "syncless/detail/engine/loop_plan.hpp"
 #include "syncless/detail/engine/state_rows.hpp"
 #include "syncless/detail/engine/stream.hpp"
@@ -38,16 +38,6 @@ inline at::Tensor reduce(const Total& total, const Evaluation& values, bool for_
   TORCH_INTERNAL_ASSERT(false);
 }
 
-/// Returns each term's cell and weight. Terms outside the table add 0 to its first cell.
-inline std::pair<at::Tensor, at::Tensor> locate(const Bins& bins, const Evaluation& values, bool for_each_element) {
-  const auto term = [&](int step) { return values.term(step, for_each_element).reshape(-1); };
-  const at::Tensor row = term(bins.row);
-  const at::Tensor column = term(bins.column);
-  const at::Tensor inside = row.ge(0) & row.lt(bins.rows) & column.ge(0) & column.lt(bins.columns);
-  return {at::where(inside, row.floor() * bins.columns + column.floor(), 0).to(at::kLong),
-          at::where(inside, term(bins.weight), 0)};
-}
-
 class AtenKernel : public Kernel {
  public:
   using Kernel::Kernel;
@@ -67,11 +57,11 @@ class AtenKernel : public Kernel {
         totals[program().totals[i].partial] = reduce(program().totals[i], values, for_each_element);
       for (const int i : sinks.bins) {
         const Bins& bins = program().bins[i];
-        auto cells = locate(bins, values, for_each_element);
+        CellUpdate cells(bins, values, for_each_element);
         if (bins.output == kNone) {
-          found.cells.push_back({bins.slot, bins.size(), std::move(cells.first), std::move(cells.second)});
+          found.cells.push_back(std::move(cells));
         } else {  // An output is written now, since the next pass reads it when it is bound.
-          inputs[program().sources[bins.output].input]->tensor().view(-1).index_add_(0, cells.first, cells.second);
+          cells.merge_into_table(inputs[program().sources[bins.output].input]->tensor().view(-1));
         }
       }
       for (const int i : sinks.keeps) values.store(program().keeps[i]);
@@ -90,8 +80,7 @@ class AtenKernel : public Kernel {
     const at::Tensor& values = state.values;
     const at::Tensor updates = values.narrow(0, kUpdatesSlot, 1);
     const Found found = std::exchange(found_, {});
-    for (const auto& [slot, size, cells, weights] : found.cells)
-      values.narrow(0, slot, size).index_add_(0, cells, weights);
+    for (const CellUpdate& cells : found.cells) cells.merge_into_table(values);
     for (size_t i = 0; i < found.commits.size(); ++i) {
       const Commit& commit = program().commits[i];
       const at::Tensor& total = found.commits[i];
@@ -102,16 +91,9 @@ class AtenKernel : public Kernel {
   }
 
  private:
-  struct Cells {
-    int64_t slot;
-    int64_t size;
-    at::Tensor cells;
-    at::Tensor weights;
-  };
-
   struct Found {
     std::vector<at::Tensor> commits;  // For a stamp, `run` still has to add the count of updates.
-    std::vector<Cells> cells;
+    std::vector<CellUpdate> cells;
   };
 
   void upload_tables(at::Device device) {

@@ -1,87 +1,17 @@
-// Adds the terms of a tile to the cells of a table.
-
-/// Finds the cell of each term of a tile, which is -1 for a term outside the table.
-template <class T>
-struct Cells {
-  SYNCLESS_INLINE Cells(const Job& job, const Bins& bins, int64_t count) {
-    const T* const rows = value_of<T>(job, bins.row);
-    const T* const columns = value_of<T>(job, bins.column);
-    of[0] = -1;
-    inside = count;
-    if (are_all_inside(bins, rows, columns, count)) return;
-    Bits<T> found{};
-    for (int64_t i = 0; i < count; i += kLanes<T>) {
-      const Vector<T> row = load(rows + i);
-      const Vector<T> column = load(columns + i);
-      const Bits<T> is_inside = is_below(row, bins.rows) & is_below(column, bins.columns) & first_lanes<T>(count - i);
-      found -= is_inside;
-      store(&of[i], cell_at(bins, masked<T>(is_inside, row), masked<T>(is_inside, column)) |
-                        ~__builtin_convertvector(is_inside, Indices<T>));
-    }
-    inside = fold_lanes<Fold::sum, Integer<T>>(found);
-  }
-
-  SYNCLESS_INLINE static Bits<T> is_below(Vector<T> index, int64_t size) {
-    return (index >= 0) & (magnitude<T>(index) < as<Integer<T>>(T(size)));
-  }
-
-  SYNCLESS_INLINE static Indices<T> cell_at(const Bins& bins, Vector<T> row, Vector<T> column) {
-    using Wrapping = typename VectorOf<uint32_t, sizeof(Indices<T>)>::Type;
-    return as<Indices<T>>(as<Wrapping>(__builtin_convertvector(row, Indices<T>)) * static_cast<uint32_t>(bins.columns) +
-                          as<Wrapping>(__builtin_convertvector(column, Indices<T>)));
-  }
-
-  /// Finds the cells in fewer steps, and gives up at an index that is too large, NaN, or has its sign bit set.
-  SYNCLESS_INLINE bool are_all_inside(const Bins bins, const T* rows, const T* columns, int64_t count) {
-    if (count < kTurn<T>) return false;
-    for (int64_t next = 0; next < count; next += kTurn<T>) {
-      const int64_t first = std::min(next, count - kTurn<T>);
-      Unsigned<T> last_row{};
-      Unsigned<T> last_column{};
-#pragma GCC unroll 4
-      for (int j = 0; j < kUnroll; ++j) {
-        const int64_t i = first + j * kLanes<T>;
-        const auto row = load_as<Unsigned<T>>(rows + i);
-        const auto column = load_as<Unsigned<T>>(columns + i);
-        last_row = row > last_row ? row : last_row;
-        last_column = column > last_column ? column : last_column;
-        store(&of[i], cell_at(bins, as<Vector<T>>(row), as<Vector<T>>(column)));
-      }
-      if (lane_bits<T>((last_row >= as<Unsigned<T>>(splat(T(bins.rows)))) |
-                       (last_column >= as<Unsigned<T>>(splat(T(bins.columns))))) != 0)
-        return false;
-    }
-    return true;
-  }
-
-  /// Returns whether each cell lies `step` after the one before. Checking the last one first rules out most tiles.
-  SYNCLESS_INLINE bool advance_by(int32_t step, int64_t count) const {
-    if (of[count - 1] != of[0] + step * (count - 1)) return false;
-    for (int64_t i = 0; i < count; i += kLanes<float>) {
-      const Bits<float> expected = (lane_numbers<float>() + static_cast<int32_t>(i)) * step + of[0];
-      if (lane_bits<float>((load_as<Bits<float>>(&of[i]) != expected) & first_lanes<float>(count - i)) != 0)
-        return false;
-    }
-    return true;
-  }
-
-  std::array<int32_t, kTile> of;
-  int64_t inside;  // how many terms lie inside the table
-};
+// Merges the terms of a tile into the cells of a table.
 
 /// Adds the terms that lie inside the table. Listing them first avoids a branch that cannot be predicted.
 template <class T>
-SYNCLESS_INLINE void add_some(double* table, const Cells<T>& cells, const T* weights, int32_t count, Fetch fetch) {
+SYNCLESS_INLINE void add_some(double* table, const int32_t* cells, const T* weights, int32_t count, Fetch fetch) {
   std::array<int32_t, kTile> inside;
   int32_t found = 0;
   for (int32_t first = 0; first < count; first += kLanes<float>) {
     fetch.at(first);
-    if (lane_bits<float>((load_as<Bits<float>>(&cells.of[first]) >= 0) & first_lanes<float>(count - first)) == 0)
-      continue;
+    if (lane_bits<float>((load_as<Bits<float>>(cells + first) >= 0) & first_lanes<float>(count - first)) == 0) continue;
     const int32_t end = std::min<int32_t>(first + kLanes<float>, count);
-    for (int32_t i = first; i < end; found += cells.of[i++] >= 0) inside[found] = i;
+    for (int32_t i = first; i < end; found += cells[i++] >= 0) inside[found] = i;
   }
-  for (int32_t i = 0; i < found; ++i) table[cells.of[inside[i]]] += weights[inside[i]];
+  for (int32_t i = 0; i < found; ++i) table[cells[inside[i]]] += weights[inside[i]];
 }
 
 template <class T>
@@ -104,10 +34,68 @@ SYNCLESS_INLINE void add_to_tallies(const Table& table, const int32_t* cells, in
   for (; i < count; ++i) ++copies[0][cells[i]];
 }
 
+/// Merges a run of terms into one cell. It may read up to two vectors past their end.
 template <class T>
-void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, Fetch fetch) {
+SYNCLESS_INLINE void merge_run(const Job& job, const Bins& bins, double* cell, int64_t first, int64_t count) {
+  const T* const weights = value_of<T>(job, bins.weight) + first;
+  switch (bins.merge) {
+    case Merge::sum: return void(*cell += job.program.is_one(bins.weight) ? count : sum(Terms<T>{weights}, count));
+    case Merge::min: return void(*cell = std::min(*cell, -extreme(weights, count, T(-1))));
+    case Merge::max: return void(*cell = std::max(*cell, extreme(weights, count, T(1))));
+    case Merge::moments: {
+      const T* const x = value_of<T>(job, bins.x) + first;
+      const T* const y = value_of<T>(job, bins.y) + first;
+      const auto found =
+          job.program.is_one(bins.weight) ? unweighted_moments(x, y, count, {}) : moments(x, y, weights, count);
+      return merge_slots(Merge::moments, cell, 1, found.data(), 1);
+    }
+  }
+}
+
+/// Merges terms run by run, for as long as many in a row share a cell, and returns how many it took. One by one, each
+/// would have to wait for the one before.
+template <class T>
+SYNCLESS_INLINE int64_t merge_long_runs(const Job& job, const Bins& bins, const Cells<T>& cells, double* table,
+                                        int64_t count) {
+  constexpr int64_t kLong = 32;
+  const int64_t limit = count - 2 * kLanes<float>;
+  int64_t first = 0;
+  for (int short_runs = 0; first < limit && short_runs < 2;) {
+    const int64_t end = cells.end_of_run(first, limit);
+    short_runs = end - first < kLong ? short_runs + 1 : 0;
+    if (cells.of[first] >= 0)
+      merge_run<T>(job, bins, table + int64_t{cells.of[first]} * slot_count(bins.merge), first, end - first);
+    first = end;
+  }
+  return first;
+}
+
+/// Merges the terms from `first` on into minima, maxima or moments, one by one.
+template <class T>
+SYNCLESS_INLINE void merge_each(const Job& job, const Bins& bins, const Cells<T>& cells, double* table, int64_t first,
+                                int64_t count) {
   const T* const weights = value_of<T>(job, bins.weight);
-  const Cells<T> cells(job, bins, count);
+  const T* const x = value_of<T>(job, bins.x);
+  const T* const y = value_of<T>(job, bins.y);
+  for (int64_t i = first; i < count; ++i) {
+    const int64_t cell = cells.of[i];
+    if (cell < 0) continue;
+    if (bins.merge == Merge::moments) {
+      double* const slots = table + cell * kMomentSlots;
+      store(slots,
+            merge_moments<double>(load_as<std::array<double, kMomentSlots>>(slots), {weights[i], x[i], y[i], 0}));
+    } else if (!detail::is_nan(weights[i])) {
+      table[cell] = bins.merge == Merge::min ? std::min<double>(table[cell], weights[i])
+                                             : std::max<double>(table[cell], weights[i]);
+    }
+  }
+}
+
+template <class T>
+void add_to_bins(const Job& job, const Bins& bins, const Cells<T>& cells, Table table, int64_t count, Fetch fetch) {
+  if (bins.merge != Merge::sum)
+    return merge_each(job, bins, cells, table.cells, merge_long_runs(job, bins, cells, table.cells, count), count);
+  const T* const weights = value_of<T>(job, bins.weight);
   if (table.is_shared) {
     for (int64_t i = 0; i < count; ++i) {
       if (cells.of[i] >= 0) std::atomic_ref(table.cells[cells.of[i]]).fetch_add(weights[i], std::memory_order_relaxed);
@@ -115,15 +103,16 @@ void add_to_bins(const Job& job, const Bins& bins, Table table, int64_t count, F
     return;
   }
   if (cells.inside == count) {
-    // If all terms share one cell they are summed first, since each addition to it would wait for the one before.
     if (cells.advance_by(0, count)) return void(table.cells[cells.of[0]] += sum(Terms<T>{weights}, count, fetch));
     if (cells.advance_by(1, count)) return add_to_adjacent(table.cells + cells.of[0], weights, count);
   }
+  const int64_t first = merge_long_runs(job, bins, cells, table.cells, count);
   // Terms outside the table all meet in the cell -1 of the tallies, which is slow if there are many.
   if (table.tallies != nullptr && cells.inside * (table.tally_pitch == 0 ? 2 : 8) >= count)
-    return add_to_tallies(table, cells.of.data(), count, fetch);
-  if (cells.inside < count) return add_some(table.cells, cells, weights, static_cast<int32_t>(count), fetch);
-  for (int64_t i = 0; i < count; ++i) {
+    return add_to_tallies(table, &cells.of[first], count - first, fetch);
+  if (cells.inside < count)
+    return add_some(table.cells, &cells.of[first], weights + first, static_cast<int32_t>(count - first), fetch);
+  for (int64_t i = first; i < count; ++i) {
     fetch.at(i);
     table.cells[cells.of[i]] += weights[i];
   }

@@ -79,7 +79,8 @@ class CpuKernel : public Kernel {
       if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);
       for (size_t i = 0; i < program().bins.size(); ++i) {
         const Bins& bins = program().bins[i];
-        if (is_private(bins)) workspace.private_cells[i].resize(size_of(bins));
+        if (is_private(bins))
+          workspace.private_cells[i].resize(size_of(bins) * slot_count(bins.merge), empty_value(bins.merge));
         workspace.tallies[i].resize(tallies_of(bins) * (size_of(bins) + 1));
       }
     }
@@ -94,19 +95,22 @@ class CpuKernel : public Kernel {
     chunks_ = divide_up(layout_.positions, chunk_size_);
     threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
     // Where adding to tables is most of the work, fewer threads with their own copies are faster than atomic adds.
-    for (size_t i = 0; !program().rows && i < program().bins.size(); ++i) {
-      threads_ = std::clamp<int64_t>(terms() / size_of(program().bins[i]), 1, threads_);
+    // Only sums can be atomic at all.
+    for (const Bins& bins : program().bins) {
+      if (!program().rows || bins.merge != Merge::sum)
+        threads_ = std::clamp<int64_t>(terms() / size_of(bins), 1, threads_);
     }
   }
 
   int64_t terms() const { return layout_.positions * (program().rows ? 1 : layout_.classes); }
   int64_t size_of(const Bins& bins) const {
-    return bins.output == kNone ? bins.size() : layout_.operands[bins.output].numel;
+    return bins.output == kNone ? bins.size()
+                                : (layout_.operands[bins.output].numel - bins.slot) / slot_count(bins.merge);
   }
 
   double* cells_of(const Bins& bins, double* values) const {
     if (bins.output == kNone) return values + bins.slot;
-    return reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data));
+    return reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data)) + bins.slot;
   }
 
   /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
@@ -114,7 +118,7 @@ class CpuKernel : public Kernel {
 
   /// Returns how many integer copies a thread counts in. They must stay in a cache, and be cheap to add up.
   int64_t tallies_of(const Bins& bins) const {
-    if (!may_tally_ || !program().is_one(bins.weight)) return 0;
+    if (!may_tally_ || !program().only_counts(bins)) return 0;
     const int64_t cells = size_of(bins);
     const int64_t affordable = terms() / threads_ / 4;
     return cells * kTallies <= std::min<int64_t>(affordable, 1 << 13) ? kTallies
@@ -200,12 +204,23 @@ class CpuKernel : public Kernel {
     });
     for (size_t i = 0; i < program().bins.size(); ++i) {
       const Bins& bins = program().bins[i];
-      for (int64_t thread = 0; is_private(bins) && thread < threads_; ++thread) {
-        std::vector<double>& cells = workspaces_[thread].private_cells[i];
-        double* const table = cells_of(bins, values);
-        for (size_t cell = 0; cell < cells.size(); ++cell) table[cell] += std::exchange(cells[cell], 0);
-      }
+      for (int64_t thread = 0; is_private(bins) && thread < threads_; ++thread)
+        move_cells(bins.merge, workspaces_[thread].private_cells[i], cells_of(bins, values));
     }
+  }
+
+  /// Merges a thread's copy into the table, and leaves the copy empty.
+  static void move_cells(Merge merge, std::vector<double>& cells, double* table) {
+    if (merge == Merge::sum) {
+      for (size_t cell = 0; cell < cells.size(); ++cell) table[cell] += std::exchange(cells[cell], 0);
+      return;
+    }
+    // Empty cells are skipped, because other fields may lie between the rows of the table.
+    for (size_t slot = 0; slot < cells.size(); slot += slot_count(merge)) {
+      if (cells[slot] != empty_value(merge) || is_nan(cells[slot]))
+        merge_slots(merge, table + slot, 1, &cells[slot], 1);
+    }
+    std::ranges::fill(cells, empty_value(merge));
   }
 
   Shortcuts shortcuts_{program()};

@@ -10,6 +10,7 @@
 #include "syncless/detail/engine/cpu/write.inl"
 #include "syncless/detail/engine/cpu/rows.inl"
 #include "syncless/detail/engine/cpu/totals.inl"
+#include "syncless/detail/engine/cpu/cells.inl"
 #include "syncless/detail/engine/cpu/bins.inl"
 // clang-format on
 
@@ -141,11 +142,22 @@ class Sweeper {
     if (!sinks.bins.empty() || !sinks.keeps.empty()) store_terms(sinks, span);
   }
 
+  /// Returns true if a mask is known to put all terms of the tile outside the table.
+  SYNCLESS_INLINE bool has_no_cell(const Bins& bins) const {
+    const Step& column = job_.program.steps[bins.column];
+    return column.op == Op::select && is_nowhere(column.operands[0]) &&
+           job_.program.is_constant(column.operands[2], -1);
+  }
+
   /// Runs the bins and keeps. It is not inlined, because its large stack frame would slow the smallest updates.
   [[gnu::noinline]] void store_terms(const SinkList& sinks, const Span& span) {
     const Program& program = job_.program;
+    Cells<T> cells;
     for (const int index : sinks.bins) {
-      add_to_bins<T>(job_, program.bins[index], job_.workspace.tables[index], span.count, ahead_.share(span.count));
+      const Bins& bins = program.bins[index];
+      if (has_no_cell(bins)) continue;
+      cells.find(job_, bins, span.count);
+      add_to_bins<T>(job_, bins, cells, job_.workspace.tables[index], span.count, ahead_.share(span.count));
     }
     for (const int index : sinks.keeps)
       write_span(job_, program.keeps[index].output, span, value(program.keeps[index].term));

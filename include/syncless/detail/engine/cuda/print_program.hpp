@@ -90,7 +90,7 @@ inline std::string print_steps(const Program& program, const std::vector<int>& s
 
 inline std::string print_sinks(const Program& program, const SinkList& sinks) {
   std::string text;
-  const auto call = [&](const std::string& start, const std::array<int, 3>& terms) {
+  const auto call = [&](const std::string& start, std::span<const int> terms) {
     text += join("  sinks.", start, name_of(terms[0]));
     for (size_t i = 1; i < terms.size() && terms[i] != kNone; ++i) text += ", " + name_of(terms[i]);
     text += ");\n";

@@ -1,6 +1,7 @@
 // Prints the sinks of a program: its lists of totals, its tables, and the `Sinks` that a thread holds.
 #pragma once
 
+#include "syncless/detail/engine/cuda/cells_source.hpp"
 #include "syncless/detail/engine/cuda/launch.hpp"
 #include "syncless/detail/engine/cuda/print_steps.hpp"
 #include "syncless/detail/engine/cuda/tables_source.hpp"
@@ -73,16 +74,20 @@ inline std::string total_lists(const Program& program, Shape shape) {
 /// weights to that field share another.
 struct BlockTable {
   BlockTable(const Program& program, const Bins& bins)
-      : cells(bins.size()), output(bins.output), slot(bins.slot), counts(program.is_one(bins.weight)) {}
+      : cells(bins.size()),
+        output(bins.output),
+        slot(bins.slot),
+        merge(bins.merge),
+        counts(program.only_counts(bins)) {}
 
   auto operator<=>(const BlockTable&) const = default;
 
   /// Returns the table's type in the kernel, and how much shared memory it takes, which is at most `bytes`.
   std::pair<std::string, int64_t> type_within(size_t id, int64_t bytes) const {
     constexpr int64_t kMostExtraBytes = 24 * 1024;  // More copies or entries would leave room for too few blocks.
-    const int64_t cell_bytes = counts ? 4 : 8;
-    const std::string common = join("<", id, output == kNone ? ", InState<" : ", InOutput<",
-                                    output == kNone ? slot : output, ">, ", counts ? "unsigned" : "double", ", ");
+    const int64_t cell_bytes = counts ? 4 : 8 * slot_count(merge);
+    const std::string home = output == kNone ? join("InState<", slot, ">") : join("InOutput<", output, ", ", slot, ">");
+    const std::string common = join("<", id, ", ", home, ", ", counts ? "Count" : merge_name(merge), "Cell, ");
     const auto how_many = [&](int64_t each) -> int64_t {
       return std::bit_floor<uint64_t>(std::max<int64_t>(1, std::min(bytes, kMostExtraBytes) / each));
     };
@@ -97,6 +102,7 @@ struct BlockTable {
   int64_t cells;  // It comes first, so that sorting puts small tables before large ones.
   int output;
   int64_t slot;
+  Merge merge;
   bool counts;
 };
 
@@ -136,8 +142,8 @@ inline std::string sinks_source(const Program& program, Shape shape) {
   }
   const char* const barrier = tables.empty() ? "" : "  __syncthreads();\n";
   return join(merge_moments_source(), kThreadTotalsSource, total_lists(program, shape), kGridTotalsSource,
-              tables.empty() ? "" : kTablesSource, types, "struct Sinks {\n", members, "};\n",
-              "__device__ void open() {\n", opening, barrier, "}\n",
+              tables.empty() ? "" : join("constexpr u64 kLocked = ", kLockedWeight, ";", kCellsSource, kTablesSource),
+              types, "struct Sinks {\n", members, "};\n", "__device__ void open() {\n", opening, barrier, "}\n",
               "__device__ void close(const Arguments& a, Sinks& sinks) {\n", finishing, barrier, closing,
               "  close_totals(a);\n}\n");
 }

@@ -8,6 +8,7 @@
 
 namespace syncless::detail::cuda {
 
+/// It expects `kCellsSource`.
 inline constexpr std::string_view kTablesSource = R"cuda(
 // These two say where a table lies: in the state, or in one of the sources.
 template <i64 kSlot>
@@ -15,33 +16,38 @@ struct InState {
   __device__ static double* cells(const Arguments& a) { return a.state + kSlot; }
 };
 
-template <int kSource>
+template <int kSource, i64 kSlot>
 struct InOutput {
-  __device__ static double* cells(const Arguments& a) { return static_cast<double*>(const_cast<void*>(a.source[kSource].data)); }
+  __device__ static double* cells(const Arguments& a) { return static_cast<double*>(const_cast<void*>(a.source[kSource].data)) + kSlot; }
 };
 
-// A table that fits in shared memory. An atomic addition of a double there is a loop that retries whenever two threads
-// meet at a cell, so lanes add to different copies.
+template <class Home, class Cell>
+__device__ void merge_at_home(const Arguments& a, int cell, const Cell& amount) {
+  amount.merge_into(Home::cells(a) + i64(cell) * Cell::kSlots);
+}
+
+// A table that fits in shared memory. Unless it counts, an atomic change there is a loop that retries whenever two
+// threads meet at a cell, so lanes add to different copies.
 template <int kId, class Home, class Value, int kCells, int kCopies>
 struct WholeTable {
   using Cell = Value;
-  static constexpr bool kSumsRuns = sizeof(Cell) == 8;
+  static constexpr bool kSumsRuns = sizeof(Cell) >= 8;
 
   __device__ static Cell* copies() {
     __shared__ Cell storage[kCells * kCopies];
     return storage;
   }
   __device__ static void open() {
-    for (int i = threadIdx.x; i < kCells * kCopies; i += kThreads) copies()[i] = 0;
+    for (int i = threadIdx.x; i < kCells * kCopies; i += kThreads) copies()[i] = Cell::empty();
   }
   __device__ static void add(const Arguments&, int cell, Cell amount) {
-    atomicAdd(copies() + cell * kCopies + threadIdx.x % kCopies, amount);
+    amount.merge_into(copies() + cell * kCopies + threadIdx.x % kCopies);
   }
   __device__ static void close(const Arguments& a) {
     for (int cell = threadIdx.x; cell < kCells; cell += kThreads) {
-      Cell sum = 0;
-      for (int copy = 0; copy < kCopies; ++copy) sum += copies()[cell * kCopies + (cell + copy) % kCopies];
-      if (sum != 0) atomicAdd(Home::cells(a) + cell, double(sum));
+      Cell all = Cell::empty();
+      for (int copy = 0; copy < kCopies; ++copy) all.merge(copies()[cell * kCopies + (cell + copy) % kCopies]);
+      if (!all.is_empty()) merge_at_home<Home>(a, cell, all);
     }
   }
 };
@@ -64,7 +70,7 @@ struct CachedTable {
   }
   __device__ static void open() {
     for (int i = threadIdx.x; i < kEntries; i += kThreads) {
-      entries().sum[i] = 0;
+      entries().sum[i] = Cell::empty();
       entries().cell[i] = kFree;
     }
   }
@@ -76,14 +82,14 @@ struct CachedTable {
     const int first = unsigned(cell) % kEntries, second = (unsigned(cell) * 0x9e3779b1u >> 16) % kEntries;
     const int entry = claims(first, cell) ? first : claims(second, cell) ? second : kFree;
     if (entry == kFree) {
-      atomicAdd(Home::cells(a) + cell, double(amount));
+      merge_at_home<Home>(a, cell, amount);
     } else {
-      atomicAdd(entries().sum + entry, amount);
+      amount.merge_into(entries().sum + entry);
     }
   }
   __device__ static void close(const Arguments& a) {
     for (int i = threadIdx.x; i < kEntries; i += kThreads) {
-      if (entries().sum[i] != 0) atomicAdd(Home::cells(a) + entries().cell[i], double(entries().sum[i]));
+      if (!entries().sum[i].is_empty()) merge_at_home<Home>(a, entries().cell[i], entries().sum[i]);
     }
   }
 };
@@ -92,33 +98,31 @@ struct CachedTable {
 template <class Table, int kRows, int kRowLength>
 struct Adder {
   using Cell = typename Table::Cell;
-  struct Run {
-    Cell sum;
-    __device__ void merge(Run other) { sum += other.sum; }
-  };
   int last_cell = 0;
-  Run run = {};
+  Cell run = Cell::empty();
 
-  __device__ void add(const Arguments& a, real row, real column, real weight) {
-    if (!(row >= 0 && row < kRows && column >= 0 && column < kRowLength) || weight == 0) return;
+  template <class... Terms>
+  __device__ void add(const Arguments& a, real row, real column, Terms... terms) {
+    const Cell term = Cell::of(terms...);
+    if (!(row >= 0 && row < kRows && column >= 0 && column < kRowLength) || term.is_empty()) return;
     const int cell = int(row) * kRowLength + int(column);
-    if constexpr (!Table::kSumsRuns) return Table::add(a, cell, Cell(weight));
+    if constexpr (!Table::kSumsRuns) return Table::add(a, cell, term);
     if (cell != last_cell) end_run(a);
     last_cell = cell;
-    run.sum += Cell(weight);
+    run.merge(term);
   }
 
   __device__ void end_run(const Arguments& a) {
-    if (run.sum != 0) Table::add(a, last_cell, run.sum);
-    run.sum = 0;
+    if (!run.is_empty()) Table::add(a, last_cell, run);
+    run = Cell::empty();
   }
 
   // The first lane takes over the runs of all lanes that are at its cell. With skewed data, those are nearly all.
   __device__ void finish(const Arguments& a) {
     if constexpr (Table::kSumsRuns) {
       const bool joins = last_cell == from_lane(last_cell, 0);
-      const Run joined = merge_lanes<kLanes>(joins ? run : Run{});
-      if (joins) run = threadIdx.x % kLanes == 0 ? joined : Run{};
+      const Cell joined = merge_lanes<kLanes>(joins ? run : Cell::empty());
+      if (joins) run = threadIdx.x % kLanes == 0 ? joined : Cell::empty();
       end_run(a);
     }
   }

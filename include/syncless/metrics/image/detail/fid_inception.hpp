@@ -64,7 +64,8 @@ class FeatureCovariances : public Statistic {
 
   /// Adds the scatter about the batch's mean as one product of matrices. An extra row accounts for the shift in the
   /// mean.
-  void add_directly(const Call& call, std::span<const Input> temporaries, const FieldValues& fields) const override {
+  void add_directly(const Call& call, std::span<const Input> temporaries, const FieldValues& fields,
+                    const at::Tensor& is_excluded) const override {
     const at::Tensor& rows = temporaries[2].tensor();
     const at::Tensor samples = rows.slice(0, 0, -1);
     const at::Tensor& is_left_out = temporaries[3].tensor();
@@ -74,7 +75,9 @@ class FeatureCovariances : public Statistic {
     for (const int side : {0, 1}) {
       if (call[kReal].is_number() && call[kReal].number() != side) continue;
       call[kReal].is_number() ? weight.fill_(1) : weight.copy_(call[kReal].tensor()).eq_(side);
-      is_left_out.copy_(weight.mul_(temporaries[0].tensor())).logical_not_();
+      weight.mul_(temporaries[0].tensor());
+      if (is_excluded.defined()) weight.masked_fill_(is_excluded, 0);
+      is_left_out.copy_(weight).logical_not_();
       samples.copy_(temporaries[1].tensor()).masked_fill_(is_left_out.unsqueeze(1), 0);
       at::Tensor total = centre.slice(0, 0, 1);
       at::sum_out(total, weight, 0, /*keepdim=*/true);
@@ -177,7 +180,7 @@ class SplitDistributions : public Statistic {
   int64_t splits_;
   Field probabilities_ = table("probabilities", splits_, classes_);
   Field totals_ = table("totals", 2, splits_);
-  Field samples_ = sum("samples");
+  Field samples_ = sample_count();
   BadValue no_softmax_ = bad_value("the highest logit of a row must be finite", "Mask such rows");
 };
 

@@ -45,7 +45,7 @@ class Similarities : public ImageStatistic {
 
   void check(const Call& call) const override {
     expect_images(call, 4, 5, "[N, C, H, W] or [N, C, D, H, W]");
-    has_pixel_mask(call.inputs) ? expect_pixel_mask(call) : expect_weight_by_image(call);
+    has_pixel_mask(call[kPreds], call.weight()) ? expect_pixel_mask(call) : expect_weight_by_image(call);
     const at::IntArrayRef extent = call[kPreds].sizes().slice(2);
     for (const size_t given : {settings_.sizes.values.size(), settings_.sigmas.values.size()}) {
       TORCH_CHECK_VALUE(given == 1 || given == extent.size(), call.metric,
@@ -68,7 +68,7 @@ class Similarities : public ImageStatistic {
     const int64_t count = call[kPreds].sizes()[0];
     make_room(temporaries, {count});
     const WindowMeans window = window_for(call[kPreds].dim());
-    const at::Tensor mask = has_pixel_mask(call.inputs) ? mask_of_windows(call, window) : at::Tensor();
+    const at::Tensor mask = has_pixel_mask(call[kPreds], call.weight()) ? mask_of_windows(call, window) : at::Tensor();
     // Without constants, the rounding of float32 would show in regions that are nearly flat.
     const at::ScalarType dtype =
         settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
@@ -93,7 +93,7 @@ class Similarities : public ImageStatistic {
 
   void accumulate(Pass& first_pass) const override {
     const WindowMeans window = window_for(first_pass.input(kPreds).dim());
-    const bool is_masked = first_pass.weight().dim() == first_pass.input(kPreds).dim();
+    const bool is_masked = has_pixel_mask(first_pass.input(kPreds), first_pass.weight());
     Pass* pass = &first_pass;
     int next = first_own_temporary(first_pass);
     for (int64_t scale = 0; scale < scales(); ++scale, next += 2, pass = &pass->next_pass()) {
@@ -125,7 +125,7 @@ class Similarities : public ImageStatistic {
  private:
   int64_t scales() const { return std::max<int64_t>(1, std::ssize(settings_.betas)); }
 
-  static bool has_pixel_mask(Inputs inputs) { return inputs.back()->dim() == inputs[kPreds]->dim(); }
+  static bool has_pixel_mask(const Input& preds, const Input& weight) { return weight.dim() == preds.dim(); }
 
   void expect_pixel_mask(const Call& call) const {
     TORCH_CHECK_VALUE(settings_.betas.empty(), call.metric,
