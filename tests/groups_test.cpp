@@ -68,7 +68,7 @@ TEST_CASE("groups are right in large batches, in runs and scattered, on any numb
     sl::MetricCollection scores;
     scores.add("mse", sl::MeanSquaredError()).add("pearson", sl::PearsonCorrCoef());
     scores.add("nrmse", make("NormalizedRootMeanSquaredError", {{"normalization", "range"}}));
-    for (const int64_t count : {5, 3000}) {
+    for (const int64_t count : {5, 1300}) {
       const Tensor scattered = at::randint(count, {size}, at::kLong).to(device);
       for (const Tensor& groups :
            {scattered, at::arange(size, scattered.options()).div(77, "floor").remainder(count)}) {

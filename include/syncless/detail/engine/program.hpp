@@ -149,7 +149,11 @@ struct Program {
            std::bit_cast<uint64_t>(steps[step].value) == std::bit_cast<uint64_t>(value);
   }
   bool is_one(int step) const { return is_constant(step, 1); }
-  bool only_counts(const Bins& table) const { return table.merge == Merge::sum && is_one(table.weight); }
+
+  /// Returns the mask if the step is `select(mask, anything, 0)`, and otherwise `kNone`.
+  int mask_of(int step) const {
+    return steps[step].op == Op::select && is_constant(steps[step].operands[2], 0) ? steps[step].operands[0] : kNone;
+  }
 
   bool is_read_ahead(int step) const {
     return halo > 0 && std::any_of(steps.begin(), steps.end(), [=](const Step& reader) {

@@ -35,19 +35,18 @@ class FieldRouter {
   /// by 0, because they may be NaN.
   void add_to_total(Field field, const Mask& counts, const Number& weight, const Number& x, const Number& y) {
     const Merge merge = spec(field).merge;
-    CellTerms cell = cell_of_total(counts, merge == Merge::sum ? weight * x : merge == Merge::moments ? weight : x);
+    const auto kept = [&](const Number& term) { return select(counts, term, empty_value(merge)); };
+    CellTerms cell = cell_of_total(kept(merge == Merge::sum ? weight * x : merge == Merge::moments ? weight : x));
     cell.merge = merge;
-    if (merge == Merge::moments) std::tie(cell.x, cell.y) = std::pair(x.node, y.node);
+    if (merge == Merge::moments) std::tie(cell.x, cell.y) = std::pair(kept(x).node, kept(y).node);
     if (is_grouped(field)) return add_to_cell(field, in_row(cell, group(), grouping_->count, cell.columns));
 
     const int64_t slot = slots_[field.index];
-    const auto kept = [&](const Number& term) { return select(counts, term, empty_value(merge)); };
-    if (merge == Merge::sum) {
-      program_.add_sum(slot, kept(cell.weight));
-    } else if (merge == Merge::moments) {
-      program_.add_total(Total::Kind::moments, {kept(x).node, kept(y).node, kept(weight).node}, slot);
-    } else {
-      program_.add_total(merge == Merge::min ? Total::Kind::min : Total::Kind::max, {kept(x).node}, slot);
+    switch (merge) {
+      case Merge::sum: program_.add_sum(slot, cell.weight); break;
+      case Merge::min: program_.add_total(Total::Kind::min, {cell.weight.node}, slot); break;
+      case Merge::max: program_.add_total(Total::Kind::max, {cell.weight.node}, slot); break;
+      case Merge::moments: program_.add_total(Total::Kind::moments, {cell.x, cell.y, cell.weight.node}, slot);
     }
     add_to_sample(field, cell);
   }
@@ -63,7 +62,7 @@ class FieldRouter {
   void place_nan(const Mask& meets_nan) {
     if (meets_nan.node->op == Op::never) return;
     if (grouping_) add_to_total(grouping_->nan_inputs, meets_nan, 1, 1, 0);
-    add_to_sample(statistic_.bad_values()[kNanInput.index].count, cell_of_total(meets_nan, 1));
+    add_to_sample(statistic_.bad_values()[kNanInput.index].count, cell_of_total(meets_nan));
   }
 
  private:
@@ -71,9 +70,9 @@ class FieldRouter {
   bool is_grouped(Field field) const { return grouping_ && !spec(field).spans_groups; }
 
   /// Returns a term as one of a table with a single row, which has a column for each output.
-  CellTerms cell_of_total(const Mask& counts, const Number& term) const {
+  CellTerms cell_of_total(const Number& term) const {
     const int64_t outputs = statistic_.outputs();
-    return {1, outputs, 0, select(counts, outputs > 1 ? class_index() : 0, -1), term};
+    return {1, outputs, 0, outputs > 1 ? class_index() : 0, term};
   }
 
   /// Returns the terms for the same cells, laid out as a single row. A term outside the table gets the column -1.

@@ -13,6 +13,12 @@ struct Cells {
     const T* const columns = value_of<T>(job, bins.column);
     of[0] = -1;
     inside = count;
+    is_sorted = false;
+    // The check of the groups has found their bounds.
+    const Bounds& bounds = job.workspace.bounds[bins.row];
+    is_one_cell = bounds.are_known && bounds.low == bounds.high && bounds.high < static_cast<double>(bins.rows) &&
+                  job.program.is_constant(bins.column, 0);
+    if (is_one_cell) return void(of[0] = static_cast<int32_t>(static_cast<int64_t>(bounds.low) * bins.columns));
     if (are_all_inside(bins, rows, columns, count)) return;
     Bits<T> found{};
     for (int64_t i = 0; i < count; i += kLanes<T>) {
@@ -79,7 +85,22 @@ struct Cells {
     return limit;
   }
 
+  /// Fills `order` and `ends`, once for all tables that have these cells. There must be at most `kMostSorted` cells.
+  SYNCLESS_INLINE void sort(int64_t cells, int64_t count) {
+    if (std::exchange(is_sorted, true)) return;
+    std::fill_n(ends.begin(), cells + 2, 0);
+    for (int64_t i = 0; i < count; ++i) ++ends[of[i] + 2];
+    std::partial_sum(ends.begin(), ends.begin() + cells + 2, ends.begin());
+    for (int32_t i = 0; i < count; ++i) order[ends[of[i] + 1]++] = i;
+  }
+
+  static constexpr int64_t kMostSorted = kTile / 8;
+
   const Bins* found_for = nullptr;
+  bool is_one_cell;  // If so, only `of[0]` is set.
+  bool is_sorted;
+  std::array<int32_t, kTile> order;  // the terms by their cell
+  std::array<int32_t, kMostSorted + 2> ends;  // Those of the cell c lie in `order` from `ends[c]` to `ends[c + 1]`.
   std::array<int32_t, kTile + kLanes<float>> of;  // Loops may read a vector past the end.
   int64_t inside;                                 // how many terms lie inside the table
 };

@@ -1,6 +1,8 @@
 // Declares what one thread needs to run a program over a range of positions.
 #pragma once
 
+#include <numeric>
+
 #include "syncless/detail/engine/batch_layout.hpp"
 #include "syncless/detail/engine/cpu/schedule.hpp"
 

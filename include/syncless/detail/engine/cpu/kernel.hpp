@@ -118,7 +118,7 @@ class CpuKernel : public Kernel {
 
   /// Returns how many integer copies a thread counts in. They must stay in a cache, and be cheap to add up.
   int64_t tallies_of(const Bins& bins) const {
-    if (!may_tally_ || !program().only_counts(bins)) return 0;
+    if (!may_tally_ || bins.merge != Merge::sum || !program().is_one(bins.weight)) return 0;
     const int64_t cells = size_of(bins);
     const int64_t affordable = terms() / threads_ / 4;
     return cells * kTallies <= std::min<int64_t>(affordable, 1 << 13) ? kTallies

@@ -104,6 +104,8 @@ class Sweeper {
     if (step.op == Op::ahead) return value(a) + static_cast<int64_t>(step.value);
     if (holds_nowhere(step, span.count)) return kNowhere.data();
     if (holds_everywhere(step)) return kEverywhere.data();
+    // Only the buffer of a uniform step is sure to keep its value.
+    if (step.op == Op::select && is_nowhere(a) && is_uniform(c)) return value(c);
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
     } else if (step.op == Op::class_index) {
@@ -142,20 +144,14 @@ class Sweeper {
     if (!sinks.bins.empty() || !sinks.keeps.empty()) store_terms(sinks, span);
   }
 
-  /// Returns true if a mask is known to put all terms of the tile outside the table.
-  SYNCLESS_INLINE bool has_no_cell(const Bins& bins) const {
-    const Step& column = job_.program.steps[bins.column];
-    return column.op == Op::select && is_nowhere(column.operands[0]) &&
-           job_.program.is_constant(column.operands[2], -1);
-  }
-
   /// Runs the bins and keeps. It is not inlined, because its large stack frame would slow the smallest updates.
   [[gnu::noinline]] void store_terms(const SinkList& sinks, const Span& span) {
     const Program& program = job_.program;
     Cells<T> cells;
     for (const int index : sinks.bins) {
       const Bins& bins = program.bins[index];
-      if (has_no_cell(bins)) continue;
+      const int mask = program.mask_of(bins.weight);
+      if (bins.merge == Merge::sum && mask != kNone && is_nowhere(mask)) continue;
       cells.find(job_, bins, span.count);
       add_to_bins<T>(job_, bins, cells, job_.workspace.tables[index], span.count, ahead_.share(span.count));
     }

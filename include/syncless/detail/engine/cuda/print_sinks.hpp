@@ -70,6 +70,12 @@ inline std::string total_lists(const Program& program, Shape shape) {
               ", kCountsUpdate = ", program.counts_update, ", kScansRows = ", program.rows.has_value(), ";\n");
 }
 
+/// Returns whether each term adds 0 or 1.
+inline bool only_counts(const Program& program, const Bins& bins) {
+  const bool is_masked = program.mask_of(bins.weight) != kNone;
+  return bins.merge == Merge::sum && program.is_one(is_masked ? program.steps[bins.weight].operands[1] : bins.weight);
+}
+
 /// A block's copy of a table in shared memory. All bins that count in one field share a copy, and all bins that add
 /// weights to that field share another.
 struct BlockTable {
@@ -78,7 +84,7 @@ struct BlockTable {
         output(bins.output),
         slot(bins.slot),
         merge(bins.merge),
-        counts(program.only_counts(bins)) {}
+        counts(only_counts(program, bins)) {}
 
   auto operator<=>(const BlockTable&) const = default;
 
