@@ -11,6 +11,7 @@ from pathlib import Path
 
 import classes
 import forms
+import groups
 import headline_suite
 import interfaces
 import kernels
@@ -36,6 +37,7 @@ SUITES: dict[str, Suite] = {
     "loops": loops.rows,
     "training": training.rows,
     "options": options.rows,
+    "groups": groups.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
 }

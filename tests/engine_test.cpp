@@ -216,6 +216,30 @@ TEST_CASE("cross-entropy with huge and infinite logits") {
   });
 }
 
+TEST_CASE("searches of rows and shared steps are right for rows of any length") {
+  on_each_target([](at::Device device) {
+    if (!device.is_cpu()) return;  // Only the CPU fuses them.
+    for (const int64_t classes : {3, 40, 191, 200, 1024, 2500, 300'000}) {
+      const int64_t rows = classes > 2500 ? 2 : 45;
+      const Tensor scores = at::randint(-20, 20, {rows, classes}, at::kFloat).div(4);  // with ties
+      const Tensor chances = at::randint(1, 40, {rows, classes}, at::kFloat).div(40);
+      const Tensor labels = at::randint(classes, {rows}, at::kLong);
+      const auto result = [](sl::Metric metric, const Tensor& preds, const Tensor& target) {
+        metric.update(preds, target);
+        return metric.compute();
+      };
+      const Tensor wide = scores.to(at::kDouble);
+      CHECK_CLOSE(result(sl::CrossEntropy({.label_smoothing = 0.25}), scores, labels),
+                  at::cross_entropy_loss(wide, labels, {}, at::Reduction::Mean, -100, 0.25), 1e-6);
+      const Tensor logs = chances.to(at::kDouble).log_softmax(1);
+      CHECK_CLOSE(result(sl::KLDivergence({.log_prob = true}), scores, chances),
+                  (wide.softmax(1) * (wide.log_softmax(1) - logs)).sum(1).mean(), 1e-5);
+      const sl::Metric accuracy = make("MulticlassAccuracy", {{"soft_labels", "true"}});
+      CHECK_CLOSE(result(accuracy, scores, at::one_hot(scores.argmax(1), classes).to(at::kFloat)), 1, 0);
+    }
+  });
+}
+
 TEST_CASE("exp and log are within 4 units in the last place, at special values too") {
   on_each_target([](at::Device device) {
     const Tensor special = doubles(

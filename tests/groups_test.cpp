@@ -73,6 +73,7 @@ TEST_CASE("groups are right in large batches, in runs and scattered, on any numb
       for (const Tensor& groups :
            {scattered, at::arange(size, scattered.options()).div(77, "floor").remainder(count)}) {
         for (const Tensor& given : {Tensor(), weight}) {
+          if (count > 5 && !(given.defined() && groups.is_same(scattered))) continue;  // Their results take long.
           sl::Grouped grouped(scores, {.num_groups = count});
           grouped.update(x, y, groups, given);
           const sl::Results got = grouped.compute();

@@ -14,6 +14,8 @@ using Collection = sl::MetricCollection;
 
 sl::AnyMetric wrapped(const sl::Metric& base, const std::string& wrapper) {
   if (wrapper == "Running") return sl::Running(base, {.window = 20});
+  if (wrapper == "RunningSamples") return sl::Running(base, {.window = 10'000, .unit = sl::WindowUnit::samples});
+  if (wrapper == "Grouped") return sl::Grouped(base, {.num_groups = 16});
   if (wrapper == "ClasswiseWrapper") return sl::ClasswiseWrapper(base);
   if (wrapper == "BootStrapper") return sl::BootStrapper(base, {.num_bootstraps = 20});
   if (wrapper == "MultioutputWrapper") return sl::MultioutputWrapper(base, {.num_outputs = 6});

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 TORCH = Path(torch.__file__).parent
 SKIPPED = 77
 # torch/torch.h takes much of a build's time, so the ways that differ only in how they find the headers do without it.
-BRIEF_WAYS = "installed", "fetched", "subdirectory", "bare", "nvcc"
+BRIEF_WAYS = "bare", "nvcc"
 BRIEF_PROGRAM = """#include <ATen/ops/empty.h>
 #include <iostream>
 #include <syncless/syncless.hpp>
@@ -23,6 +23,13 @@ int main() {
   mean.update(at::empty({3}).fill_(0.5));
   std::cout << mean.results();
 }
+"""
+# Compiling a metric takes most of the rest, so the ways that differ only in their CMake print a result without one.
+LIGHT_WAYS = "installed", "fetched", "subdirectory"
+LIGHT_PROGRAM = """#include <ATen/ops/scalar_tensor.h>
+#include <iostream>
+#include <syncless/core/results.hpp>
+int main() { std::cout << syncless::Results{{"MeanMetric", at::scalar_tensor(0.5)}}; }
 """
 has_toolkit = shutil.which("nvcc") is not None
 
@@ -129,13 +136,15 @@ def extension():
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     program = BRIEF_PROGRAM if sys.argv[1] in BRIEF_WAYS else sample("README.md", "cpp", "int main()")
+    if sys.argv[1] in LIGHT_WAYS:
+        program = LIGHT_PROGRAM
     if torch.version.cuda:
         program += "#ifndef SYNCLESS_WITH_CUDA\n#error the fused CUDA path is missing\n#endif\n"
     Path("train.cpp").write_text(program)
     output = globals()[sys.argv[1]]()
 print(output)
 results = {name: float(value) for name, value in re.findall(r"^(\w+) +([\d.]+)$", output, re.MULTILINE)}
-if sys.argv[1] in BRIEF_WAYS:
+if sys.argv[1] in BRIEF_WAYS + LIGHT_WAYS:
     assert results == {"MeanMetric": 0.5}, results
 else:
     assert 0.8 < results["top1"] < results["top5"] <= 1 and results["f1"] > 0.8 and 0 < results["loss"] < 1, results

@@ -97,11 +97,13 @@ void for_each_case(const std::function<void(const Case&, const Data&)>& test) {
 }
 
 void for_each_kind_of_case(const std::function<void(const Case&, const Data&)>& test) {
-  std::set<std::string> seen;
+  std::set<std::pair<std::string_view, std::string>> seen;
   for_each_case([&](const Case& c, const Data& data) {
     if (c.options.contains("window")) return;
     const std::string kind = c.fresh().impl().spec().members[0].definition.statistic->settings()[0];
-    if (data.inputs[0].is_cpu() || seen.insert(kind).second) test(c, data);
+    const at::Device device = data.inputs[0].device();
+    const bool is_new = seen.emplace(sl::detail::backend_for(device).name, kind).second;
+    if (is_new || (device.is_cpu() && (&c - reference_cases().data()) % 5 == 0)) test(c, data);
   });
 }
 

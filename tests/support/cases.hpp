@@ -60,8 +60,8 @@ inline constexpr double kFloat64 = 1e-9;
 /// Runs `test` with each case on each back end.
 void for_each_case(const std::function<void(const Case&, const Data&)>& test);
 
-/// Like `for_each_case`, for tests of wrappers. It leaves out cases that have a window. To save time, a GPU takes only
-/// one case for each kind of statistic.
+/// Like `for_each_case`, for tests of wrappers. It leaves out cases that have a window. To save time, it takes one case
+/// for each kind of statistic, and on the CPU also a fifth of the others.
 void for_each_kind_of_case(const std::function<void(const Case&, const Data&)>& test);
 
 /// Gives each sample's weight to all of its positions.

@@ -117,6 +117,18 @@ sl::Results sliced_formulas(at::Device device, int64_t scale) {
   return metrics.compute();
 }
 
+/// Each kind of cell, by group and by sample.
+sl::Results cells(at::Device device, int64_t scale, int64_t groups) {
+  sl::MetricCollection metrics;
+  const sl::Grouped grouped(value_metrics(), {.num_groups = groups});
+  metrics.add("all", grouped);
+  if (groups < 10) metrics.add("last", sl::Running(grouped, {.window = 700, .unit = sl::WindowUnit::samples}));
+  const Tensor values = with_nans(at::randn({2501 * scale}) + 100).to(device);
+  metrics.update(values, at::randint(groups, values.sizes(), at::kLong).to(device),
+                 at::rand(values.sizes()).to(device));
+  return metrics.compute();
+}
+
 sl::Results totals_by_column(at::Device device, int64_t rows, int64_t columns) {
   const sl::NanStrategy ignore = sl::NanStrategy::ignore;
   sl::MetricCollection metrics;
@@ -205,6 +217,8 @@ const std::vector<Workload>& workloads() {
        [](at::Device device, int64_t scale) { return totals_by_column(device, 2100 * scale, 2); }},
       {"totals of many columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
+      {"a few groups", [](at::Device device, int64_t scale) { return cells(device, scale, 3); }},
+      {"many groups", [](at::Device device, int64_t scale) { return cells(device, scale, 600); }},
       {"windows", windows},
       {"a matrix for each image", large_regions},
       {"kept samples", kept_samples},

@@ -34,6 +34,10 @@ enum class Op : uint8_t {
   row_sum,  // sums its one operand, or the product of its two
   row_max,
   row_any,
+  // Only the CPU back end makes these three, by fusing several steps. `b` is the same for the whole row.
+  row_find,     // row_max(select(a == b, -class_index, -infinity))
+  row_at,       // row_sum(select(class_index == b, a, 0))
+  row_exp_sum,  // row_sum(exp(a - b)), where `b` is row_max(a)
   // These give numbers.
   lookup,
   ahead,  // the operand at the position that lies `Node::value` later; see `Program::halo`
@@ -41,7 +45,7 @@ enum class Op : uint8_t {
   negate,
   abs,
   sqrt,
-  exp,
+  exp,  // On the CPU it may have a second operand, and is then exp(a - b).
   log,
   log1p,
   floor,
@@ -57,6 +61,7 @@ enum class Op : uint8_t {
   multiply_add,  // a * b + c
   select_add,    // select(a, b, 0) + c
   lookup_add,    // floor(a) + (b >= lookup(floor(a)))
+  polynomial,    // of a, with a table of coefficients that starts at the highest power
   // These give masks.
   less,
   less_equal,
@@ -72,7 +77,7 @@ enum class Op : uint8_t {
 
 constexpr bool is_row_fact(Op op) { return op >= Op::top_score && op <= Op::row_has_nan; }
 
-constexpr bool is_reduction(Op op) { return op >= Op::row_sum && op <= Op::row_any; }
+constexpr bool is_reduction(Op op) { return op >= Op::row_sum && op <= Op::row_exp_sum; }
 
 /// Returns whether the operation looks at the elements of a row one by one.
 constexpr bool needs_elements(Op op) { return op == Op::class_index || is_reduction(op); }

@@ -77,6 +77,7 @@ struct Workspace {
 
   std::vector<Line> buffers;
   std::vector<Line> transposed;
+  std::vector<Line> memos;             // the values of costly steps for a tile of rows
   std::vector<Columns> columns;        // by source
   std::vector<const void*> values;     // by step: its buffer, or the input itself
   std::vector<const void*> set_aside;  // by step: its value for each position, while a loop broadcasts one of them
@@ -136,6 +137,11 @@ struct Tiling {
     // With fewer positions the fixed cost of each step shows, and with more the tile no longer fits the L2 cache.
     const int64_t rows = std::min(layout.positions, layout.classes <= 4 ? kTile : kTile / 2);
     size = (rows + kFewestRows - 1) / kFewestRows * kFewestRows;
+  }
+
+  /// Returns the distance between the remembered rows of a step, or 0 if none are. Longer ones would leave the cache.
+  int64_t memo_pitch(int64_t classes) const {
+    return is_along_rows && classes <= 1 << 18 ? (classes + 63) / 64 * 64 + 16 : 0;
   }
 
   /// Returns the distance between transposed columns. The padding spreads them over the sets of the cache.

@@ -35,7 +35,8 @@ class CpuKernel : public Kernel {
     if (layout_.positions * layout_.classes > kChunkElements) split();
     partials_.resize(chunks_ * empty_.size());
     may_tally_ = !program().bins.empty() && terms() >= kTile && terms() <= UINT32_MAX;
-    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0 || may_tally_) fit_workspaces();
+    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0 || may_tally_ || schedule_.memo_count > 0)
+      fit_workspaces();
   }
 
   void run(Inputs /*inputs*/, const Destination& state) override {
@@ -75,7 +76,10 @@ class CpuKernel : public Kernel {
       workspaces_.emplace_back(
           program(), std::max(schedule_.buffer_count, after_nan_.buffer_count) + (program().halo > 0 ? 1 : 0));
     const size_t lines = Workspace::lines(program(), tiling_.transposed_size(layout_.classes));
+    const size_t memos =
+        Workspace::lines(program(), schedule_.memo_count * tiling_.size * tiling_.memo_pitch(layout_.classes));
     for (Workspace& workspace : std::span(workspaces_).first(threads_)) {
+      if (workspace.memos.size() < memos) workspace.memos.resize(memos);
       if (workspace.transposed.size() < lines) workspace.transposed.resize(lines);
       for (size_t i = 0; i < program().bins.size(); ++i) {
         const Bins& bins = program().bins[i];
@@ -225,7 +229,7 @@ class CpuKernel : public Kernel {
 
   Shortcuts shortcuts_{program()};
   Schedule schedule_{shortcuts_.always};
-  Schedule after_nan_{shortcuts_.after_nan};
+  Schedule after_nan_{shortcuts_.after_nan, /*remembers=*/false};
   Sweep sweep_;
   bool only_adds_number_ = only_adds_number(shortcuts_.always);
   std::optional<double> number_;  // If it is set, it is the whole batch, and needs no sweep.

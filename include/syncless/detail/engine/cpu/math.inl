@@ -5,16 +5,6 @@ inline constexpr T kLog2High = T(0.693145751953125);  // It has few bits, so tha
 template <class T>
 inline constexpr T kLog2Low = T(1.4286068203094172321e-6);
 
-/// Returns 1/first! + x/(first + 1)! + ..., up to the term that divides by last!.
-template <class T, int kFirst, int kLast>
-SYNCLESS_INLINE Vector<T> exp_series(Vector<T> x, double coefficient = 1) {
-  if constexpr (kFirst == kLast) {
-    return splat(T(coefficient));
-  } else {
-    return fused(x, exp_series<T, kFirst + 1, kLast>(x, coefficient / (kFirst + 1)), splat(T(coefficient)));
-  }
-}
-
 /// Adding this rounds a number to a whole n, and leaves n plus the bias of exponents in the low bits.
 template <class T>
 inline constexpr T kRounder = T((Integer<T>{3} << (kMantissaBits<T> - 1)) + kExponentBias<T>);
@@ -25,10 +15,11 @@ SYNCLESS_INLINE Vector<T> power_of_two(Vector<T> shifted) {
   return as<Vector<T>>(as<Unsigned<T>>(shifted) << kMantissaBits<T>);
 }
 
+/// Returns the first coefficients of the Taylor series of exp(rate * x).
 template <size_t kCount>
-consteval std::array<double, kCount> taylor_series_of_power() {
+consteval std::array<double, kCount> taylor_series(double rate) {
   std::array<double, kCount> series{1};
-  for (size_t k = 1; k < kCount; ++k) series[k] = series[k - 1] * std::numbers::ln2 / static_cast<double>(k);
+  for (size_t k = 1; k < kCount; ++k) series[k] = series[k - 1] * rate / static_cast<double>(k);
   return series;
 }
 
@@ -38,7 +29,7 @@ template <class T>
 inline constexpr auto kPowerSeries =
     std::array{1.F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F};
 template <>
-inline constexpr auto kPowerSeries<double> = taylor_series_of_power<14>();
+inline constexpr auto kPowerSeries<double> = taylor_series<14>(std::numbers::ln2);
 
 /// Adds exp(x - top) to each sum, where x is the next vector and at most `top`. A term that would be subnormal counts
 /// as about the smallest normal number. The vectors advance together, because each step must wait for the one before.
@@ -64,23 +55,51 @@ SYNCLESS_INLINE void add_exps(Vector<T> (&sums)[kCount], const T* x, Vector<T> t
   for (int j = 0; j < kCount; ++j) sums[j] = fused(series[j], power_of_two<T>(shifted[j]), sums[j]);
 }
 
+/// Splits exp of each vector into a fraction near 1, which replaces it, and a power of two, given as `n + kRounder`.
+/// The vectors advance together, as in `add_exps`.
+template <class T, int kCount>
+SYNCLESS_INLINE void split_exps(Vector<T> (&x)[kCount], Vector<T> (&shifted)[kCount]) {
+  static constexpr auto kSeries = taylor_series<sizeof(T) == 4 ? 8 : 14>(1);
+  Vector<T> rest[kCount];
+#pragma GCC unroll 4
+  for (int j = 0; j < kCount; ++j) {
+    shifted[j] = in_order(fused(x[j], splat(std::numbers::log2e_v<T>), splat(kRounder<T>)));
+    const Vector<T> n = rounded(shifted[j] - kRounder<T>);
+    rest[j] = in_order(fused(n, splat(-kLog2Low<T>), fused(n, splat(-kLog2High<T>), x[j])));
+    x[j] = splat(T(kSeries.back()));
+  }
+#pragma GCC unroll 16
+  for (int k = kSeries.size() - 2; k >= 0; --k) {
+#pragma GCC unroll 4
+    for (int j = 0; j < kCount; ++j) x[j] = in_order(fused(x[j], rest[j], splat(T(kSeries[k]))));
+  }
+}
+
+/// Stores exp of each vector, unless one holds a number so far from 0 that it needs `exponential`.
+template <class T, int kCount>
+SYNCLESS_INLINE bool store_ordinary_exps(T* out, Vector<T> (&x)[kCount]) {
+  Bits<T> size = magnitude<T>(x[0]);
+#pragma GCC unroll 4
+  for (int j = 1; j < kCount; ++j) size = larger_bits<T>(size, magnitude<T>(x[j]));
+  if (lane_bits<T>(size > as<Integer<T>>(T(sizeof(T) == 4 ? 86 : 707))) != 0) return false;
+  Vector<T> shifted[kCount];
+  split_exps<T>(x, shifted);
+#pragma GCC unroll 4
+  for (int j = 0; j < kCount; ++j) store(out + j * kLanes<T>, x[j] * power_of_two<T>(shifted[j]));
+  return true;
+}
+
 template <class T>
 SYNCLESS_INLINE Vector<T> exponential(Vector<T> x) {
-  // Ordinary numbers need no bounds, and one power of two.
-  const bool is_ordinary = lane_bits<T>(magnitude<T>(x) > as<Integer<T>>(T(sizeof(T) == 4 ? 86 : 707))) == 0;
   // This lies past underflow, and its negative past overflow.
   const Vector<T> lowest = splat(T(sizeof(T) == 4 ? -110 : -760));
-  Vector<T> bounded = x;
-  if (!is_ordinary) [[unlikely]]
-    bounded = -larger(lowest, -larger(lowest, x));
-  const Vector<T> shifted = rounded(fused(bounded, splat(std::numbers::log2e_v<T>), splat(kRounder<T>)));
-  const Vector<T> n = rounded(shifted - kRounder<T>);
-  const Vector<T> rest = fused(n, splat(-kLog2Low<T>), fused(n, splat(-kLog2High<T>), bounded));
-  const Vector<T> fraction = exp_series<T, 0, sizeof(T) == 4 ? 7 : 13>(rest);
-  if (is_ordinary) [[likely]]
-    return fraction * power_of_two<T>(shifted);
+  Vector<T> fraction[1] = {-larger(lowest, -larger(lowest, x))};
+  Vector<T> shifted[1];
+  split_exps<T>(fraction, shifted);
+  const Vector<T> n = rounded(shifted[0] - kRounder<T>);
   const Vector<T> half = round_down(n * T(0.5));
-  return is_nan<T>(x) ? x : fraction * power_of_two<T>(half + kRounder<T>) * power_of_two<T>(n - half + kRounder<T>);
+  const Vector<T> scaled = rounded(fraction[0] * power_of_two<T>(half + kRounder<T>));
+  return is_nan<T>(x) ? x : scaled * power_of_two<T>(n - half + kRounder<T>);
 }
 
 /// Returns 1/first + x/(first + 2) + ..., up to the term that divides by last.

@@ -27,6 +27,9 @@ struct Placed {
   int step;
   int buffer;
   bool is_bounded = false;  // Checks compare it with limits, so its bounds are found once for all of them.
+  int memo = kNone;  // If rows are remembered, this costly step keeps its values for later loops under this index.
+  bool is_recalled = false;   // If rows are remembered, it need not be computed, since an earlier loop did the work.
+  bool is_read_whole = true;  // If not, a broadcast value need not fill its buffer.
 };
 
 /// A table of constants, in both precisions.
@@ -60,7 +63,7 @@ struct PlacedLoop {
 };
 
 struct Schedule {
-  explicit Schedule(const Program& program)
+  explicit Schedule(const Program& program, bool remembers = true)
       : buffer_count(program.rows ? kRowBuffers : 0),
         finds_top_class(program.uses(Op::top_class)),
         finds_exp_sum(program.uses(Op::exp_sum)),
@@ -82,6 +85,8 @@ struct Schedule {
       loops.push_back({place(program, loop.before, loop.before), place(program, loop.inside, loop.results),
                        place(program, loop.reductions, loop.reductions), place(program, broadcast, broadcast),
                        loop.sinks});
+      mark_whole_reads(program, loop, loops.back().broadcast);
+      if (remembers) remember_costly_steps(program, loop);
     }
   }
 
@@ -92,6 +97,7 @@ struct Schedule {
   SinkList sinks;
   std::vector<LookupTable> tables;
   int buffer_count;
+  int memo_count = 0;
   bool finds_top_class;
   bool finds_exp_sum;
   bool finds_rank;
@@ -111,6 +117,42 @@ struct Schedule {
     });
   }
 
+  /// Arithmetic reads only the start of a value that is the same for a whole row.
+  static void mark_whole_reads(const Program& program, const RowLoop& loop, std::vector<Placed>& broadcast) {
+    Steps readers = loop.reductions;
+    std::erase_if(readers, [&](int step) { return program.steps[step].op >= Op::row_find; });
+    std::ranges::copy_if(loop.inside, std::back_inserter(readers), [&](int step) {
+      return program.steps[step].op == Op::either_nan || program.steps[step].op == Op::lookup_add;
+    });
+    for (Placed& placed : broadcast)
+      placed.is_read_whole =
+          contains(loop.sinks.terms, placed.step) || is_operand(program, placed.step, readers.begin(), readers.end());
+  }
+
+  /// Lets the last loop take from earlier ones the costly steps that they share.
+  void remember_costly_steps(const Program& program, const RowLoop& loop) {
+    const auto earlier_of = [&](int step) -> Placed* {
+      for (PlacedLoop& earlier : std::span(loops).first(loops.size() - 1)) {
+        const auto found = std::ranges::find(earlier.inside, step, &Placed::step);
+        if (found != earlier.inside.end() && (!found->is_recalled || found->memo != kNone)) return &*found;
+      }
+      return nullptr;
+    };
+    Steps needed = loop.results;
+    for (auto placed = loops.back().inside.rbegin(); placed != loops.back().inside.rend(); ++placed) {
+      const Step& step = program.steps[placed->step];
+      const bool is_costly = (step.op >= Op::sqrt && step.op <= Op::log1p) || step.op == Op::pow;
+      Placed* const earlier = is_costly ? earlier_of(placed->step) : nullptr;
+      placed->is_recalled = !contains(needed, placed->step) || earlier != nullptr;
+      if (!placed->is_recalled) {
+        needed.insert(needed.end(), step.operands.begin(), step.operands.end());
+      } else if (contains(needed, placed->step)) {
+        if (earlier->memo == kNone) earlier->memo = memo_count++;
+        placed->memo = earlier->memo;
+      }
+    }
+  }
+
   /// Gives each step a buffer. A buffer is reused after its last reader, unless its step is among the `results`.
   std::vector<Placed> place(const Program& program, const Steps& steps, const Steps& results) {
     std::vector<Placed> placed;
@@ -125,10 +167,16 @@ struct Schedule {
         placed.push_back({*next, 0});
         continue;
       }
-      auto spent = std::find_if(held.begin(), held.end(), [&](const Placed& earlier) {
+      const auto is_spent = [&](const Placed& earlier) {
         return !contains(results, earlier.step) && !program.is_read_ahead(earlier.step) &&
                !is_operand(program, earlier.step, next + 1, steps.end());
-      });
+      };
+      // A choice that guards against a rare case costs nothing in the buffer of its usual value.
+      auto spent =
+          op == Op::select ? std::ranges::find(held, program.steps[*next].operands[2], &Placed::step) : held.end();
+      if (op == Op::select && (spent == held.end() || !is_spent(*spent)))
+        spent = std::ranges::find(held, program.steps[*next].operands[1], &Placed::step);
+      if (spent == held.end() || !is_spent(*spent)) spent = std::ranges::find_if(held, is_spent);
       if (spent == held.end()) spent = held.insert(spent, {kNone, buffer_count++});
       spent->step = *next;
       spent->is_bounded = std::any_of(next, steps.end(), [&](int reader) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "syncless/core/detail/dtype.hpp"
-#include "syncless/detail/engine/program.hpp"
+#include "syncless/detail/engine/cpu/fusion.hpp"
 
 namespace syncless::detail::cpu {
 
@@ -78,42 +78,6 @@ inline bool reveals(const Program& program, std::vector<Witness> witnesses, int 
   }
 }
 
-/// Fuses into a sum the last steps of its term: a product or absolute value, and a choice between that and 0.
-inline void absorb_last_steps(const Program& program, Total& sum) {
-  auto& [term, factor, mask] = sum.terms;
-  if (const Step& step = program.steps[term]; step.op == Op::select && program.is_constant(step.operands[2], 0)) {
-    mask = step.operands[0];
-    term = step.operands[1];
-  }
-  const Step& last = program.steps[term];
-  if (last.op == Op::abs) sum.kind = Total::Kind::absolute_sum;
-  if (last.op == Op::multiply) factor = last.operands[1];
-  if (last.op == Op::abs || last.op == Op::multiply) term = last.operands[0];
-}
-
-/// Fuses into an addition an operand that is a product, or a choice between a term and 0.
-inline void absorb_operand(const Program& program, Step& step) {
-  for (int side = 0; side < 2 && step.op == Op::add; ++side) {
-    const Step& inner = program.steps[step.operands[side]];
-    const bool chooses = inner.op == Op::select && program.is_constant(inner.operands[2], 0);
-    if (!chooses && inner.op != Op::multiply) continue;
-    step = {chooses ? Op::select_add : Op::multiply_add,
-            0,
-            {inner.operands[0], inner.operands[1], step.operands[1 - side]}};
-  }
-}
-
-/// Fuses the steps with which `ThresholdSearch` compares a value with its nearest threshold.
-inline void absorb_lookup(const Program& program, Step& step) {
-  const auto [mask, one, index] = step.operands;
-  if (step.op != Op::select_add || !program.is_one(one)) return;
-  const Step& test = program.steps[mask];
-  if (test.op != Op::less_equal || program.steps[index].op != Op::floor) return;
-  const Step& entry = program.steps[test.operands[0]];
-  if (entry.op == Op::lookup && entry.operands[0] == index)
-    step = {Op::lookup_add, entry.value, {program.steps[index].operands[0], test.operands[1], kNone}};
-}
-
 /// Returns whether the program only sums and counts one host number, as the mean of a loss does.
 inline bool only_adds_number(const Program& program) {
   const auto is_plain = [&](const Total& total) {
@@ -129,11 +93,7 @@ inline bool only_adds_number(const Program& program) {
 /// Splits a program in two. NaN inputs are rare, so those that a sum or mean would reveal are counted by a second
 /// program, which runs only after one has been revealed.
 struct Shortcuts {
-  explicit Shortcuts(const Program& program) : always(program), after_nan(program) {
-    for (Step& step : always.steps) {
-      absorb_operand(program, step);
-      absorb_lookup(program, step);
-    }
+  explicit Shortcuts(const Program& program) : always(with_fused_steps(program)), after_nan(program) {
     always.totals.clear();
     after_nan.totals.clear();
     after_nan.bins.clear();

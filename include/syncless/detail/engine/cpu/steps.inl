@@ -11,7 +11,6 @@ SYNCLESS_INLINE Bits<T> compute(const T* first, const T* second, const T* third)
   if constexpr (kOp == Op::negate) return as<B>(-a);
   if constexpr (kOp == Op::abs) return magnitude<T>(a);
   if constexpr (kOp == Op::sqrt) return as<B>(square_root(a));
-  if constexpr (kOp == Op::exp) return as<B>(exponential<T>(a));
   if constexpr (kOp == Op::log) return as<B>(logarithm<T>(a));
   if constexpr (kOp == Op::log1p) return as<B>(logarithm_of_one_plus<T>(a));
   if constexpr (kOp == Op::floor) return as<B>(round_down(a));
@@ -58,7 +57,7 @@ struct StepInput {
 
 template <Op kOp, class T>
 SYNCLESS_INLINE void map(T* out, StepInput<T> a, StepInput<T> b, StepInput<T> c, int64_t count, Fetch fetch) {
-  constexpr int64_t kAtOnce = (kOp >= Op::exp && kOp <= Op::log1p ? 1 : kUnroll) * kLanes<T>;
+  constexpr int64_t kAtOnce = (kOp == Op::log || kOp == Op::log1p ? 1 : kUnroll) * kLanes<T>;
   for (int64_t i = 0; i < count; i += kAtOnce) {
 #pragma GCC unroll 4
     for (int64_t j = 0; j < kAtOnce; j += kLanes<T>) {
@@ -68,6 +67,46 @@ SYNCLESS_INLINE void map(T* out, StepInput<T> a, StepInput<T> b, StepInput<T> c,
     a.values += a.varies * kAtOnce;
     b.values += b.varies * kAtOnce;
     c.values += c.varies * kAtOnce;
+  }
+}
+
+template <bool kSubtracts, class T>
+SYNCLESS_INLINE Vector<T> difference(const T* a, const T* b) {
+  return kSubtracts ? rounded(load(a) - load(b)) : load(a);
+}
+
+/// Computes exp(a), or exp(a - b) if `kHasShift` is set.
+template <bool kHasShift, class T>
+[[gnu::noinline]] void map_exp(T* out, StepInput<T> a, StepInput<T> b, int64_t count, Fetch fetch) {
+  for (int64_t i = 0; i < count; i += kTurn<T>) {
+    fetch.for_turn<T>(i);
+    const T* const first = a.values + i * a.varies;
+    const T* const second = b.values + i * b.varies;
+    Vector<T> x[kUnroll];
+#pragma GCC unroll 4
+    for (int j = 0; j < kUnroll; ++j) x[j] = difference<kHasShift>(first + j * kLanes<T>, second + j * kLanes<T>);
+    if (store_ordinary_exps(out + i, x)) [[likely]]
+      continue;
+    for (int64_t j = 0; j < kTurn<T>; j += kLanes<T>)
+      store(out + i + j, exponential<T>(difference<kHasShift>(first + j, second + j)));
+  }
+}
+
+/// Rounds as the separate steps of Horner's rule would.
+template <class T>
+[[gnu::noinline]] void polynomial(T* out, const std::vector<T>& coefficients, const T* x, int64_t count, Fetch fetch) {
+  const std::span<const T> all(coefficients);
+  for (int64_t i = 0; i < count; i += kTurn<T>) {
+    fetch.for_turn<T>(i);
+    Vector<T> sums[kUnroll];
+#pragma GCC unroll 4
+    for (Vector<T>& sum : sums) sum = splat(all[0]);
+    for (const T coefficient : all.subspan(1)) {
+#pragma GCC unroll 4
+      for (int j = 0; j < kUnroll; ++j) sums[j] = rounded(sums[j] * load(x + i + j * kLanes<T>)) + coefficient;
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < kUnroll; ++j) store(out + i + j * kLanes<T>, sums[j]);
   }
 }
 
@@ -137,7 +176,7 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInpu
     case Op::negate: return map<Op::negate>(out, a, b, c, count, fetch);
     case Op::abs: return map<Op::abs>(out, a, b, c, count, fetch);
     case Op::sqrt: return map<Op::sqrt>(out, a, b, c, count, fetch);
-    case Op::exp: return map<Op::exp>(out, a, b, c, count, fetch);
+    case Op::exp: return (step.operands[1] == kNone ? map_exp<false, T> : map_exp<true, T>)(out, a, b, count, fetch);
     case Op::log: return map<Op::log>(out, a, b, c, count, fetch);
     case Op::log1p: return map<Op::log1p>(out, a, b, c, count, fetch);
     case Op::floor: return map<Op::floor>(out, a, b, c, count, fetch);
@@ -169,7 +208,8 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInpu
     case Op::always: case Op::never: case Op::input: case Op::is_given: case Op::class_index: case Op::class_count:
     case Op::top_score: case Op::top_class: case Op::exp_sum: case Op::label_score: case Op::label_rank:
     case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup:
-    case Op::lookup_add: case Op::ahead: break;
+    case Op::lookup_add: case Op::ahead: case Op::polynomial: case Op::row_find:
+    case Op::row_at: case Op::row_exp_sum: break;
       // clang-format on
   }
   TORCH_INTERNAL_ASSERT(false);

@@ -41,10 +41,11 @@ class Sweeper {
   SYNCLESS_INLINE T* buffer(const Placed& placed) const { return buffers_ + placed.buffer * kBufferPitch; }
   SYNCLESS_INLINE const T* value(int step) const { return value_of<T>(job_, step); }
 
-  SYNCLESS_INLINE StepInput<T> input_of(int step) const {
+  SYNCLESS_INLINE StepInput<T> input_of(int step, const Span& span) const {
     if (step == kNone) return {buffers_, 0};
     const void* const values = job_.workspace.values[step];
-    return {static_cast<const T*>(values), !is_uniform(step) && !is_nowhere(step) && !is_everywhere(step)};
+    const bool varies = job_.schedule.levels[step] > (span.is_along_row ? Level::position : Level::uniform);
+    return {static_cast<const T*>(values), varies && !is_nowhere(step) && !is_everywhere(step)};
   }
 
   SYNCLESS_INLINE bool is_nowhere(int step) const { return job_.workspace.values[step] == kNowhere.data(); }
@@ -104,8 +105,11 @@ class Sweeper {
     if (step.op == Op::ahead) return value(a) + static_cast<int64_t>(step.value);
     if (holds_nowhere(step, span.count)) return kNowhere.data();
     if (holds_everywhere(step)) return kEverywhere.data();
-    // Only the buffer of a uniform step is sure to keep its value.
-    if (step.op == Op::select && is_nowhere(a) && is_uniform(c)) return value(c);
+    if (step.op == Op::select && (is_nowhere(a) || is_everywhere(a))) {
+      // Any other buffer may be reused while this step is still needed.
+      const int chosen = is_nowhere(a) ? c : b;
+      if (is_uniform(chosen) || value(chosen) == out) return value(chosen);
+    }
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
     } else if (step.op == Op::class_index) {
@@ -113,15 +117,25 @@ class Sweeper {
     } else if (step.op == Op::lookup || step.op == Op::lookup_add) {
       look_up(out, job_.schedule.tables[static_cast<size_t>(step.value)], value(a), value(b), span.count,
               ahead_.share(span.count));
+    } else if (step.op == Op::polynomial) {
+      polynomial(out, std::get<std::vector<T>>(job_.schedule.tables[static_cast<size_t>(step.value)].values), value(a),
+                 span.count, ahead_.share(span.count));
     } else {
-      run_step<T>(step, out, input_of(a), input_of(b), input_of(c), span.count, ahead_.share(span.count));
+      run_step<T>(step, out, input_of(a, span), input_of(b, span), input_of(c, span), span.count,
+                  ahead_.share(span.count));
     }
     return out;
   }
 
-  void evaluate(const std::vector<Placed>& steps, const Span& span) {
+  /// `memos` is null, or points to the span's place among the remembered values of the first costly step.
+  void evaluate(const std::vector<Placed>& steps, const Span& span, T* memos = nullptr) {
     for (const Placed& placed : steps) {
-      job_.workspace.values[placed.step] = evaluate(job_.program.steps[placed.step], buffer(placed), span);
+      T* out = buffer(placed);
+      if (memos != nullptr && placed.memo != kNone)
+        out = memos + placed.memo * job_.tiling.size * job_.tiling.memo_pitch(job_.layout.classes);
+      if (memos != nullptr && placed.is_recalled && placed.memo == kNone) continue;
+      job_.workspace.values[placed.step] =
+          memos != nullptr && placed.is_recalled ? out : evaluate(job_.program.steps[placed.step], out, span);
       Bounds& bounds = job_.workspace.bounds[placed.step];
       bounds.are_known = false;
       if (placed.is_bounded && span.count >= kTurn<T>)
@@ -161,7 +175,9 @@ class Sweeper {
 
   /// Runs the body of a loop for one span. `row` is the index in the tile of the span's first position.
   void visit(const PlacedLoop& loop, const Span& span, int64_t row) {
-    evaluate(loop.inside, span);
+    const int64_t pitch = job_.schedule.memo_count > 0 ? job_.tiling.memo_pitch(job_.layout.classes) : 0;
+    evaluate(loop.inside, span,
+             pitch == 0 ? nullptr : reinterpret_cast<T*>(job_.workspace.memos.data()) + row * pitch + span.column);
     for (const Placed& reduction : loop.reductions) {
       const Step& step = job_.program.steps[reduction.step];
       reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]),
@@ -175,7 +191,8 @@ class Sweeper {
     std::vector<const void*>& values = job_.workspace.values;
     evaluate(loop.before, positions);
     for (const Placed& reduction : loop.reductions) {
-      const bool is_max = job_.program.steps[reduction.step].op == Op::row_max;
+      const Op op = job_.program.steps[reduction.step].op;
+      const bool is_max = op == Op::row_max || op == Op::row_find;
       fill(buffer(reduction), splat(is_max ? -std::numeric_limits<T>::infinity() : 0), positions.count);
       values[reduction.step] = buffer(reduction);
     }
@@ -189,7 +206,8 @@ class Sweeper {
     for (int64_t row = 0; row < positions.count; ++row) {
       for (const Placed& broadcast : loop.broadcast) {
         const auto bits = load_as<Integer<T>>(static_cast<const T*>(by_position[broadcast.step]) + row);
-        fill(buffer(broadcast), as<Vector<T>>(Bits<T>{} + bits), std::min(kTile, classes));
+        fill(buffer(broadcast), as<Vector<T>>(Bits<T>{} + bits),
+             broadcast.is_read_whole ? std::min(kTile, classes) : kTurn<T>);
       }
       for (int64_t column = 0; column < classes; column += kTile) {
         const Span piece{positions.first + row, std::min(kTile, classes - column), column, /*is_along_row=*/true};

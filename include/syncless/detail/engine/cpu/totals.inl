@@ -224,9 +224,49 @@ SYNCLESS_INLINE T sum_of_row(const T* x, const T* factor, int64_t count) {
   return fold_lanes<Fold::sum, T>(even + odd);
 }
 
-/// Merges elements into the sum, maximum or disjunction of their rows. Only a sum may have a factor.
+/// Takes one span of `Op::row_find` or `Op::row_at`.
+template <class T>
+SYNCLESS_INLINE void search_rows(T* results, Op op, const T* x, const T* sought, const Span& span) {
+  const Vector<T> column = splat(T(span.column));
+  for (int64_t i = 0; !span.is_along_row && i < span.count; i += kLanes<T>) {
+    const Vector<T> earlier = load(results + i);
+    if (op == Op::row_find) {
+      store(results + i, compute<Op::equal>(x + i, sought + i, x) ? larger(-column, earlier) : earlier);
+    } else {
+      store(results + i,
+            compute<Op::equal>(reinterpret_cast<const T*>(&column), sought + i, x) ? load(x + i) : earlier);
+    }
+  }
+  if (!span.is_along_row || detail::is_nan(*sought)) return;
+  if (op == Op::row_at) {
+    const T index = *sought - T(span.column);
+    if (index >= 0 && index < T(span.count) && index == std::floor(index)) *results = x[static_cast<int64_t>(index)];
+    return;
+  }
+  for (int64_t i = 0; !detail::is_finite(*results) && i < span.count; i += kLanes<T>) {
+    const unsigned found = lane_bits<T>(compute<Op::equal>(x + i, sought, x) & first_lanes<T>(span.count - i));
+    if (found != 0) return void(*results = -T(span.column + i + __builtin_ctz(found)));
+  }
+}
+
+/// Takes one span of `Op::row_exp_sum`.
+template <class T>
+SYNCLESS_INLINE void add_exp_sums(T* results, const T* x, const T* top, const Span& span) {
+  if (span.is_along_row && span.count >= kLanes<T>) return void(*results += sum_exp(x, span.count, *top, {}));
+  for (int64_t i = 0; i < span.count; i += kLanes<T>) {
+    Vector<T> terms[1] = {};
+    add_exps(terms, x + i, load(top + i));
+    if (span.is_along_row)
+      return void(*results += fold_lanes<Fold::sum, T>(masked<T>(first_lanes<T>(span.count), terms[0])));
+    store(results + i, load(results + i) + terms[0]);
+  }
+}
+
+/// Merges elements into the reductions of their rows. `factor` is the second operand, if there is one.
 template <class T>
 void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
+  if (op == Op::row_exp_sum) return add_exp_sums(results, x, factor, span);
+  if (op == Op::row_find || op == Op::row_at) return search_rows(results, op, x, factor, span);
   TORCH_INTERNAL_ASSERT(op == Op::row_sum || op == Op::row_max || op == Op::row_any);
   if (static_cast<const void*>(x) == kNowhere.data()) return;
   if (!span.is_along_row) {

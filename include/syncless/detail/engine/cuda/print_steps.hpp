@@ -82,6 +82,10 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::invert: return "!" + a;
     case Op::multiply_add:
     case Op::lookup_add:
+    case Op::polynomial:
+    case Op::row_find:
+    case Op::row_at:
+    case Op::row_exp_sum:
     case Op::select_add: break;  // Only the CPU back end makes these.
   }
   TORCH_INTERNAL_ASSERT(false);

@@ -38,7 +38,9 @@ class SoftLogLoss : public SumStatistic {
     const Number below_top = logits - top;
     const Number log_sum = log(row_sum(exp(below_top)));
     // The loss is linear in the target, so smoothing mixes in that of an even target.
-    const Number of_target = loss_of_target(pass, below_top, log_sum);
+    const Number of_target =
+        options_.soft_labels ? soft_loss(pass, below_top, log_sum)
+                             : (top - row_sum(select(class_index() == pass.read(rows_).label, logits, 0))) + log_sum;
     const Number of_even = log_sum - row_sum(below_top) / class_count();
     const double share = options_.label_smoothing;
     const Number loss = share == 0 ? of_target : share == 1 ? of_even : (1 - share) * of_target + share * of_even;
@@ -46,8 +48,7 @@ class SoftLogLoss : public SumStatistic {
   }
 
  private:
-  Number loss_of_target(Pass& pass, const Number& below_top, const Number& log_sum) const {
-    if (!options_.soft_labels) return log_sum - row_sum(select(class_index() == pass.read(rows_).label, below_top, 0));
+  Number soft_loss(Pass& pass, const Number& below_top, const Number& log_sum) const {
     const Number target = pass.value(kTarget);
     pass.flag(bad_target_, is_outside(target, 0, 1));
     // A class without a share adds nothing, even if its logit is minus infinity.

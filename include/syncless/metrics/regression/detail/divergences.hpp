@@ -25,7 +25,8 @@ struct Chances {
     const Number y_mass = exp(y - y_top);
     const Number x_total = row_sum(x_mass);
     const Number y_total = row_sum(y_mass);
-    return {x_mass / x_total, y_mass / y_total, ((x - y) - (x_top - y_top)) - log(x_total / y_total), x == -kInfinity};
+    return {x_mass * (1 / x_total), y_mass * (1 / y_total), ((x - y) - (x_top - y_top)) - log(x_total / y_total),
+            x == -kInfinity};
   }
 
   Number p;
@@ -46,11 +47,11 @@ inline Number without_shift(const Number& divergence, const Chances& chances, do
 /// Returns the sum of p log(p / q) - p + q.
 inline Number kullback_leibler(const Chances& chances, bool is_wide) {
   const auto& [p, q, u, is_impossible] = chances;
-  const Number close =
-      p * square(u) * series(u, is_wide, [](int k) { return (k % 2 == 0 ? 1 : -1) / factorial(k + 2); });
+  const Number close = (p * u) * u * series(u, is_wide, [](int k) { return (k % 2 == 0 ? 1 : -1) / factorial(k + 2); });
   const Number apart = select(u == kInfinity, u, p * u + (q - p));
-  return without_shift(row_sum(select(is_impossible, q, select(abs(u) < kSeriesBound, close, apart))), chances, 0.5,
-                       is_wide);
+  return without_shift(
+      row_sum(select(is_impossible, q, select(is_outside(u, -kSeriesBound, kSeriesBound), apart, close))), chances, 0.5,
+      is_wide);
 }
 
 /// Returns the sum of (p log(p / m) + q log(q / m)) / 2, where m is the mean of p and q.
