@@ -115,7 +115,11 @@ def window_rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Ro
             inputs = tuple(x.to(place.device) for x in make_inputs((samples, *width)))
             peer = Ring(term, place.device) if term else WindowedBinaryAUROC(max_num_samples=WINDOW).to(place.device)
             ours, plain = collection_of([(name, {})], "RunningSamples"), collection_of([(name, {})])
-            runs = [ours.updating(inputs), plain.epochs([inputs], 1), repeating(functools.partial(peer.update, *inputs))]
+            runs = [
+                ours.updating(inputs),
+                plain.epochs([inputs], 1),
+                repeating(functools.partial(peer.update, *inputs)),
+            ]
             for run in runs:
                 run(50)
             assert agree(ours.results(), peer.compute()), f"{name} disagrees"

@@ -77,11 +77,11 @@ inline void absorb_search(const Program& program, std::span<const Level> levels,
 }
 
 /// Fuses the denominator of a softmax, unless something else needs its terms.
-inline void absorb_exp_sum(const Program& program, Step& step) {
+inline void absorb_exp_sum(const Program& program, std::span<const Level> levels, Step& step) {
   const auto [term, factor, none] = step.operands;
   if (step.op != Op::row_sum || factor != kNone || program.steps[term].op != Op::exp) return;
   const Step& difference = program.steps[program.steps[term].operands[0]];
-  if (difference.op != Op::subtract) return;
+  if (difference.op != Op::subtract || levels[term] != Level::element) return;
   const Step& top = program.steps[difference.operands[1]];
   const auto reads_term = [&](const Step& other) { return std::ranges::count(other.operands, term) > 0; };
   if (top.op == Op::row_max && top.operands[0] == difference.operands[0] &&
@@ -98,7 +98,7 @@ inline Program with_fused_steps(const Program& program) {
     absorb_subtraction(program, step);
     absorb_polynomial(fused, step);
     absorb_search(program, levels, step);
-    absorb_exp_sum(program, step);
+    absorb_exp_sum(program, levels, step);
   }
   return fused;
 }

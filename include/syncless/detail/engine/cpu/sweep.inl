@@ -180,8 +180,12 @@ class Sweeper {
              pitch == 0 ? nullptr : reinterpret_cast<T*>(job_.workspace.memos.data()) + row * pitch + span.column);
     for (const Placed& reduction : loop.reductions) {
       const Step& step = job_.program.steps[reduction.step];
-      reduce_into(buffer(reduction) + row, step.op, value(step.operands[0]),
-                  step.operands[1] == kNone ? nullptr : value(step.operands[1]), span);
+      const auto [a, b, c] = step.operands;
+      if (step.op == Op::row_exp_sum) {
+        add_exp_sums(buffer(reduction) + row, value(a), value(b), span, ahead_.share(span.count));
+      } else {
+        reduce_into(buffer(reduction) + row, step.op, value(a), value(b), span);
+      }
     }
     run_sinks(loop.sinks, span);
   }

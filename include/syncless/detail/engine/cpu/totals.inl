@@ -251,8 +251,8 @@ SYNCLESS_INLINE void search_rows(T* results, Op op, const T* x, const T* sought,
 
 /// Takes one span of `Op::row_exp_sum`.
 template <class T>
-SYNCLESS_INLINE void add_exp_sums(T* results, const T* x, const T* top, const Span& span) {
-  if (span.is_along_row && span.count >= kLanes<T>) return void(*results += sum_exp(x, span.count, *top, {}));
+SYNCLESS_INLINE void add_exp_sums(T* results, const T* x, const T* top, const Span& span, Fetch fetch) {
+  if (span.is_along_row && span.count >= kLanes<T>) return void(*results += sum_exp(x, span.count, *top, fetch));
   for (int64_t i = 0; i < span.count; i += kLanes<T>) {
     Vector<T> terms[1] = {};
     add_exps(terms, x + i, load(top + i));
@@ -265,7 +265,6 @@ SYNCLESS_INLINE void add_exp_sums(T* results, const T* x, const T* top, const Sp
 /// Merges elements into the reductions of their rows. `factor` is the second operand, if there is one.
 template <class T>
 void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
-  if (op == Op::row_exp_sum) return add_exp_sums(results, x, factor, span);
   if (op == Op::row_find || op == Op::row_at) return search_rows(results, op, x, factor, span);
   TORCH_INTERNAL_ASSERT(op == Op::row_sum || op == Op::row_max || op == Op::row_any);
   if (static_cast<const void*>(x) == kNowhere.data()) return;
