@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 4.4)
 project(syncless VERSION 0.1.0 LANGUAGES CXX)
 
-option(SYNCLESS_BUILD_TESTS "Build the tests, and the examples that they check" OFF)
+option(SYNCLESS_BUILD_COMMAND "Build and install the syncless command" OFF)
+option(SYNCLESS_BUILD_TESTS "Build the tests, and the command and the examples that they check" OFF)
 option(SYNCLESS_BUILD_BENCH "Build the benchmarks" OFF)
 option(SYNCLESS_BUILD_EXAMPLES "Build the examples" OFF)
 option(SYNCLESS_INSTALL "Add the rules that install syncless" ${PROJECT_IS_TOP_LEVEL})
@@ -9,7 +10,7 @@ option(SYNCLESS_INSTALL "Add the rules that install syncless" ${PROJECT_IS_TOP_L
 if(SYNCLESS_INSTALL)
   include(cmake/Install.cmake)
 endif()
-if(PROJECT_IS_TOP_LEVEL AND NOT (SYNCLESS_BUILD_TESTS OR SYNCLESS_BUILD_BENCH OR SYNCLESS_BUILD_EXAMPLES))
+if(PROJECT_IS_TOP_LEVEL AND NOT (SYNCLESS_BUILD_COMMAND OR SYNCLESS_BUILD_TESTS OR SYNCLESS_BUILD_BENCH OR SYNCLESS_BUILD_EXAMPLES))
   return()  # installing needs no libtorch
 endif()
 
@@ -20,7 +21,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 # The headers are C++20, the newest that nvcc reads. Our own programs are not held to that.
-set(SYNCLESS_OLDEST_GCC 16 CACHE STRING "The oldest GCC that may build the tests, examples and benchmarks")
+set(SYNCLESS_OLDEST_GCC 16 CACHE STRING "The oldest GCC that may build the command, tests, examples and benchmarks")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS SYNCLESS_OLDEST_GCC)
   message(FATAL_ERROR "syncless is developed with GCC ${SYNCLESS_OLDEST_GCC}, got ${CMAKE_CXX_COMPILER_VERSION}")
 endif()
@@ -43,6 +44,9 @@ function(syncless_program name)
   target_link_libraries(${name} PRIVATE syncless::compiled)
 endfunction()
 
+if(SYNCLESS_BUILD_COMMAND OR SYNCLESS_BUILD_TESTS)
+  add_subdirectory(command)
+endif()
 if(SYNCLESS_BUILD_EXAMPLES OR SYNCLESS_BUILD_TESTS)
   add_subdirectory(examples)
 endif()

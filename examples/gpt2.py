@@ -1,4 +1,4 @@
-"""Exports DistilGPT2, and scores a text with it in Python and with the evaluate example. Fails if they disagree."""
+"""Exports DistilGPT2, and scores a text with it in Python and with `syncless evaluate`. Fails if they disagree."""
 
 import argparse
 import json
@@ -48,7 +48,7 @@ def score(model: Logits, inputs: torch.Tensor, target: torch.Tensor) -> dict[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the path of the evaluate example")
+    parser.add_argument("program", help="the path of the syncless command")
     parser.add_argument("--text", type=Path, default=Path(__file__).parent.parent / "docs" / "guide.md")
     parser.add_argument("--length", type=int, default=128, help="tokens in each window")
     arguments = parser.parse_args()
@@ -63,7 +63,7 @@ def main() -> None:
         package = torch._inductor.aoti_compile_and_package(exported, package_path=f"{folder}/model.pt2")
         torch.save({"inputs": inputs, "target": target}, f"{folder}/data.pt")
         options = f"class_dim=-1 ignore_index={PADDING}"
-        command = [arguments.program, "--model", package, "--data", f"{folder}/data.pt"]
+        command = [arguments.program, "evaluate", "--model", package, "--data", f"{folder}/data.pt"]
         command += f"--batch-size {BATCH_SIZE} --format json --metric Perplexity {options} name=perplexity".split()
         command += f"--metric MulticlassAccuracy {options} name=accuracy".split()
         got = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

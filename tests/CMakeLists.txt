@@ -90,8 +90,10 @@ set_target_properties(flags_ffast-math PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  
 
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE_DIR:long_run>)
 add_test(NAME exported_models
-         COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:evaluate>)
-add_dependencies(adoption_programs evaluate)
+         COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:syncless_command>)
+add_test(NAME command COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_command.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(command PROPERTIES LABELS adoption)
+add_dependencies(adoption_programs syncless_command)
 set_tests_properties(examples exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan
                      PROPERTIES LABELS adoption)
 if(TARGET fashion_mnist)  # it needs zlib

@@ -1,4 +1,4 @@
-"""Exports small models in each way, and checks that the evaluate example gives Python's numbers or a clear error."""
+"""Exports small models in each way, and checks that `syncless evaluate` gives Python's numbers or a clear error."""
 
 import csv
 import json
@@ -11,6 +11,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import numpy as np
 import torch
 from sklearn import metrics
 
@@ -39,12 +40,12 @@ class FromDict(FromTensor):
 
 
 def run(arguments, **streams):
-    command = [PROGRAM, "--device", DEVICE] if "--device" not in arguments else [PROGRAM]
+    command = [PROGRAM, "evaluate"] + ([] if "--device" in arguments else ["--device", DEVICE])
     return subprocess.run(command + arguments.split(), text=True, **(streams or {"capture_output": True}))
 
 
-def check_numbers(arguments, logits, weight=None):
-    result = run(f"{arguments} --data data.pt --batch-size 16 --format json {METRICS}")
+def check_numbers(arguments, logits, weight=None, data="data.pt"):
+    result = run(f"{arguments} --data {data} --batch-size 16 --format json {METRICS}")
     assert result.returncode == 0 and result.stderr == "", (arguments, result.stderr)
     got = json.loads(result.stdout)
     f1 = metrics.f1_score(target, logits.argmax(1), average="macro", sample_weight=weight)
@@ -60,7 +61,7 @@ def check_numbers(arguments, logits, weight=None):
 
 def check_error(arguments, text):
     result = run(arguments)
-    assert result.returncode > 0 and text in result.stderr and "frame #" not in result.stderr, (arguments, result)
+    assert result.returncode == 2 and text in result.stderr and "frame #" not in result.stderr, (arguments, result)
 
 
 def export(model, arguments):
@@ -91,11 +92,34 @@ def check_models():
         if output == 1:
             torch.save({"inputs": {"y": y, "x": x}, "target": target}, "data.pt")
             check_numbers("--model scripted.pt --output 1", logits)  # by keyword
+            np.savez("data.npz", x=x, y=y, target=target)
+            check_numbers("--model package.pt2 --output 1 --inputs x,y", logits, data="data.npz")
+    check_groups(logits)
+
+
+def check_groups(logits):
+    """Batches span two CSV files. Everything but the timings must be what `score` gives for the model's output."""
+    groups = torch.arange(70) % 3
+    rows = torch.column_stack([x, target, groups])
+    for name, part in ("a.csv", rows[:25]), ("b.csv", rows[25:]):
+        np.savetxt(name, part, "%.9g", ",", header="x0,x1,x2,x3,x4,x5,target,site", comments="")
+    np.savez("output.npz", preds=logits, target=target, site=groups)
+    shared = f"--group-by site --bootstrap 20 --format json --require f1.min>0.99 {METRICS}"
+    result = run(f"a.csv b.csv --model traced.pt --inputs x? --batch-size 16 {shared}")
+    assert result.returncode == 1 and "missed: f1.min must be > 0.99" in result.stderr, result
+    got = json.loads(result.stdout)
+    for group in range(3):
+        f1 = metrics.f1_score(target[group::3], logits[group::3].argmax(1), average="macro")
+        assert math.isclose(got["f1.by_group"][str(group)], f1, rel_tol=1e-6), (got, f1)
+    scored = json.loads(subprocess.run([PROGRAM, "score", "output.npz", *shared.split()], capture_output=True).stdout)
+    assert "CrossEntropy.gap.upper" in scored
+    for name, value in scored.items():
+        torch.testing.assert_close(got[name], value, rtol=1e-5, atol=1e-6)
 
 
 def check_command():
     good = f"--model traced.pt --data data.pt {METRICS}"
-    assert "--metric" in run("--help").stdout and "BinaryAUROC\n" in run("--list-metrics").stdout
+    assert "--metric" in run("--help").stdout
     assert run(good).stdout.startswith("f1 ")
     assert list(next(csv.DictReader(run(f"{good} --format csv").stdout.splitlines())))[:2] == ["f1", "CrossEntropy"]
     curve = run(f"{good} --metric MulticlassROC num_classes=4 from_logits=true thresholds=[0.2,0.6] --format json")
@@ -114,19 +138,21 @@ def check_command():
         "narrow": {"inputs": x[:, :2], "target": target},
         "double": {"inputs": x.double(), "target": target},
         "pair": {"inputs": (x, y), "target": target},
-        "labels": {"inputs": x, "target": target + 1},
+        "labels": {"inputs": x, "target": target.index_fill(0, torch.tensor(50), 4)},
+        "nan": {"inputs": x.index_fill(0, torch.tensor(40), math.nan), "target": target},
     }.items():
         torch.save(contents, f"{name}.pt")
     for old, new, text in (
         ("traced.pt", "none.pt", "File does not exist: none.pt"),
         ("traced.pt", "data.pt", "must be a TorchScript file"),
         ("traced.pt", "text.pt2", "must be a TorchScript file"),
-        ("data.pt", "text.pt", "must be a dict of tensors from torch.save"),
-        ("data.pt", "cut.pt", "must be a dict of tensors from torch.save"),
-        ("data.pt", "list.pt", "it must hold a dict"),
-        ("data.pt", "keys.pt", "its keys must be inputs, target and perhaps weight, got labels"),
-        ("data.pt", "short.pt", "must have the 70 samples of target in dimension 0, got the shape [5, 6]"),
-        ("data.pt", "labels.pt", "target must be a class from 0 to 3"),
+        ("data.pt", "text.pt", "must be a tensor or a dict of tensors from torch.save"),
+        ("data.pt", "cut.pt", "must be a tensor or a dict of tensors from torch.save"),
+        ("data.pt", "list.pt", 'list.pt: there is no array "inputs" among "0"'),
+        ("data.pt", "keys.pt", 'keys.pt: there is no array "target" among "inputs", "labels"'),
+        ("data.pt", "short.pt", "must have the 5 samples of the other arrays in dimension 0, got the shape [70]"),
+        ("data.pt", "labels.pt", 'labels.pt: index 50, array "target": MulticlassF1Score "f1": target must be a class'),
+        ("data.pt", "nan.pt --metric CrossEntropy nan_strategy=error", 'index 40, array "inputs", in the output of'),
         ("traced.pt --data data.pt", "package.pt2 --data narrow.pt", "the package refused inputs of"),
         ("traced.pt --data data.pt", "package.pt2 --data double.pt", "the package refused inputs of"),
         ("traced.pt --data data.pt", "package.pt2 --data pair.pt", "the package takes 1 tensors, got 2"),
