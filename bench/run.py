@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import classes
+import command_suite
 import forms
 import headline_suite
 import interfaces
@@ -38,6 +39,7 @@ SUITES: dict[str, Suite] = {
     "options": options.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
+    "command": command_suite.rows,
 }
 
 
@@ -67,8 +69,10 @@ def main() -> None:
     report: dict[str, object] = {"machine": machine}
     for suite in (suite for suite in SUITES if suite in arguments.suites or "all" in arguments.suites):
         threads = arguments.threads or sorted({1, cores if suite == "headline" else 1})
+        if suite == "command":  # Its processes use all cores.
+            threads = [cores]
         places = [Place("cpu", count) for count in threads if arguments.device != "cuda"]
-        places += [Place("cuda", cores)] if gpu and suite not in ("kernels", "compile") else []
+        places += [Place("cuda", cores)] if gpu and suite not in ("kernels", "compile", "command") else []
         rows: list[Row] = []
         report[suite] = rows
         print(f"\n## {suite}\n")

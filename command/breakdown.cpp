@@ -106,6 +106,19 @@ int64_t Breakdown::most_groups() const {
          (bootstrap_.resamples + 1);
 }
 
+void Breakdown::Group::add(const Batch& batch, const MetricCollection& empty) {
+  if (metrics) return command::update(*metrics, batch);
+  constexpr size_t kBytesOfTensorObject = 400;
+  constexpr size_t kMostWaitingBytes = 60'000;
+  waiting.push_back(with_each_tensor(batch, [&](const at::Tensor& tensor) {
+    waiting_bytes += kBytesOfTensorObject + tensor.nbytes();
+    return tensor.clone();
+  }));
+  if (waiting_bytes <= kMostWaitingBytes) return;
+  metrics = empty;
+  for (const Batch& earlier : std::exchange(waiting, {})) command::update(*metrics, earlier);
+}
+
 void Breakdown::update(const Batch& batch, int64_t samples, const at::Tensor& groups) {
   samples_ += samples;
   if (resamples_) resamples_->update(batch);
@@ -121,11 +134,11 @@ void Breakdown::update(const Batch& batch, int64_t samples, const at::Tensor& gr
     const int64_t first = by_group.starts[number];
     const int64_t count = by_group.starts[number + 1] - first;
     if (count == 0) continue;
-    if (!groups_.contains(number)) groups_.emplace(number, Group{metrics_.all, make_resamples(number + 1)});
-    Group& group = groups_.at(number);
+    Group& group = groups_[number];
+    if (group.samples == 0) group.resamples = make_resamples(number + 1);
     const Batch part =
         with_each_tensor(sorted, [&](const at::Tensor& tensor) { return tensor.narrow(0, first, count); });
-    command::update(group.metrics, part);
+    group.add(part, metrics_.all);
     if (group.resamples) group.resamples->update(part);
     group.samples += count;
   }
@@ -134,8 +147,14 @@ void Breakdown::update(const Batch& batch, int64_t samples, const at::Tensor& gr
 std::vector<GroupResults> Breakdown::by_group(const std::vector<std::string>& names) const {
   std::vector<GroupResults> all;
   all.reserve(groups_.size());
+  MetricCollection shared = metrics_.all;
   for (const auto& [number, group] : groups_) {
-    const auto compute = [&] { return group.metrics.compute(); };
+    const auto compute = [&] {
+      if (group.metrics) return group.metrics->compute();
+      shared.reset();
+      for (const Batch& batch : group.waiting) command::update(shared, batch);
+      return shared.compute();
+    };
     all.push_back({names[number], explaining("group " + excerpt(names[number]) + ": ", compute), number});
   }
   std::ranges::sort(all, {}, [](const GroupResults& group) {

@@ -36,8 +36,13 @@ class Breakdown {
   Results summary(const Results& overall, const std::vector<GroupResults>& groups, bool row_for_each_group) const;
 
  private:
+  /// A copy of the metrics takes about 60 KB once it is updated, so a group keeps its batches until they take as much.
   struct Group {
-    MetricCollection metrics;
+    void add(const Batch& batch, const MetricCollection& empty);
+
+    std::vector<Batch> waiting;
+    size_t waiting_bytes = 0;
+    std::optional<MetricCollection> metrics;
     std::optional<Resamples> resamples;
     int64_t samples = 0;
   };

@@ -22,6 +22,19 @@ constexpr auto kArguments = std::to_array<Argument>({
     {"real", Field::Kind::numbers, "Whether each sample is real, for FrechetInceptionDistance"},
 });
 
+/// Warns of groups that are probably one, such as "north" and "North.", or "1" and "1.0".
+void warn_of_similar_groups(const std::vector<GroupResults>& groups) {
+  std::unordered_map<std::string, std::string_view> seen;
+  for (const GroupResults& group : groups) {
+    std::string key = CLI::detail::to_lower(group.name);
+    key.resize(key.size() - (key.ends_with(".0") ? 2 : key.ends_with('.') ? 1 : 0));
+    const auto [similar, is_new] = seen.emplace(key, group.name);
+    if (!is_new)
+      return print_message("warning",
+                           excerpt(similar->second) + " and " + excerpt(group.name) + " are separate groups");
+  }
+}
+
 }  // namespace
 
 void JobOptions::add_to(CLI::App& subcommand) {
@@ -36,7 +49,9 @@ void JobOptions::add_to(CLI::App& subcommand) {
     subcommand.add_option(std::string("--") + argument.name, columns[argument.name], argument.help)->type_name("NAME");
   subcommand.add_option("--group-by", group_by, "Also score the samples of each value of this")->type_name("NAME");
   subcommand.add_option("--classes", read.classes, "The names of the classes 0, 1 and so on, as in cat,dog")
-      ->delimiter(',');
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
   subcommand.add_flag("--skip-missing", read.skip_missing, "Leave out samples with a value that is empty, NA or NaN");
   subcommand.add_flag("--no-header", read.no_header,
                       "The CSV has no header, and its columns are called 1, 2 and so on");
@@ -132,6 +147,7 @@ void Job::run(c10::function_ref<Outcome()> score_all, std::optional<int64_t> siz
 
 void Job::finish(const Outcome& outcome) const {
   const std::vector<GroupResults> groups = breakdown_.by_group(data_.labels(fields_.size() - 1));
+  warn_of_similar_groups(groups);
   if (options_.plot)
     explaining("--plot: ",
                [&] { write_plots(*options_.plot, metrics_, outcome.metrics, groups, options_.read.classes); });

@@ -10,7 +10,7 @@ struct ScoreOptions : JobOptions {
 };
 
 void score(const ScoreOptions& options) {
-  Job job(options, {.option = "--preds", .name = options.preds, .kind = Field::Kind::classes});
+  Job job(options, {.option = "--preds", .name = options.preds, .kind = Field::Kind::classes, .may_be_scores = true});
   const auto preds_of = [](const Piece& piece) { return piece.fields[0].toTensor(); };
   const auto score_all = [&] {
     MetricCollection metrics = job.metrics().all;

@@ -1,5 +1,6 @@
 """Installs the command, and checks that it gives scikit-learn's numbers for each kind of file, or a clear error."""
 
+import collections
 import csv
 import io
 import json
@@ -19,6 +20,8 @@ from sklearn import metrics
 
 CMAKE, BUILD = sys.argv[1], os.path.abspath(sys.argv[2])
 PROGRAM = "prefix/bin/syncless"
+# The command may allocate 900 MiB, of which a CUDA build of libtorch reserves about 600.
+CAPPED = "env", "OMP_NUM_THREADS=2", "prlimit", f"--data={900 << 20}"
 AUROC = "--metric BinaryAUROC name=auroc"
 F1 = "--metric MulticlassF1Score num_classes=3 average=none name=f1"
 
@@ -70,7 +73,10 @@ def check_formats():
     f1 = metrics.f1_score(classes, scores.argmax(1), average=None, sample_weight=weight)
     check_close(got["f1.overall"], f1)
     at = sites == 10
-    check_close(got["f1.by_group[10]"], metrics.f1_score(classes[at], scores[at].argmax(1), average=None, sample_weight=weight[at]))
+    check_close(
+        got["f1.by_group[10]"],
+        metrics.f1_score(classes[at], scores[at].argmax(1), average=None, sample_weight=weight[at]),
+    )
     chances = torch.tensor(scores).softmax(1).numpy()
     check_groups(got, "loss", sites, lambda y, p, w: metrics.log_loss(y, p, sample_weight=w), classes, chances, weight)
 
@@ -82,8 +88,8 @@ def check_formats():
     got = score(f"--preds wide.csv:guess --target labels.npy --classes cat,dog,émeu {F1}")
     check_close(got["f1"], metrics.f1_score(classes, scores.argmax(1), average=None))
     np.save("scores.npy", np.asfortranarray(scores))
-    torch.save(torch.tensor(classes + 1), "from_one.pt")
-    check_close(score(f"--preds scores.npy --target from_one.pt --classes 1,2,3 {F1}")["f1"], got["f1"])
+    torch.save(torch.tensor([5.0, -1.0, 2.0])[classes], "odd.pt")
+    check_close(score(f"--preds scores.npy --target odd.pt --classes 5,-1,2 {F1}")["f1"], got["f1"])
 
 
 def check_csv_forms():
@@ -91,10 +97,11 @@ def check_csv_forms():
     clean = binary.to_csv(index=False)
     forms = {
         "windows.csv": "\ufeff" + clean.replace("\n", "\r\n") + ",,\r\n\r\n",
-        "mac.csv": clean.replace("\n", "\r").rstrip(),
+        "mac.csv": clean.replace("\n", "\r").replace("preds", "Preds").rstrip(),
         "title.csv": 'The "final" run, from Monday\n\n' + binary.to_csv(sep=";", quoting=csv.QUOTE_ALL),
         "tabs.tsv": binary.assign(target=target == 1, note='a "b",\n\tc').to_csv(sep="\t"),
         "spaces.csv": binary.assign(target=target * 1.0).to_csv(index=False).replace(",", " , "),
+        "savetxt.txt": "# preds and target\n# " + clean,
         "gaps.csv": clean + ",1,north\nNA,0,north\nnan,1,north\n0.5,1,\n",
     }
     for name, text in forms.items():
@@ -104,6 +111,11 @@ def check_csv_forms():
     check_groups(got, "auroc", regions, metrics.roc_auc_score, target, preds)
     binary.to_csv("german.csv", sep=";", decimal=",", header=False)
     check_close(score(f"german.csv --no-header --decimal-comma --preds 2 --target 3 {AUROC}")["auroc"], expected)
+
+    Path("signs.csv").write_text("preds,target,g\n1.0,1.0,a\n0.2,-1,A\n0.7,-1,a\n0.4,1,a\n")
+    result = run(f"score --classes -1,1 signs.csv {AUROC} --group-by g --format json")
+    assert json.loads(result.stdout)["auroc.overall"] == metrics.roc_auc_score([1, -1, -1, 1], [1, 0.2, 0.7, 0.4])
+    assert result.stderr == 'warning: "A" and "a" are separate groups\n', result
 
     got = score("windows.csv --indexes region --metric RetrievalMAP name=map")
     each = [metrics.average_precision_score(rows.target, rows.preds) for _, rows in binary.groupby("region")]
@@ -129,7 +141,7 @@ def check_pieces():
 
 
 def check_memory():
-    """Each file is 1 GiB, and the command may allocate 512 MiB, of which libtorch takes much when it is loaded."""
+    """Each file is 1 GiB. The peak of resident memory shows that the mapped files do not stay there either."""
     rows = 1 << 18
     array = np.lib.format.open_memmap("huge.npy", "w+", np.float32, (rows, 1024))
     array[-1] = 1
@@ -138,9 +150,20 @@ def check_memory():
         file.write("preds,note\n")
         file.writelines(f"2,{'x' * 4093}\n" for _ in range(rows))
     for name, total in ("huge.npy huge.pt", 2 * 1024), ("huge.csv", 2 * rows):
-        capped = ["env", "OMP_NUM_THREADS=2", "prlimit", f"--data={512 << 20}", "time", "--format=%M"]
-        result = run(f"score {name} --metric SumMetric --format json", before=capped)
+        result = run(f"score {name} --metric SumMetric --format json", before=[*CAPPED, "time", "--format=%M"])
         assert json.loads(result.stdout)["SumMetric"] == total and int(result.stderr) < 512 << 10, result
+
+
+def check_many_groups():
+    """Half of the rows are in one group, and the others in 50,000, which must not need a copy of the metrics each."""
+    values = random.normal(size=1_000_000)
+    users = random.integers(-50_000, 50_000, len(values)).clip(0)
+    np.savez("users.npz", preds=values, user=users)
+    result = run("score users.npz --metric MeanMetric name=mean --group-by user --format json", before=CAPPED)
+    expected = pd.Series(values).groupby(users).mean()
+    got = json.loads(result.stdout)["mean.by_group"]
+    assert list(got) == list(map(str, expected.index))
+    check_close(list(got.values()), expected)
 
 
 def check_intervals():
@@ -167,7 +190,9 @@ def check_intervals():
     ranks = pd.DataFrame(preds[draws]).rank(axis=1).to_numpy()
     ones = target[draws].sum(1)
     areas = ((ranks * target[draws]).sum(1) - ones * (ones + 1) / 2) / (ones * (len(target) - ones))
-    check_width(*(got[f"auroc.overall{end}"] for end in (".lower", "", ".upper")), np.ptp(np.quantile(areas, [0.05, 0.95])))
+    check_width(
+        *(got[f"auroc.overall{end}"] for end in (".lower", "", ".upper")), np.ptp(np.quantile(areas, [0.05, 0.95]))
+    )
     assert score(f"{arguments} {AUROC}") == got != score(f"{arguments} {AUROC} --seed 1")
 
 
@@ -203,8 +228,13 @@ def check_errors():
     for text, options, message in (
         (start + "0.2,yes\n", "", 'line 4, column 2 ("target"): expected a number, got "yes"'),
         (start + ",1\n", "", 'line 4, column 1 ("preds"): expected a number, got "". Pass --skip-missing'),
-        (start + "0.2,1\n0.3,2\n0.3,2\n", "", 'line 5, column 2 ("target"): BinaryAUROC "auroc": target must be 0 or 1'),
-        (start + "0.2,7\n", "--classes 0,1", 'line 4, column 2 ("target"): expected one of --classes, got "7"'),
+        (
+            start + "0.2,1\n0.3,2\n0.3,2\n",
+            "",
+            'line 5, column 2 ("target"): BinaryAUROC "auroc": target must be 0 or 1',
+        ),
+        (start + "0.2,7\n", "--classes 0,1", 'line 4, column 2 ("target"): expected one of --classes, got 7'),
+        (start[:-3] + "a\n0.2,c\n", "--classes a,b", 'line 3, column 2 ("target"): expected one of --classes, got "c"'),
         (start + "0,2,1\n", "", "line 4, column 3: a row must have the 2 cells of the header, got 3"),
         (start + '0.2,"1\n0.3,1\n', "", "line 4, column 2: a quote must enclose a whole cell"),
         ("preds;target\n0,1;0\n", "", 'line 2, column 1 ("preds"): expected a number, got "0,1". Pass --decimal-comma'),
@@ -218,6 +248,7 @@ def check_errors():
 
     np.save("short.npy", target[:-1])
     np.savez("objects.npz", preds=preds, target=regions.astype(object))
+    torch.save(collections.OrderedDict(preds=torch.zeros(2)), "ordered.pt")
     Path("cut.npy").write_bytes(Path("short.npy").read_bytes()[:-8])
     Path("cut.safetensors").write_bytes(Path("all.safetensors").read_bytes()[:-8])
     Path("flipped.npz").write_bytes(Path("plain.npz").read_bytes().replace(weight[-1].tobytes(), bytes(8)))
@@ -227,6 +258,7 @@ def check_errors():
         ("binary.csv --target cut.npy", "cut.npy: the array: the shape [1999] needs 15992 bytes, got 15984"),
         ("cut.safetensors --preds weight", 'cut.safetensors: array "weight": the shape [2000] needs 16000 bytes'),
         ("flipped.npz", 'flipped.npz: array "weight": it is damaged'),
+        ("ordered.pt", "ordered.pt: it must be a tensor or a dict of tensors from torch.save: got an OrderedDict"),
         ("objects.npz", 'objects.npz: array "target": it must hold numbers or text, got Python objects'),
         ("plain.npz --group-by weight", 'plain.npz: array "weight": --group-by needs an integer or a text'),
         ("binary.csv --require auroc", "--require must be a name, one of"),
@@ -240,12 +272,16 @@ def check_descriptions():
     assert len(names) > 170 and run("list auroc").stdout.startswith("BinaryAUROC  ")
     pages = run(f"describe {' '.join(names)}").stdout.split("Options, with their defaults:\n")
     assert len(pages) == len(names) + 1 and "```" not in "".join(pages)
-    options = {name: re.findall(r"(?m)^  (\w+=.+)\n      \S", page) for name, page in zip(names, pages[1:], strict=True)}
+    options = {
+        name: re.findall(r"(?m)^  (\w+=.+)\n      \S", page) for name, page in zip(names, pages[1:], strict=True)
+    }
     assert all(options.values()), options
     assert options["MeanSquaredError"] == ["squared=true", "num_outputs=1", "nan_strategy=propagate"]
     # The defaults as they are printed must be accepted, and must change nothing.
     chosen = [name for name in names if name.startswith("Binary") and not re.search("Fixed|At|Group|Fair", name)]
-    got = score("gate.csv" + "".join(f" --metric {x} name=a{x} --metric {x} name=b{x} {' '.join(options[x])}" for x in chosen))
+    got = score(
+        "gate.csv" + "".join(f" --metric {x} name=a{x} --metric {x} name=b{x} {' '.join(options[x])}" for x in chosen)
+    )
     assert len(got) > 40 and all(got["b" + name[1:]] == got[name] for name in got if name.startswith("a")), got
     assert "Did you mean BinaryAUROC" in run("describe BinaryAUC", code=2).stderr
 
@@ -264,6 +300,7 @@ with tempfile.TemporaryDirectory() as folder:
     check_csv_forms()
     check_pieces()
     check_memory()
+    check_many_groups()
     check_intervals()
     check_thresholds()
     check_plots()

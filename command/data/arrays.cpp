@@ -22,8 +22,7 @@ FieldValues integers_as_labels(const at::Tensor& integers) {
 
 class ArrayTable : public Table {
  public:
-  ArrayTable(const Arrays& arrays, const std::vector<Field>& fields, const ReadOptions& options)
-      : classes_(options.classes) {
+  ArrayTable(const Arrays& arrays, const std::vector<Field>& fields) {
     origin.unit = "index";
     const bool is_unnamed = arrays.names == std::vector<std::string>{""};
     if (is_unnamed && std::ranges::count(fields, false, &Field::is_optional) > 1)
@@ -36,6 +35,8 @@ class ArrayTable : public Table {
         const Array& array = source.arrays.emplace_back(explaining(subject + ": ", [&] { return arrays.open(index); }));
         source.subjects.push_back(subject);
         if (array.shape.empty()) fail(subject, ": it must have a dimension of samples, got a single value");
+        if (std::ranges::count(at::IntArrayRef(array.shape).slice(1), 0) > 0)
+          fail(subject, ": each sample must have a value, got the shape ", at::IntArrayRef(array.shape));
         if (!rows_) rows_ = array.shape[0];
         if (array.shape[0] != *rows_)
           fail(subject, ": it must have the ", *rows_, " samples of the other arrays in dimension 0, got the shape ",
@@ -64,12 +65,12 @@ class ArrayTable : public Table {
     std::vector<Array> arrays = {};
     std::vector<std::string> subjects = {};
     std::vector<std::string> keys = {};  ///< They name the inputs of a model, if those are a dict.
-    bool has_labels = field.kind == Field::Kind::labels;
   };
 
   static std::vector<size_t> choose(const std::vector<std::string>& names, Source& source, bool is_unnamed) {
     const Field& field = source.field;
-    if (!field.is_optional && (is_unnamed || (field.takes_any_name && names.size() == 1))) return {0};
+    if (is_unnamed && field.is_optional) return {};
+    if (is_unnamed || (field.takes_any_name && names.size() == 1)) return {0};
     std::vector<size_t> chosen = chosen_names(names, field);
     if (chosen.empty() && field.kind == Field::Kind::inputs) {
       // The items of a tuple are called "inputs.0" and so on, and those of a dict have their keys there.
@@ -88,12 +89,13 @@ class ArrayTable : public Table {
     return chosen;
   }
 
-  FieldValues read(Source& source, int64_t count) const {
+  FieldValues read(const Source& source, int64_t count) const {
     const Field::Kind kind = source.field.kind;
     std::vector<at::Tensor> parts;
     for (const Array& array : source.arrays) {
       FieldValues rows = array.read(first_, count);
-      if (rows.labels && source.arrays.size() == 1 && (source.has_labels || kind == Field::Kind::classes)) return rows;
+      if (rows.labels && source.arrays.size() == 1 && (kind == Field::Kind::labels || kind == Field::Kind::classes))
+        return rows;
       if (rows.labels) fail("it must hold numbers, got text");
       const at::Tensor& numbers = rows.values.toTensor();
       // libtorch has few operations for the wider unsigned integers.
@@ -111,18 +113,13 @@ class ArrayTable : public Table {
       return {c10::ivalue::Tuple::create(std::vector<c10::IValue>(parts.begin(), parts.end()))};
 
     const at::Tensor values = parts.size() == 1 ? parts[0] : at::stack(parts, 1);
-    const bool is_label_like =
-        c10::isIntegralType(values.scalar_type(), /*includeBool=*/true) && values.numel() == count;
-    if (first_ == 0 && kind == Field::Kind::classes && is_label_like)
-      source.has_labels = std::ranges::count(classes_, std::to_string(values[0].item<int64_t>())) > 0;
-    if (!source.has_labels) return {values};
-    if (!is_label_like)
+    if (kind != Field::Kind::labels) return {values};
+    if (!c10::isIntegralType(values.scalar_type(), /*includeBool=*/true) || values.numel() != count)
       fail(source.field.option, " needs an integer or a text for each sample, got ", values.scalar_type(),
            " values of the shape ", at::IntArrayRef(source.arrays[0].shape));
     return integers_as_labels(values.flatten());
   }
 
-  std::vector<std::string> classes_;
   std::vector<Source> sources_;
   std::optional<int64_t> rows_;
   int64_t rows_per_piece_ = 1;
@@ -140,17 +137,16 @@ Array mapped_array(std::shared_ptr<const MappedFile> file, const at::Tensor& vie
   const auto read = [file = std::move(file), view](int64_t first, int64_t count) -> FieldValues {
     const at::Tensor rows = view.narrow(0, first, count);
     const at::Tensor copy = rows.clone(at::MemoryFormat::Contiguous);
-    if (rows.numel() > 0)
-      file->release({static_cast<const char*>(rows.const_data_ptr()),
-                     at::detail::computeStorageNbytes(rows.sizes(), rows.strides(), rows.element_size())});
+    file->release({static_cast<const char*>(rows.const_data_ptr()),
+                   at::detail::computeStorageNbytes(rows.sizes(), rows.strides(), rows.element_size())});
     return {copy};
   };
   return {view.sizes().vec(), view.element_size(), read};
 }
 
-std::unique_ptr<Table> open_arrays(const Arrays& arrays, const std::vector<Field>& fields, const ReadOptions& options) {
+std::unique_ptr<Table> open_arrays(const Arrays& arrays, const std::vector<Field>& fields) {
   if (arrays.names.empty()) fail("it must hold an array, got none");
-  return std::make_unique<ArrayTable>(arrays, fields, options);
+  return std::make_unique<ArrayTable>(arrays, fields);
 }
 
 }  // namespace syncless::command

@@ -31,6 +31,6 @@ int64_t bytes_of(at::IntArrayRef shape, int64_t element_bytes);
 /// Returns the array that `view` shows of the bytes of a file.
 Array mapped_array(std::shared_ptr<const MappedFile> file, const at::Tensor& view);
 
-std::unique_ptr<Table> open_arrays(const Arrays& arrays, const std::vector<Field>& fields, const ReadOptions& options);
+std::unique_ptr<Table> open_arrays(const Arrays& arrays, const std::vector<Field>& fields);
 
 }  // namespace syncless::command

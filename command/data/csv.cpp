@@ -9,19 +9,18 @@
 #include "command/data/csv_rows.hpp"
 #include "command/data/mapped_file.hpp"
 #include "syncless/detail/text/table.hpp"
-#include "syncless/registry/detail/nearest.hpp"
 
 namespace syncless::command {
 namespace {
 
-std::optional<double> parse_number(std::string_view text) {
+inline std::optional<double> parse_number(std::string_view text) {
   if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') return text[0] - '0';
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc() && end == text.data() + text.size()) return number;
-  if (detail::is_same_in_any_case(text, "true")) return 1;
-  return detail::is_same_in_any_case(text, "false") ? std::optional(0.0) : std::nullopt;
+  if (text == "True" || text == "true" || text == "TRUE") return 1;
+  return text == "False" || text == "false" || text == "FALSE" ? std::optional(0.0) : std::nullopt;
 }
 
 std::optional<double> parse_with_decimal_comma(std::string_view cell) {
@@ -100,20 +99,27 @@ class CsvTable : public Table {
     return options_.decimal_comma ? ';' : ',';
   }
 
-  /// Looks for the header below any title or comments, with each delimiter in turn.
-  void find_header() {
+  /// Looks for the header below any title or comments, and returns whether it is there.
+  bool find_header_with(char delimiter) {
     constexpr int kMostLinesAbove = 100;
-    for (CsvBlock block = first_rows(); !options_.no_header && block.first_line <= kMostLinesAbove + 1;) {
-      for (const char delimiter : std::string_view(",;\t| ")) {
-        CsvRows row(block, delimiter);
-        if (!has_row(row) || !try_header(row)) continue;
+    for (CsvBlock block = first_rows(); block.first_line <= kMostLinesAbove + 1;) {
+      if (block.text.starts_with("# ")) block.text.remove_prefix(2);  // numpy.savetxt writes a header so.
+      CsvRows row(block, delimiter);
+      if (has_row(row) && try_header(row)) {
         delimiter_ = names_.size() == 1 && options_.decimal_comma ? ';' : delimiter;
         rest_ = {rest_.text.substr(row.rest().text.data() - rest_.text.data()), row.rest().first_line};
-        return;
+        return true;
       }
       const size_t end = block.text.find_first_of("\r\n");
       if (end == std::string_view::npos) break;
       block = {block.text.substr(end + (block.text.substr(end, 2) == "\r\n" ? 2 : 1)), block.first_line + 1};
+    }
+    return false;
+  }
+
+  void find_header() {
+    for (const char delimiter : std::string_view(",;\t| ")) {
+      if (!options_.no_header && find_header_with(delimiter)) return;
     }
     delimiter_ = delimiter_of_first_row();
     CsvRows row(first_rows(), delimiter_);
@@ -150,7 +156,7 @@ class CsvTable : public Table {
   /// Checks the number of cells. A header or a row may end in blank cells that the other lacks.
   void expect_all_cells(const CsvRows& row) const {
     const std::vector<std::string_view>& cells = row.cells();
-    if (cells.size() == names_.size()) return;
+
     const size_t shared = std::min(cells.size(), names_.size());
     if (std::all_of(cells.begin() + shared, cells.end(), std::mem_fn(&std::string_view::empty)) &&
         std::all_of(names_.begin() + shared, names_.end(), std::mem_fn(&std::string::empty)) &&
@@ -164,10 +170,17 @@ class CsvTable : public Table {
   double number_in(const CsvRows& row, size_t column, const Field& field) const {
     const std::string_view cell = row.cells()[column];
     const std::optional<double> number = options_.decimal_comma ? parse_with_decimal_comma(cell) : parse_number(cell);
-    if (field.dtype == at::kLong && !(number && detail::is_whole(*number)))
+    return number && (field.dtype != at::kLong || detail::is_whole(*number)) ? *number
+                                                                             : instead_of_number(row, column, field);
+  }
+
+  /// Returns NaN for a missing value that is to be left out, and throws for any other cell.
+  [[gnu::cold]] double instead_of_number(const CsvRows& row, size_t column, const Field& field) const {
+    const std::string_view cell = row.cells()[column];
+    if (is_missing(cell) && options_.skip_missing && field.dtype != at::kLong)
+      return std::numeric_limits<double>::quiet_NaN();
+    if (field.dtype == at::kLong)
       fail("line ", row.line(), ", ", column_text(column), ": expected an integer, got ", excerpt(cell));
-    if (number) return *number;
-    if (is_missing(cell) && options_.skip_missing) return std::numeric_limits<double>::quiet_NaN();
     const char* const remedy = is_missing(cell)                 ? ". Pass --skip-missing to leave such rows out"
                                : parse_with_decimal_comma(cell) ? ". Pass --decimal-comma if that is its decimal sign"
                                : options_.decimal_comma && parse_number(cell) ? ", which has no decimal comma"
@@ -182,7 +195,7 @@ class CsvTable : public Table {
     std::vector<Names> labels(fields_.size());
     std::vector<int64_t> lines;
     for (CsvRows row(block, delimiter_); row.next();) {
-      expect_all_cells(row);
+      if (row.cells().size() != names_.size()) expect_all_cells(row);
       lines.push_back(row.line());
       for (size_t i = 0; i < fields_.size(); ++i) {
         for (const size_t column : columns_[i]) {

@@ -17,7 +17,7 @@ int64_t count_lines(std::string_view text) {
   return count;
 }
 
-std::string_view without_spaces(std::string_view cell) {
+inline std::string_view without_spaces(std::string_view cell) {
   const auto is_space = [](char byte) { return byte == ' ' || byte == '\t'; };
   while (!cell.empty() && is_space(cell.front())) cell.remove_prefix(1);
   while (!cell.empty() && is_space(cell.back())) cell.remove_suffix(1);
@@ -44,7 +44,8 @@ CsvBlock take_block(CsvBlock& rest, size_t size, char delimiter) {
   return block;
 }
 
-CsvRows::CsvRows(const CsvBlock& block, char delimiter) : rest_(block), delimiter_(delimiter) {
+CsvRows::CsvRows(const CsvBlock& block, char delimiter) : rest_(block) {
+  for (const char byte : {delimiter, '"', '\n', '\r'}) is_special_[byte] = true;
   csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
   csv_set_delim(&parser_, delimiter);
 }
@@ -58,7 +59,7 @@ bool CsvRows::next() {
     rest_.text.remove_prefix(size);
     rest_.text.remove_prefix(rest_.text.starts_with("\r\n") ? 2 : rest_.text.empty() ? 0 : 1);
     // A lone pair of quotes is how a file of one column writes a missing value.
-    if ((has_quotes && cells_.size() == 1) || !std::ranges::all_of(cells_, &std::string_view::empty)) return true;
+    if ((has_quotes && cells_.size() == 1) || std::ranges::any_of(cells_, std::ranges::size)) return true;
   }
   return false;
 }
@@ -67,14 +68,13 @@ bool CsvRows::next() {
 /// as long for them.
 size_t CsvRows::split_plain_row() {
   const std::string_view text = rest_.text;
-  const char delimiter = delimiter_;
   cells_.clear();
   for (size_t start = 0, end = 0;; start = ++end) {
-    for (; end < text.size() && text[end] != delimiter && !is_line_end(text[end]); ++end) {
-      if (text[end] == '"') return std::string_view::npos;
-    }
-    cells_.push_back(without_spaces({text.data() + start, end - start}));
-    if (end == text.size() || text[end] != delimiter) return end;
+    while (end < text.size() && !is_special_[static_cast<uint8_t>(text[end])]) ++end;
+    const std::string_view cell = without_spaces({text.data() + start, end - start});
+    cells_.emplace_back(cell.data(), cell.size());
+    if (end == text.size() || is_line_end(text[end])) return end;
+    if (text[end] == '"') return std::string_view::npos;
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include <csv.h>
 
+#include <array>
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -41,7 +43,7 @@ class CsvRows {
   size_t split_quoted_row();
 
   CsvBlock rest_;
-  char delimiter_;
+  std::array<bool, 256> is_special_{};  // It marks the bytes at which an unquoted cell ends.
   int64_t line_ = 0;
   std::vector<std::string_view> cells_;
   std::deque<std::string> unquoted_;  // It holds the text of the cells of a row that has quotes.

@@ -1,5 +1,6 @@
 #include "command/data/dataset.hpp"
 
+#include <ATen/ops/bucketize.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
@@ -7,6 +8,7 @@
 #include "command/errors.hpp"
 #include "syncless/detail/text/characters.hpp"
 #include "syncless/eval/evaluate.hpp"
+#include "syncless/registry/detail/parse.hpp"
 
 namespace syncless::command {
 namespace {
@@ -82,6 +84,11 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Field> field
     if (classes_.find(name)) fail("--classes: each must be named once, got ", excerpt(name), " twice");
     classes_.add(name);
   }
+  const auto integers = detail::Spelling<std::vector<int64_t>>::parse('[' + c10::Join(",", options_.classes) + ']');
+  if (integers && !integers->empty()) {
+    class_values_ = at::tensor(*integers).to(at::kDouble);
+    options_.classes.clear();  // The files then give numbers, so that 1 and 1.0 are the same class.
+  }
   for (size_t i = 0; i < fields_.size(); ++i) {
     const std::optional<std::string> own_file = take_file_name(fields_[i]);
     const std::vector<std::string> paths = own_file ? std::vector{*own_file} : files;
@@ -145,6 +152,27 @@ at::Tensor Dataset::numbered(const TableRows& rows, const Source& source, size_t
   return at::tensor(numbers).index_select(0, indices);
 }
 
+/// Returns the numbers of a field, or the indices of their classes if those are named by integers. Predictions are
+/// taken for scores unless their first piece has only classes.
+c10::IValue Dataset::class_indices(const TableRows& rows, const Source& source, size_t index) {
+  const size_t field = source.fields[index];
+  if (!class_values_.defined() || fields_[field].kind != Field::Kind::classes) return rows.fields[index].values;
+  const at::Tensor values = rows.fields[index].values.toTensor().to(at::kDouble);
+  const auto [sorted, order] = class_values_.sort();
+  const at::Tensor nearest = at::bucketize(values, sorted).clamp_max_(sorted.size(0) - 1);
+  const at::Tensor is_missing = values.isnan();
+  const at::Tensor others = sorted.take(nearest).eq(values).logical_or_(is_missing).logical_not_();
+  const bool has_others = others.any().item<bool>();
+  if (!holds_class_values_.try_emplace(field, !has_others || !fields_[field].may_be_scores).first->second)
+    return rows.fields[index].values;
+  if (has_others) {
+    const auto place = rows.places[others.nonzero()[0][0]].item<int64_t>();
+    fail(source.table->origin.where(index, place), ": expected one of --classes, got ",
+         values.masked_select(others)[0].item<double>());
+  }
+  return values.where(is_missing, order.take(nearest));
+}
+
 /// Reads until the source has unread samples, and returns false if its last file has ended.
 bool Dataset::refill(Source& source) {
   while (source.unread.size() == 0) {
@@ -161,7 +189,8 @@ bool Dataset::refill(Source& source) {
       if (!rows) return source.table.reset();
       source.unread = {{}, {file == 0 ? rows->places : rows->places.add(static_cast<int64_t>(file) * kPlacesPerFile)}};
       for (size_t i = 0; i < rows->fields.size(); ++i)
-        source.unread.fields.push_back(rows->fields[i].labels ? numbered(*rows, source, i) : rows->fields[i].values);
+        source.unread.fields.push_back(rows->fields[i].labels ? numbered(*rows, source, i)
+                                                              : class_indices(*rows, source, i));
     });
   }
   return true;

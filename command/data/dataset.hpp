@@ -1,6 +1,8 @@
 // Reads fields from several files in step, whatever their formats.
 #pragma once
 
+#include <map>
+
 #include "command/data/table.hpp"
 
 namespace syncless::command {
@@ -44,12 +46,15 @@ class Dataset {
 
   bool refill(Source& source);
   at::Tensor numbered(const TableRows& rows, const Source& source, size_t index);
+  c10::IValue class_indices(const TableRows& rows, const Source& source, size_t index);
   int64_t number_of(const std::string& label, size_t field);
   std::optional<Piece> read();
 
   std::vector<Field> fields_;
   ReadOptions options_;
   Names classes_;
+  at::Tensor class_values_;  // It is defined if all classes are named by integers.
+  std::map<size_t, bool> holds_class_values_;
   std::vector<Names> labels_;
   std::vector<Source> sources_;
   Piece unread_;

@@ -39,6 +39,8 @@ Arrays list_safetensors(const std::filesystem::path& path) {
   header->erase("__metadata__");
   std::vector<std::string> names;
   for (const auto& entry : header->items()) names.push_back(entry.key());
+  // The arrays have no order of their own, and a pattern should give p2 before p10.
+  std::ranges::sort(names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   return {names, [=](size_t index) { return safetensors_array(file, rest.substr(length), header->at(names[index])); }};
 }
 

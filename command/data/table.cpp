@@ -1,6 +1,7 @@
 #include "command/data/table.hpp"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 #include <ranges>
 
@@ -17,8 +18,8 @@ using OpenTable = std::unique_ptr<Table> (*)(const std::filesystem::path&, const
 
 template <Arrays (*List)(const std::filesystem::path&)>
 std::unique_ptr<Table> open_listed(const std::filesystem::path& path, const std::vector<Field>& fields,
-                                   const ReadOptions& options) {
-  return open_arrays(List(path), fields, options);
+                                   const ReadOptions& /*options*/) {
+  return open_arrays(List(path), fields);
 }
 
 constexpr auto kFormats = std::to_array<std::pair<std::string_view, OpenTable>>({
@@ -50,17 +51,18 @@ std::vector<size_t> chosen_names(const std::vector<std::string>& names, const Fi
     }
     return chosen.size() > before;
   };
-  const auto choose_exactly = [&](const std::string& wanted) {
+  const auto choose_one = [&](const std::string& wanted) {
     const size_t before = chosen.size();
-    choose([&](const std::string& name) { return name == wanted; });
+    if (!choose([&](const std::string& name) { return name == wanted; }))
+      choose([&](const std::string& name) { return strcasecmp(name.c_str(), wanted.c_str()) == 0; });
     if (chosen.size() > before + 1) fail("the name ", excerpt(wanted), " must be used once, got it twice");
     return chosen.size() > before;
   };
-  if (choose_exactly(field.name)) return chosen;
+  if (choose_one(field.name)) return chosen;
   for (const auto item : std::views::split(field.name, ',')) {
     const std::string pattern(item.begin(), item.end());
     const auto fits = [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
-    if (!choose_exactly(pattern) && !choose(fits)) return {};
+    if (!choose_one(pattern) && !choose(fits)) return {};
   }
   return chosen;
 }

@@ -42,7 +42,7 @@ class Names {
 struct Field {
   enum class Kind : uint8_t {
     numbers,  ///< Several columns or arrays are stacked along dimension 1.
-    classes,  ///< These are numbers too, unless the first value is one of `--classes`.
+    classes,  ///< These are numbers too, or the names that `--classes` gives to them.
     labels,   ///< These are integers or text, and are numbered as they come.
     inputs,   ///< These go to a model. Several arrays become a tuple or a dict.
   };
@@ -52,6 +52,7 @@ struct Field {
   Kind kind = Kind::numbers;
   bool is_optional = false;     ///< Whether to read it only if the file has an array of this name.
   bool takes_any_name = false;  ///< Whether the only array of a file serves, whatever it is called.
+  bool may_be_scores = false;   ///< Whether it may hold other numbers than those of `--classes`.
   int64_t most_labels = std::numeric_limits<int64_t>::max();
   /// The dtype of the inputs of a model. By default arrays keep theirs, and CSV gives float32.
   std::optional<at::ScalarType> dtype = std::nullopt;

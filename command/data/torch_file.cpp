@@ -37,7 +37,13 @@ class TorchFile {
       storage_bytes_[bytes.data()] = bytes.size();
       return at::DataPtr(const_cast<char*>(bytes.data()), at::kCPU);
     };
-    add("", torch::jit::Unpickler(read_pickle, refuse_class, nullptr, map_storage, at::kCPU).parse_ivalue(), 0);
+    try {
+      add("", torch::jit::Unpickler(read_pickle, refuse_class, nullptr, map_storage, at::kCPU).parse_ivalue(), 0);
+    } catch (const c10::Error& error) {
+      // libtorch reads an OrderedDict as None, and then fails to fill it.
+      if (error.msg().contains("Expected GenericDict but got None")) fail("got an OrderedDict. Convert it with dict()");
+      throw;
+    }
   }
 
   const std::vector<std::string>& names() const { return names_; }
