@@ -6,10 +6,10 @@ find_path(ZIP_INCLUDE zipconf.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
 # `list` and `describe` read the doc comments, so the program holds the text of the headers as one string.
-file(GLOB_RECURSE documented CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/syncless/metrics/*.hpp)
+file(GLOB_RECURSE documented CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/syncless/metrics/*.hpp
+                                              ${syncless_INCLUDE_DIR}/syncless/wrappers/*.hpp)
 list(FILTER documented EXCLUDE REGEX "/detail/[^/]*$")
-list(APPEND documented ${syncless_INCLUDE_DIR}/syncless/core/nan_strategy.hpp
-                       ${syncless_INCLUDE_DIR}/syncless/wrappers/running.hpp)
+list(APPEND documented ${syncless_INCLUDE_DIR}/syncless/core/nan_strategy.hpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${generated}/before.txt CONTENT "extern const char* const kMetricHeaders = R\"headers(")
 file(CONFIGURE OUTPUT ${generated}/after.txt CONTENT ")headers\";\n")

@@ -131,7 +131,7 @@ void Job::run(c10::function_ref<Outcome()> score_all, std::optional<int64_t> siz
               return data->where(piece, argument, sample) + (is_output ? ", in the output of the model" : "");
             }};
   };
-  const Warnings warnings;
+  Warnings warnings;
   Outcome outcome;
   try {
     outcome = score_all();

@@ -78,7 +78,7 @@ class ArrayTable : public Table {
         if (names[i].starts_with(field.name + '.')) chosen.push_back(i);
       }
       const auto key_of = [&](size_t i) { return names[i].substr(field.name.size() + 1); };
-      const auto position_of = [&](size_t i) { return std::atol(key_of(i).c_str()); };
+      const auto position_of = [&](size_t i) { return std::strtol(key_of(i).c_str(), nullptr, 10); };
       if (std::ranges::all_of(chosen, [&](size_t i) { return std::isdigit(static_cast<uint8_t>(key_of(i)[0])); })) {
         std::ranges::stable_sort(chosen, {}, position_of);
       } else {

@@ -13,7 +13,10 @@ bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 int64_t count_lines(std::string_view text) {
   if (text.empty()) return 0;
   uint32_t count = is_line_end(text.back()) ? 1 : 0;
-  for (size_t i = 0; i < text.size() - 1; ++i) count += (text[i] == '\n') | ((text[i] == '\r') & (text[i + 1] != '\n'));
+  for (size_t i = 0; i < text.size() - 1; ++i) {
+    const char next = text[i + 1];  // Reading it in any case lets the loop use vector instructions.
+    count += text[i] == '\n' || (text[i] == '\r' && next != '\n') ? 1 : 0;
+  }
   return count;
 }
 

@@ -62,7 +62,7 @@ bool is_utf8(std::string_view text) {
 
 /// Returns the file that the name of a field starts with, if any, and leaves the field the rest of its name.
 std::optional<std::string> take_file_name(Field& field) {
-  const std::string given = field.name;
+  std::string given = field.name;
   if (has_known_format(given)) {
     field.name = field.option.substr(2);
     field.takes_any_name = true;
@@ -107,6 +107,7 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Field> field
 
 std::string Dataset::paths() const {
   std::vector<std::string> first_paths;
+  first_paths.reserve(sources_.size());
   for (const Source& source : sources_)
     first_paths.push_back(source.paths[0] + (source.paths.size() > 1 ? " ..." : ""));
   return c10::Join(", ", first_paths);
