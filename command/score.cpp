@@ -15,9 +15,12 @@ void score(const ScoreOptions& options) {
   const auto score_all = [&] {
     MetricCollection metrics = job.metrics().all;
     while (const std::optional<Piece> piece = job.data().next()) {
+      // Parsing takes far longer than one update, and libtorch's idle threads would spin on the cores that it needs.
+      if (job.data().has_threads() && options.bootstrap.resamples == 0) at::set_num_threads(1);
       update(metrics, job.batch_of(*piece, preds_of(*piece)));
       job.break_down(*piece, preds_of(*piece));
     }
+    at::set_num_threads(options.read.threads);
     return Outcome{metrics.compute()};
   };
   job.run(score_all, std::nullopt, preds_of);

@@ -1,6 +1,5 @@
 #include "command/data/csv.hpp"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
 
 #include <charconv>
@@ -41,6 +40,7 @@ class CsvTable : public Table {
   CsvTable(const std::filesystem::path& path, std::vector<Field> fields, ReadOptions options)
       : file_(path), fields_(std::move(fields)), options_(std::move(options)), rest_{file_.bytes()} {
     origin.unit = "line";
+    has_threads = true;
     if (rest_.text.starts_with("\xef\xbb\xbf")) rest_.text.remove_prefix(3);  // This is the byte-order mark.
     if (rest_.text.substr(0, 1024).contains('\0')) fail("it must be UTF-8 text, got zero bytes, as UTF-16 has");
     find_header();
@@ -57,7 +57,7 @@ class CsvTable : public Table {
 
   std::optional<TableRows> next() override {
     constexpr int kMostThreads = 8;
-    while (std::ssize(parsing_) <= std::min(at::get_num_threads(), kMostThreads) && !rest_.text.empty() && !error_) {
+    while (std::ssize(parsing_) <= std::min(options_.threads, kMostThreads) && !rest_.text.empty() && !error_) {
       try {
         const CsvBlock block = take_block(rest_, kPieceBytes, delimiter_);
         parsing_.push_back(std::async(std::launch::async, [this, block] { return parse(block); }));

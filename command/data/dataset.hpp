@@ -25,6 +25,12 @@ class Dataset {
   /// Returns the next samples, or nothing at the end. With a `size`, all pieces but the last have that many.
   std::optional<Piece> next(std::optional<int64_t> size = std::nullopt);
 
+  /// Returns whether a file is being read on other threads.
+  bool has_threads() const {
+    return std::ranges::any_of(sources_,
+                               [](const Source& source) { return source.table && source.table->has_threads; });
+  }
+
   /// Returns the labels that a field has had so far, in the order of their numbers.
   const std::vector<std::string>& labels(size_t field) const { return labels_[field].all(); }
 

@@ -1,6 +1,7 @@
 // Declares what the readers of all file formats have in common.
 #pragma once
 
+#include <ATen/Parallel.h>
 #include <ATen/core/ivalue.h>
 
 #include <filesystem>
@@ -64,6 +65,7 @@ struct ReadOptions {
   bool no_header = false;
   bool decimal_comma = false;
   bool skip_missing = false;
+  int threads = at::get_num_threads();
 };
 
 /// The values of one field in some rows of a file.
@@ -97,6 +99,7 @@ class Table {
   virtual std::optional<TableRows> next() = 0;
 
   Origin origin;
+  bool has_threads = false;  ///< Whether it reads ahead on threads of its own.
 };
 
 /// Returns the indices of the names that a field chooses, or none if a name or pattern has no match.
