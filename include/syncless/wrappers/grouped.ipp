@@ -45,6 +45,7 @@ inline void pass_groups_on(InputTransform& transform, const MetricSpec& base, co
 /// Presents each group as the base would present its own results, and then compares the groups.
 inline Presenter group_presenter(const MetricSpec& base, int64_t groups) {
   std::vector<bool> is_grouped;
+  is_grouped.reserve(base.members.size());
   for (const Member& member : base.members) is_grouped.push_back(member.role != Member::Role::counter);
   return [present = base.presenter(), is_grouped, groups](std::span<NamedTensors> found) {
     std::vector<std::vector<NamedTensors>> members(groups + 1, std::vector<NamedTensors>(found.size()));

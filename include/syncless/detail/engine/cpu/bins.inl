@@ -48,7 +48,8 @@ struct BinTerms {
     double* const slots = table + cell * slot_count(merge);
     switch (merge) {
       case Merge::sum:
-        return void(*slots += are_weights_one ? static_cast<double>(count) : sum(Terms<T>{weights + first}, count, fetch));
+        return void(*slots +=
+                    are_weights_one ? static_cast<double>(count) : sum(Terms<T>{weights + first}, count, fetch));
       case Merge::min: return void(*slots = std::min(*slots, -extreme(weights + first, count, T(-1), fetch)));
       case Merge::max: return void(*slots = std::max(*slots, extreme(weights + first, count, T(1), fetch)));
       case Merge::moments: {
@@ -65,7 +66,8 @@ struct BinTerms {
       const std::array<double, kMomentSlots> term{weights[i], x[i], y[i], 0};
       merge_slots(Merge::moments, table + cell * kMomentSlots, 1, term.data(), 1);
     } else if (!detail::is_nan(weights[i])) {
-      table[cell] = merge == Merge::min ? std::min<double>(table[cell], weights[i]) : std::max<double>(table[cell], weights[i]);
+      table[cell] =
+          merge == Merge::min ? std::min<double>(table[cell], weights[i]) : std::max<double>(table[cell], weights[i]);
     }
   }
 };
@@ -88,7 +90,8 @@ SYNCLESS_INLINE int64_t merge_long_runs(const BinTerms<T>& terms, const Cells<T>
 
 /// Sorts the terms by their cell, so that each cell takes one run. Merging moments one by one takes a division each.
 template <class T>
-[[gnu::noinline]] void merge_sorted_moments(BinTerms<T> terms, Cells<T>& cells, double* table, int64_t size, int64_t count) {
+[[gnu::noinline]] void merge_sorted_moments(BinTerms<T> terms, Cells<T>& cells, double* table, int64_t size,
+                                            int64_t count) {
   cells.sort(size, count);
   std::array<std::array<T, kTile + 2 * kLanes<float>>, 3> sorted;
   const bool is_variance = terms.x == terms.y;
@@ -121,7 +124,8 @@ SYNCLESS_INLINE void add_all(double* table, const int32_t* cells, const T* weigh
 template <class T>
 void add_to_bins(const Job& job, const Bins& bins, Cells<T>& cells, Table table, int64_t count, Fetch fetch) {
   const T* const weights = value_of<T>(job, bins.weight);
-  const BinTerms<T> terms{weights, value_of<T>(job, bins.x), value_of<T>(job, bins.y), job.program.is_one(bins.weight), bins.merge};
+  const BinTerms<T> terms{weights, value_of<T>(job, bins.x), value_of<T>(job, bins.y), job.program.is_one(bins.weight),
+                          bins.merge};
   if (table.is_shared) {
     for (int64_t i = 0; i < count; ++i) {
       const int32_t cell = cells.of[cells.is_one_cell ? 0 : i];

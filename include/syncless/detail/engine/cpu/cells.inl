@@ -99,8 +99,8 @@ struct Cells {
   const Bins* found_for = nullptr;
   bool is_one_cell;  // If so, only `of[0]` is set.
   bool is_sorted;
-  std::array<int32_t, kTile> order;  // the terms by their cell
-  std::array<int32_t, kMostSorted + 2> ends;  // Those of the cell c lie in `order` from `ends[c]` to `ends[c + 1]`.
+  std::array<int32_t, kTile> order;               // the terms by their cell
+  std::array<int32_t, kMostSorted + 2> ends;      // Those of the cell c lie in `order` from `ends[c]` to `ends[c + 1]`.
   std::array<int32_t, kTile + kLanes<float>> of;  // Loops may read a vector past the end.
   int64_t inside;                                 // how many terms lie inside the table
 };

@@ -139,7 +139,8 @@ struct Schedule {
       return nullptr;
     };
     Steps needed = loop.results;
-    for (auto placed = loops.back().inside.rbegin(); placed != loops.back().inside.rend(); ++placed) {
+    for (size_t left = loop.inside.size(); left > 0; --left) {
+      Placed* const placed = &loops.back().inside[left - 1];
       const Step& step = program.steps[placed->step];
       const bool is_costly = (step.op >= Op::sqrt && step.op <= Op::log1p) || step.op == Op::pow;
       Placed* const earlier = is_costly ? earlier_of(placed->step) : nullptr;
