@@ -12,13 +12,6 @@ Tensor poisson_repeats(int64_t seed, int64_t resamples, int64_t samples, at::Dev
                            [&](const Tensor& row) { rows.push_back(row); });
   return at::stack(rows);
 }
-/// A third of the cases, to save time, and none that has a window already.
-void for_some_cases(const std::function<void(const Case&, const Data&)>& test) {
-  for_each_case([&](const Case& c, const Data& data) {
-    if (c.options.contains("window")) return;
-    if (c.checks_kernel || (&c - reference_cases().data()) % 3 == 0) test(c, data);
-  });
-}
 
 void check_parts(const sl::Results& got, const sl::Results& expected, double tolerance = kFloat64) {
   REQUIRE(got.size() == expected.size());
@@ -31,7 +24,7 @@ void check_parts(const sl::Results& got, const sl::Results& expected, double tol
 TEST_SUITE_BEGIN("wrappers");
 
 TEST_CASE("Running gives any metric of the last updates") {
-  for_some_cases([](const Case& c, const Data& data) {
+  for_each_kind_of_case([](const Case& c, const Data& data) {
     sl::Running running(c.fresh(), {.window = 2});
     const std::array<int64_t, 6> ends{0, 3, 5, 9, 11, data.size()};
     for (size_t i = 1; i < ends.size(); ++i) {
@@ -42,7 +35,7 @@ TEST_CASE("Running gives any metric of the last updates") {
 }
 
 TEST_CASE("ExponentialMovingAverage gives any metric with fading weights") {
-  for_some_cases([](const Case& c, const Data& data) {
+  for_each_kind_of_case([](const Case& c, const Data& data) {
     if (data.weight.defined()) return;
     if (c.fresh().keeps_samples()) {
       CHECK_ERROR(sl::ExponentialMovingAverage(c.fresh(), {}), "must have state of a fixed size");
@@ -58,7 +51,7 @@ TEST_CASE("ExponentialMovingAverage gives any metric with fading weights") {
 }
 
 TEST_CASE("BootStrapper gives any metric on resampled data, however it is batched") {
-  for_some_cases([](const Case& c, const Data& data) {
+  for_each_kind_of_case([](const Case& c, const Data& data) {
     if (c.is_per_sample || c.expected.size() > 1) return;
     sl::BootStrapper strapper(c.fresh(), {.num_bootstraps = 2, .mean = false, .std = false, .raw = true, .seed = 5});
     data.slice(0, 11).feed(strapper);

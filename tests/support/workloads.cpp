@@ -118,13 +118,14 @@ sl::Results sliced_formulas(at::Device device, int64_t scale) {
 }
 
 /// Each kind of cell, by group and by sample.
-sl::Results cells(at::Device device, int64_t scale, int64_t groups) {
+sl::Results cells(at::Device device, int64_t scale) {
+  constexpr int64_t kGroups = 3;
   sl::MetricCollection metrics;
-  const sl::Grouped grouped(value_metrics(), {.num_groups = groups});
+  const sl::Grouped grouped(value_metrics(), {.num_groups = kGroups});
   metrics.add("all", grouped);
-  if (groups < 10) metrics.add("last", sl::Running(grouped, {.window = 700, .unit = sl::WindowUnit::samples}));
+  metrics.add("last", sl::Running(grouped, {.window = 700, .unit = sl::WindowUnit::samples}));
   const Tensor values = with_nans(at::randn({2501 * scale}) + 100).to(device);
-  metrics.update(values, at::randint(groups, values.sizes(), at::kLong).to(device),
+  metrics.update(values, at::randint(kGroups, values.sizes(), at::kLong).to(device),
                  at::rand(values.sizes()).to(device));
   return metrics.compute();
 }
@@ -217,8 +218,7 @@ const std::vector<Workload>& workloads() {
        [](at::Device device, int64_t scale) { return totals_by_column(device, 2100 * scale, 2); }},
       {"totals of many columns",
        [](at::Device device, int64_t scale) { return totals_by_column(device, 9 * scale, scale == 1 ? 3 : 1061); }},
-      {"a few groups", [](at::Device device, int64_t scale) { return cells(device, scale, 3); }},
-      {"many groups", [](at::Device device, int64_t scale) { return cells(device, scale, 600); }},
+      {"groups and samples", cells},
       {"windows", windows},
       {"a matrix for each image", large_regions},
       {"kept samples", kept_samples},
