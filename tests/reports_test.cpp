@@ -105,4 +105,11 @@ TEST_CASE("plots take results without data, constant ones, and extreme ones") {
   CHECK_ERROR(sl::plot_confusion_matrix(at::eye(2), {.labels = {"a"}}), "labels must have 2 entries, got 1");
 }
 
+TEST_CASE("a table prints results of any dtype") {
+  std::ostringstream out;
+  out << sl::Results{{"loss", floats({0.5})}, {"steps", longs({3})}};
+  CHECK(out.str().contains("0.5"));
+  CHECK(out.str().contains("3"));
+}
+
 TEST_SUITE_END();

@@ -25,7 +25,7 @@ SYNCLESS_API std::ostream& operator<<(std::ostream& out, const Results& results)
       rows.push_back({name, "(empty)"});
       continue;
     }
-    const at::Tensor matrix = tensor.cpu().reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
+    const at::Tensor matrix = tensor.to(at::kCPU, at::kDouble).reshape({-1, tensor.dim() == 0 ? 1 : tensor.size(-1)});
     const auto cells = matrix.accessor<double, 2>();
     for (int64_t i = 0; i < cells.size(0); ++i) {
       detail::TextRow& row = rows.emplace_back(1, i == 0 ? name : "");
