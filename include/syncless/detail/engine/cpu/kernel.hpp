@@ -114,7 +114,8 @@ class CpuKernel : public Kernel {
 
   double* cells_of(const Bins& bins, double* values) const {
     if (bins.output == kNone) return values + bins.slot;
-    return reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data)) + bins.slot;
+    auto* const output = reinterpret_cast<double*>(const_cast<char*>(layout_.operands[bins.output].data));
+    return output == nullptr ? nullptr : output + bins.slot;  // That of an empty batch is null.
   }
 
   /// A thread gets its own copy of a table if merging the copy costs less than atomic adds would.
