@@ -90,6 +90,12 @@ def check_formats():
     np.save("scores.npy", np.asfortranarray(scores))
     torch.save(torch.tensor([5.0, -1.0, 2.0])[classes], "odd.pt")
     check_close(score(f"--preds scores.npy --target odd.pt --classes 5,-1,2 {F1}")["f1"], got["f1"])
+    np.save("one_hot.npy", np.eye(3, dtype=int)[scores.argmax(1)])
+    np.save("reversed.npy", 2 - classes)
+    check_close(score(f"--preds one_hot.npy --target reversed.npy --classes 2,1,0 {F1}")["f1"], got["f1"])
+    Path("stray.csv").write_text("preds,target\n1,1\n2,2\n0,3\n")
+    error = run(f"score stray.csv --classes 1,2,3 {F1}", code=2).stderr
+    assert 'line 4, column 1 ("preds"): expected one of --classes, got 0' in error, error
 
 
 def check_csv_forms():

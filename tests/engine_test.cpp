@@ -55,6 +55,20 @@ TEST_CASE("a NaN is counted wherever it lies, also where the formula hides it") 
   });
 }
 
+TEST_CASE("a NaN in a row is counted where only the sum of the row shows it") {
+  on_each_target([](at::Device device) {
+    for (const int64_t length : {7, 2500}) {
+      Tensor preds = at::randn({40, length}, device);
+      const Tensor target = at::randn({40, length}, device);
+      sl::ScaleInvariantSignalNoiseRatio ratio({.nan_strategy = sl::NanStrategy::error});
+      ratio.update(preds, target);
+      preds[3][6] = preds[39][0] = kNan;
+      ratio.update(preds, target);
+      CHECK_ERROR(ratio.compute(), "2 positions, first in update 2");
+    }
+  });
+}
+
 TEST_CASE("a bad value is found wherever it lies among good ones") {
   on_each_target([](at::Device device) {
     for (const int64_t place : {0, 31, 1023, 1024, 2990, 2999}) {

@@ -167,6 +167,19 @@ auto on_each_gpu(Make make) {
 
 TEST_SUITE_BEGIN("gpu_state" * doctest::skip(!has_gpu()));
 
+TEST_CASE("weighted tables have the precision and the range of float64, on every GPU") {
+  const Tensor target = at::randint(3, {60'000}, at::kLong);
+  const Tensor preds = target.roll(1);
+  const Tensor weight = at::randn({60'000}).mul(4).exp().where(target.ne(0), 3e38);
+  const Tensor expected = at::bincount(target * 3 + preds, weight.to(at::kDouble)).view({3, 3});
+  on_each_gpu([&](at::Device device) {
+    sl::MulticlassConfusionMatrix matrix({.num_classes = 3});
+    matrix.update(preds.to(device), target.to(device), weight.to(device));
+    CHECK_CLOSE(matrix.compute(), expected, 1e-13);
+    return matrix;
+  });
+}
+
 /// Makes a test case for each form, so that they can run side by side.
 template <Form kForm>
 using Of = std::integral_constant<Form, kForm>;

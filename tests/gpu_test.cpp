@@ -95,6 +95,10 @@ TEST_CASE("forward of means and counts takes two launches, and gives the results
   on_cpu.add("f1", sl::MulticlassF1Score({.num_classes = 9, .average = sl::Average::macro}));
   on_cpu.add("top3", sl::MulticlassSpecificity({.num_classes = 9, .top_k = 3, .average = sl::Average::weighted}));
   on_cpu.add("iou", sl::MulticlassJaccardIndex({.num_classes = 9, .average = sl::Average::macro, .ignore_index = 2}));
+  on_cpu.add("matrix", sl::MulticlassConfusionMatrix({.num_classes = 9}));
+  on_cpu.add("recalls", sl::MulticlassRecall({.num_classes = 9, .average = sl::Average::none}));
+  for (const std::string average : {"micro", "macro", "none"})
+    on_cpu.add(average, make("MulticlassStatScores", {{"num_classes", "9"}, {"average", average}}));
   sl::MetricCollection on_gpu = on_cpu;
   const Tensor scores = at::randn({700, 9});
   const Tensor labels = at::randint(9, {700}, at::kLong);
@@ -122,6 +126,9 @@ TEST_CASE("forward averages more labels than a block has threads, in two launche
   for (const sl::Average average : {sl::Average::micro, sl::Average::macro, sl::Average::weighted})
     on_cpu.add(std::to_string(static_cast<int>(average)),
                sl::MultilabelF1Score({.num_labels = 300, .average = average}));
+  on_cpu.add("matrices", sl::MultilabelConfusionMatrix({.num_labels = 300}));
+  on_cpu.add("counts", sl::MultilabelStatScores({.num_labels = 300, .average = sl::Average::micro}));
+  on_cpu.add("errors", sl::MeanSquaredError({.num_outputs = 300}));
   sl::MetricCollection on_gpu = on_cpu;
   for (int update = 0; update < 3; ++update) {
     const Tensor preds = at::rand({7, 300});

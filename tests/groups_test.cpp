@@ -88,6 +88,26 @@ TEST_CASE("groups are right in large batches, in runs and scattered, on any numb
   });
 }
 
+TEST_CASE("large images give their groups what their pixels would") {
+  const Tensor images = at::randn({5, 36'003}) + 100;
+  const Tensor groups = longs({2, 0, 2, 3, 0}).to(at::kShort);
+  const Tensor by_pixel = groups.unsqueeze(1).expand_as(images).contiguous();
+  const Warnings silenced;
+  for (const Tensor& weight : {Tensor(), at::rand_like(images), at::rand_like(images).lt(0.5)}) {
+    sl::MetricCollection scores;
+    for (const std::string name : {"MeanMetric", "Variance", "MinMetric", "MaxMetric"}) scores.add(name, make(name));
+    sl::Grouped by_image(scores, {.num_groups = 4});
+    sl::Grouped expected = by_image;
+    for (const Tensor& values : {images, images.index_fill(0, longs({3}), kNan)}) {
+      by_image.update(values, groups, weight);
+      expected.update(values, by_pixel, weight);
+      CHECK_CLOSE(by_image.compute(), expected.compute(), 1e-10);
+    }
+    by_image.update(images, groups + 1);
+    CHECK_ERROR(by_image.compute(), "36003 positions, first in update 3");
+  }
+}
+
 TEST_CASE("the extremes leave out groups without data, and a NaN spoils only its own group") {
   on_each_target([](at::Device device) {
     sl::Grouped total(sl::SumMetric(), {.num_groups = 4});

@@ -58,7 +58,7 @@ TEST_CASE("each statistic's kernels compile") {
 
 TEST_CASE("the kernel that finds the results of forward compiles") {
   sl::MetricCollection metrics;
-  metrics.add("loss", sl::CrossEntropy());
+  metrics.add("loss", sl::CrossEntropy()).add("matrix", sl::MulticlassConfusionMatrix({.num_classes = 9}));
   metrics.add("f1", sl::MulticlassF1Score({.num_classes = 9, .average = sl::Average::weighted, .ignore_index = 0}));
   check_compiles([&] { metrics.prepare(at::rand({5, 9}), at::ones({5}, at::kLong)); }, 75);
 }

@@ -55,9 +55,9 @@ Piece without_missing(const Piece& piece) {
 }
 
 bool is_utf8(std::string_view text) {
-  size_t size = 0;  // A bad byte is replaced by three.
-  detail::for_each_character(text, [&](char32_t /*code*/, std::string_view bytes) { size += bytes.size(); });
-  return size == text.size();
+  std::string repaired;
+  detail::for_each_character(text, [&](char32_t /*code*/, std::string_view bytes) { repaired += bytes; });
+  return repaired == text;
 }
 
 /// Returns the file that the name of a field starts with, if any, and leaves the field the rest of its name.
@@ -153,24 +153,29 @@ at::Tensor Dataset::numbered(const TableRows& rows, const Source& source, size_t
   return at::tensor(numbers).index_select(0, indices);
 }
 
-/// Returns the numbers of a field, or the indices of their classes if those are named by integers. Predictions are
-/// taken for scores unless their first piece has only classes.
-c10::IValue Dataset::class_indices(const TableRows& rows, const Source& source, size_t index) {
-  const size_t field = source.fields[index];
-  if (!class_values_.defined() || fields_[field].kind != Field::Kind::classes) return rows.fields[index].values;
-  const at::Tensor values = rows.fields[index].values.toTensor().to(at::kDouble);
+/// Returns the indices of the classes in a field of numbers, where the classes are named by integers. It returns scores
+/// as they are. Predictions are scores if they have more dimensions than the target, or if their first piece has a
+/// fraction or is not mostly classes.
+at::Tensor Dataset::class_indices(const Piece& piece, size_t field) {
+  const at::Tensor& given = piece.fields[field].toTensor();
+  const at::Tensor values = given.to(at::kDouble);
   const auto [sorted, order] = class_values_.sort();
   const at::Tensor nearest = at::bucketize(values, sorted).clamp_max_(sorted.size(0) - 1);
   const at::Tensor is_missing = values.isnan();
   const at::Tensor others = sorted.take(nearest).eq(values).logical_or_(is_missing).logical_not_();
-  const bool has_others = others.any().item<bool>();
-  if (!holds_class_values_.try_emplace(field, !has_others || !fields_[field].may_be_scores).first->second)
-    return rows.fields[index].values;
-  if (has_others) {
-    const auto place = rows.places[others.nonzero()[0][0]].item<int64_t>();
-    fail(source.table->origin.where(index, place), ": expected one of --classes, got ",
-         values.masked_select(others)[0].item<double>());
-  }
+  const at::Tensor strays = values.masked_select(others);
+  const auto are_scores = [&] {
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const bool is_target = fields_[i].kind == Field::Kind::classes && piece.fields[i].isTensor();
+      if (is_target && given.squeeze(-1).dim() > std::max<int64_t>(1, piece.fields[i].toTensor().dim())) return true;
+    }
+    return 2 * strays.numel() > values.numel() || !strays.frac().eq(0).all().item<bool>();
+  };
+  if (!holds_scores_.contains(field)) holds_scores_[field] = fields_[field].may_be_scores && are_scores();
+  if (holds_scores_[field]) return given;
+  if (strays.numel() > 0)
+    fail(where(piece, field, others.nonzero()[0][0].item<int64_t>()), ": expected one of --classes, got ",
+         strays[0].item<double>());
   return values.where(is_missing, order.take(nearest));
 }
 
@@ -189,9 +194,10 @@ bool Dataset::refill(Source& source) {
       const std::optional<TableRows> rows = source.table->next();
       if (!rows) return source.table.reset();
       source.unread = {{}, {file == 0 ? rows->places : rows->places.add(static_cast<int64_t>(file) * kPlacesPerFile)}};
-      for (size_t i = 0; i < rows->fields.size(); ++i)
-        source.unread.fields.push_back(rows->fields[i].labels ? numbered(*rows, source, i)
-                                                              : class_indices(*rows, source, i));
+      for (size_t i = 0; i < rows->fields.size(); ++i) {
+        source.unread.fields.push_back(rows->fields[i].labels ? numbered(*rows, source, i) : rows->fields[i].values);
+        holds_text_[source.fields[i]] = static_cast<bool>(rows->fields[i].labels);
+      }
     });
   }
   return true;
@@ -213,6 +219,10 @@ std::optional<Piece> Dataset::read() {
     const Piece part = take_samples(source.unread, count);
     for (size_t i = 0; i < source.fields.size(); ++i) piece.fields[source.fields[i]] = part.fields[i];
     piece.places.push_back(part.places[0]);
+  }
+  for (size_t i = 0; class_values_.defined() && i < fields_.size(); ++i) {
+    if (fields_[i].kind == Field::Kind::classes && piece.fields[i].isTensor() && !holds_text_[i])
+      piece.fields[i] = class_indices(piece, i);
   }
   return options_.skip_missing ? without_missing(piece) : piece;
 }

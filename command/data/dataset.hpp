@@ -52,15 +52,16 @@ class Dataset {
 
   bool refill(Source& source);
   at::Tensor numbered(const TableRows& rows, const Source& source, size_t index);
-  c10::IValue class_indices(const TableRows& rows, const Source& source, size_t index);
+  at::Tensor class_indices(const Piece& piece, size_t field);
   int64_t number_of(const std::string& label, size_t field);
   std::optional<Piece> read();
 
   std::vector<Field> fields_;
   ReadOptions options_;
   Names classes_;
-  at::Tensor class_values_;  // It is defined if all classes are named by integers.
-  std::map<size_t, bool> holds_class_values_;
+  at::Tensor class_values_;              // It is defined if all classes are named by integers.
+  std::map<size_t, bool> holds_scores_;  // by field, as its first piece has shown
+  std::map<size_t, bool> holds_text_;    // by field, in the file that is being read
   std::vector<Names> labels_;
   std::vector<Source> sources_;
   Piece unread_;

@@ -109,7 +109,9 @@ class KeptFields {
     KeptFields trimmed = *this;
     for (size_t i = 0; i < fields(); ++i) {
       const at::Tensor values = recent(i);
-      trimmed.buffers_[i] = buffers_[i].holding(values, values.device());
+      Samples roomy;
+      roomy.reserve(buffers_[i].size());  // It will fill up as far again.
+      trimmed.buffers_[i] = roomy.holding(values, values.device());
       trimmed.ages_[i] = SampleAges(layout_->recency.window, ages_[i].stored());
     }
     *this = std::move(trimmed);

@@ -51,7 +51,8 @@ struct Backend {
   std::unique_ptr<Kernel> (*make_kernel)(Program);
   bool is_fused = true;  // It runs a whole program in one pass, not as separate ATen calls.
   /// Makes a kernel that computes results from the batch row, merges that row into the state, and empties it. Its
-  /// program has only steps, which `ScalarFields` builds, and a keep for each result. Only a GPU has such kernels.
+  /// program has only steps, which `ScalarFields` builds, and bins. Each of those stores its weight for every
+  /// `class_index` below `rows`, from `slot` on and `columns` apart. Only a GPU has such kernels.
   std::unique_ptr<Kernel> (*make_results_kernel)(Program) = nullptr;
 };
 

@@ -39,26 +39,34 @@ struct RowReader {
   bool operator==(const RowReader&) const = default;
 };
 
+/// Says how a sum or a count makes its term of two steps, a and b. Only the CPU back end has terms that are not plain.
+enum class TermForm : uint8_t {
+  plain,                // a
+  product,              // a * b, or a && b
+  unless,               // a && !b
+  absolute_difference,  // |a - b|
+  squared_difference,   // (a - b)^2
+};
+
 /// Reduces terms over all positions into the partial results that start at index `partial`.
 struct Total {
   enum class Kind : uint8_t {
-    count,         // counts where a mask holds
-    sum,           // adds in float64
-    absolute_sum,  // exists only on the CPU, where the terms of sums are (x, factor, mask)
-    min,           // skips NaN
-    max,           // skips NaN
-    moments,       // takes (x, y, weight); x and y must be finite where the weight is 0
+    count,    // counts where a mask holds
+    sum,      // adds in float64; on the CPU, a third term is a mask that says where
+    min,      // skips NaN
+    max,      // skips NaN
+    moments,  // takes (x, y, weight); x and y must be finite where the weight is 0
   };
 
   Kind kind;
   std::array<int, 3> terms;
   int partial;
+  TermForm form = TermForm::plain;
 
   Merge merge() const {
     switch (kind) {
       case Kind::count:
-      case Kind::sum:
-      case Kind::absolute_sum: return Merge::sum;
+      case Kind::sum: return Merge::sum;
       case Kind::min: return Merge::min;
       case Kind::max: return Merge::max;
       case Kind::moments: return Merge::moments;
@@ -153,6 +161,12 @@ struct Program {
   /// Returns the mask if the step is `select(mask, anything, 0)`, and otherwise `kNone`.
   int mask_of(int step) const {
     return steps[step].op == Op::select && is_constant(steps[step].operands[2], 0) ? steps[step].operands[0] : kNone;
+  }
+
+  /// Returns whether each term adds 0 or 1.
+  bool only_counts(const Bins& table) const {
+    const bool is_masked = mask_of(table.weight) != kNone;
+    return table.merge == Merge::sum && is_one(is_masked ? steps[table.weight].operands[1] : table.weight);
   }
 
   bool is_read_ahead(int step) const {

@@ -53,11 +53,14 @@ struct StateRows {
   void clear(int64_t words_after = 0) const {
     if (is_plain()) {
       double* const values = data();
-      std::fill_n(values, count * layout.size, 0);
-      for (const Merge merge : {Merge::min, Merge::max}) {
-        for (int64_t row = 0; layout.has(merge) && row < count; ++row)
-          std::fill_n(values + row * layout.size + layout.begin(merge), layout.end(merge) - layout.begin(merge),
-                      empty_value(merge));
+      if (count == 0) return;
+      std::fill_n(values, layout.size, 0);
+      for (const Merge merge : {Merge::min, Merge::max})
+        std::fill(values + layout.begin(merge), values + layout.end(merge), empty_value(merge));
+      // Many short rows are copied in blocks, which grow for as long as they fit the first cache.
+      for (int64_t done = 1, block = 1; done < count; done += block) {
+        if (done * layout.size <= 1024) block = done;
+        std::copy_n(values, std::min(block, count - done) * layout.size, values + done * layout.size);
       }
       return;
     }

@@ -85,10 +85,13 @@ class Accumulator {
   bool prepare_results(const ReadyUpdate& ready) {
     const auto make = ready.plan->backend().make_results_kernel;
     if (make == nullptr || !set_->layout->has_batch_row) return false;
-    if (!cache_.results_kernel) cache_.results_kernel = make(trace_results());
+    if (!cache_.results_kernel) cache_.results_kernel = make(trace_results(cache_.result_shapes));
     cache_.results_kernel->bind({}, state_.device());
     return true;
   }
+
+  /// Returns the shapes of the results, once `prepare_results` has succeeded. Their values lie one after another.
+  const std::vector<std::vector<int64_t>>& result_shapes() const { return cache_.result_shapes; }
 
   /// Commits the update, and has the device write the results of this batch alone.
   void commit_with_results(const ReadyUpdate& ready, double* results) {
@@ -117,14 +120,23 @@ class Accumulator {
     return {entry.metric, set_->arguments, inputs, set_->takes_complex};
   }
 
-  Program trace_results() const {
+  Program trace_results(std::vector<std::vector<int64_t>>& shapes) const {
     Program program;
     StepList steps;
+    int64_t slot = 0;
+    shapes.clear();
     for (const auto& [index, formula] : set_->results) {
       const StatisticSet::Entry& entry = set_->entries[index];
       const ScalarFields<Number> batch{set_->slots(entry)};
-      const Number result = select(BadValueReport::spoil_result_of(*entry.statistic, batch), kNan, formula(batch));
-      program.keeps.push_back({steps.add(result.node), static_cast<int>(program.keeps.size())});
+      const Mask is_spoilt = BadValueReport::spoil_result_of(*entry.statistic, batch);
+      const auto [shape, terms] = formula(batch);
+      const int64_t size = c10::multiply_integers(shapes.emplace_back(shape));
+      const int64_t columns = std::ssize(terms);
+      for (int64_t column = 0; column < columns; ++column) {
+        const int term = steps.add(select(is_spoilt, kNan, terms[column]).node);
+        program.bins.push_back({kNone, kNone, term, kNone, kNone, Merge::sum, size / columns, columns, slot + column});
+      }
+      slot += size;
     }
     program.steps = steps.steps();
     return program;

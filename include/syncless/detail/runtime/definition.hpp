@@ -35,27 +35,30 @@ struct MetricDefinition {
 
   /// Names the classes of those parts of the result that have an entry for each class.
   ClassNamesByResult class_names = {};
-  /// Gives the result as a formula, if it is one number that follows from sums.
+  /// Gives the result as a formula, if it follows from sums.
   ResultFormula formula = nullptr;
   /// Makes charts of what `result` returned on the host, if the metric has any.
   std::function<std::vector<Chart>(const NamedTensors&)> charts = nullptr;
 };
 
-/// Holds if a statistic's `read` and the result function are templates, which take numbers and formulas as they take
-/// tensors.
-template <class Concrete, class Function>
+/// Holds if a statistic's `read` and the result function are templates, which take formulas as they take tensors, and
+/// then give a `Result`. Those that give a `Number` also take plain numbers.
+template <class Concrete, class Function, class Result = Number>
 concept TakesScalars = requires(const Concrete& statistic, const Function& result, const ScalarFields<Number>& fields) {
-  { result(statistic.read(fields)) } -> std::same_as<Number>;
+  { result(statistic.read(fields)) } -> std::same_as<Result>;
 };
 
-/// Returns whether the statistic has one output, or else gives each class its own numbers and says so in `kIsByClass`.
+/// Returns the shape of a result that takes scalars: that of the totals, unless the statistic says in `kIsByClass` that
+/// it gives each class its own numbers. It returns nothing if there are other fields.
 template <class Concrete>
-bool gives_scalars(const Concrete& statistic) {
-  const auto is_scalar = [](const FieldSpec& field) {
-    return field.kind == FieldSpec::Kind::total && field.shape.empty();
+std::optional<std::vector<int64_t>> shape_of_scalars(const Concrete& statistic) {
+  if (requires { Concrete::kIsByClass; }) return std::vector<int64_t>();
+  const std::vector<int64_t> shape(statistic.outputs() > 1 ? 1 : 0, statistic.outputs());
+  const auto is_total = [&](const FieldSpec& field) {
+    return field.kind == FieldSpec::Kind::total && field.shape == shape;
   };
-  return requires { Concrete::kIsByClass; } ||
-         (!statistic.has_temporaries() && std::ranges::all_of(statistic.fields(), is_scalar));
+  if (statistic.has_temporaries() || !std::ranges::all_of(statistic.fields(), is_total)) return std::nullopt;
+  return shape;
 }
 
 /// Takes a fraction of the time of `at::scalar_tensor`.
@@ -71,10 +74,17 @@ template <class Concrete, class Function>
 MetricDefinition define(std::string_view class_name, Concrete statistic, Function result) {
   auto shared = std::make_shared<const Concrete>(std::move(statistic));
   MetricDefinition definition{std::string(class_name), shared, nullptr};
-  [[maybe_unused]] const bool is_scalar = TakesScalars<Concrete, Function> && gives_scalars(*shared);
+  [[maybe_unused]] bool is_scalar = false;
   if constexpr (TakesScalars<Concrete, Function>) {
-    if (is_scalar)
-      definition.formula = [=](const ScalarFields<Number>& fields) { return result(shared->read(fields)); };
+    if (const std::optional<std::vector<int64_t>> shape = shape_of_scalars(*shared)) {
+      is_scalar = shape->empty();
+      definition.formula = [=, shape = *shape](ScalarFields<Number> fields) {
+        if (!shape.empty()) fields.output = class_index();
+        return ResultTerms{shape, {result(shared->read(fields))}};
+      };
+    }
+  } else if constexpr (TakesScalars<Concrete, Function, ResultTerms>) {
+    definition.formula = [=](const ScalarFields<Number>& fields) { return result(shared->read(fields)); };
   }
   definition.result = [=, result = std::move(result)](const FieldValues& fields) -> NamedTensors {
     if constexpr (TakesScalars<Concrete, Function>) {

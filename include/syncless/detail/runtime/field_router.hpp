@@ -109,7 +109,7 @@ class FieldRouter {
   const Statistic& statistic_;
   ProgramBuilder& program_;
   std::span<const int64_t> slots_;
-  std::optional<Grouping> grouping_;
+  const std::optional<Grouping>& grouping_;
   std::optional<SampleRows> samples_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <ATen/ops/full.h>
 #include <ATen/ops/where.h>
+#include <c10/util/strides.h>
 
 #include <random>
 
@@ -181,10 +182,11 @@ class MetricLayout {
     return all;
   }
 
-  /// Names the elements of a tensor that has one for each member. It reads none of them.
-  Results named(const at::Tensor& by_member) const {
+  /// Names the parts of a flat tensor that holds one result of each member. It reads none of them.
+  Results named(const at::Tensor& values, std::span<const std::vector<int64_t>> shapes) const {
     std::vector<NamedTensors> found(places_.size());
-    for (size_t i = 0; i < found.size(); ++i) found[i] = {{"", by_member.select(0, static_cast<int64_t>(i))}};
+    for (int64_t i = 0, first = 0; i < std::ssize(found); first += c10::multiply_integers(shapes[i++]))
+      found[i] = {{"", values.as_strided(shapes[i], c10::contiguous_strides(shapes[i]), first)}};
     return Results(with_names(found), class_names_);
   }
 

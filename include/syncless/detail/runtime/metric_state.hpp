@@ -179,9 +179,11 @@ class MetricState {
 
   void commit_with_results(const Accumulator::ReadyUpdate& ready, Preview preview) {
     const PlainMode plain;
-    const at::Tensor results =
-        at::empty({std::ssize(metric_layout_->spec().members)}, at::TensorOptions(device()).dtype(at::kDouble));
-    preview(metric_layout_->named(results));
+    const std::vector<std::vector<int64_t>>& shapes = accumulators_[0].result_shapes();
+    int64_t size = 0;
+    for (const std::vector<int64_t>& shape : shapes) size += c10::multiply_integers(shape);
+    const at::Tensor results = at::empty({size}, at::TensorOptions(device()).dtype(at::kDouble));
+    preview(metric_layout_->named(results, shapes));
     accumulators_[0].commit_with_results(ready, results.mutable_data_ptr<double>());
   }
 

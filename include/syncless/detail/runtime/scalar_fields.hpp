@@ -1,4 +1,4 @@
-// A result that is one number can be computed without tensors: from numbers on the host, and as a formula on a GPU.
+// A result that follows from sums can be computed without tensors: from numbers on the host, and as a formula on a GPU.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@ namespace syncless::detail {
 /// Stands in for `FieldValues`, and gives the values of fields as `double` or as `Number`.
 template <class T>
 struct ScalarFields {
-  T operator[](Field field) const { return at(field, 0); }
+  T operator[](Field field) const { return at(field, output); }
 
   /// Returns one value of a table, or the total of one output. The values of a table are numbered row by row.
   T at(Field field, const T& index) const { return sum(field, index, 1); }
@@ -32,6 +32,7 @@ struct ScalarFields {
 
   std::span<const int64_t> slots;
   const double* row = nullptr;  ///< A formula has none.
+  T output = 0;                 ///< A total has a value for each output, and `[]` gives this one.
 };
 
 /// The type in which `Fields` gives a field.
@@ -57,6 +58,12 @@ auto sums_over_classes(int64_t classes, const Terms& terms) {
   }
 }
 
-using ResultFormula = std::function<Number(const ScalarFields<Number>&)>;
+/// A result as formulas of `class_index`. Each index in turn gives one value for each term, until the shape is full.
+struct ResultTerms {
+  std::vector<int64_t> shape;
+  std::vector<Number> terms;
+};
+
+using ResultFormula = std::function<ResultTerms(const ScalarFields<Number>&)>;
 
 }  // namespace syncless::detail

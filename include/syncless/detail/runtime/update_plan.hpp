@@ -101,6 +101,7 @@ struct PlanCache {
 
   std::list<UpdatePlan> plans;  ///< A list keeps addresses stable for the ready updates that point to plans.
   std::unique_ptr<Kernel> results_kernel;
+  std::vector<std::vector<int64_t>> result_shapes;
 };
 
 }  // namespace syncless::detail

@@ -241,6 +241,9 @@ class ClassPairs : public MulticlassStatistic {
   }
 
   at::Tensor read(const FieldValues& fields) const { return fields[matrix_]; }
+  ResultTerms read(const ScalarFields<Number>& fields) const {
+    return {{classes(), classes()}, {fields.at(matrix_, class_index())}};
+  }
 
  private:
   Field matrix_ = table("matrix", classes(), classes());

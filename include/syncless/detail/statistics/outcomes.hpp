@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ATen/ops/stack.h>
+
 #include "syncless/detail/runtime/definition.hpp"
 
 namespace syncless::detail {
@@ -13,7 +15,6 @@ struct OutcomesOf {
   T fn;
 
   T support() const { return tp + fn; }
-  OutcomesOf summed() const { return {tp.sum(-1), fp.sum(-1), tn.sum(-1), fn.sum(-1)}; }
   T total() const { return (tp + fn) + (fp + tn); }
 };
 using Outcomes = OutcomesOf<at::Tensor>;
@@ -48,6 +49,38 @@ auto sums_over(const OutcomesByClass<T, Function>& outcomes, int64_t skipped, co
     for (T& term : each) term = value_or(index != static_cast<double>(skipped), term, 0);
     return each;
   });
+}
+
+/// Returns the outcomes summed over all classes but `skipped`.
+template <class Classes>
+auto pooled(const Classes& classes, int64_t skipped) {
+  const auto [tp, fp, tn, fn] =
+      sums_over(classes, skipped, [](const auto& o) { return std::array{o.tp, o.fp, o.tn, o.fn}; });
+  return OutcomesOf{tp, fp, tn, fn};
+}
+
+/// Lays out an array of results along new last dimensions, which have this shape.
+template <size_t kCount>
+at::Tensor laid_out(const std::array<at::Tensor, kCount>& terms, const std::vector<int64_t>& shape) {
+  return shape.empty() ? terms[0] : at::stack(terms, -1).unflatten(-1, shape);
+}
+
+template <size_t kCount>
+ResultTerms laid_out(const std::array<Number, kCount>& terms, const std::vector<int64_t>& shape) {
+  return {shape, {terms.begin(), terms.end()}};
+}
+
+/// Lays out the array that `terms` gives for the outcomes of each class, or for the only outcomes.
+template <class T, class Terms>
+auto for_each_class(const OutcomesOf<T>& outcomes, const std::vector<int64_t>& shape, const Terms& terms) {
+  return laid_out(terms(outcomes), shape);
+}
+
+template <class Function, class Terms>
+ResultTerms for_each_class(const OutcomesByClass<Number, Function>& outcomes, std::vector<int64_t> shape,
+                           const Terms& terms) {
+  shape.insert(shape.begin(), outcomes.classes);
+  return laid_out(terms(outcomes.of(class_index())), shape);
 }
 
 /// Splits counts whose last dimension is indexed by `Decision::outcome`.

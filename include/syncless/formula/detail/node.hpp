@@ -31,7 +31,7 @@ enum class Op : uint8_t {
   label_rank,
   row_has_nan,
   // These reduce a formula over a row.
-  row_sum,  // sums its one operand, or the product of its two
+  row_sum,  // sums a or a * b; on the CPU, a third operand puts (a - c)^value in place of a
   row_max,
   row_any,
   // Only the CPU back end makes these three, by fusing several steps. `b` is the same for the whole row.

@@ -24,7 +24,7 @@ MetricDefinition define_ratio(std::string_view name, const Options& options, con
   if constexpr (kTaskOf<Options> == Task::binary) {
     return define_pooled_counts(name, options, scorer);
   } else {
-    if (average == Average::none) return define_counts(name, options, scorer);
+    if (average == Average::none) return define_counts<ScoreOfEach>(name, options, {scorer});
     return define_counts<AveragedScore>(name, options, {scorer, options, average});
   }
 }

@@ -33,7 +33,6 @@ inline at::Tensor reduce(const Total& total, const Evaluation& values, bool for_
     case Total::Kind::min: return at::where(x.isnan(), kInfinity, x).amin(0);
     case Total::Kind::max: return at::where(x.isnan(), -kInfinity, x).amax(0);
     case Total::Kind::moments: return moments(x, term(1), term(2));
-    case Total::Kind::absolute_sum: break;  // Only the CPU back end makes it.
   }
   TORCH_INTERNAL_ASSERT(false);
 }

@@ -5,24 +5,32 @@
 
 namespace syncless::detail::cpu {
 
-/// Fuses into a sum the last steps of its term: a product or absolute value, and a choice between that and 0.
-inline void absorb_last_steps(const Program& program, Total& sum) {
-  auto& [term, factor, mask] = sum.terms;
-  if (const Step& step = program.steps[term]; step.op == Op::select && program.is_constant(step.operands[2], 0)) {
-    mask = step.operands[0];
-    term = step.operands[1];
-  }
+/// Fuses into a sum or a count the last steps of its term: one of the forms of `TermForm`, and a choice between that
+/// and 0.
+inline void absorb_last_steps(const Program& program, Total& total) {
+  auto& [term, second, mask] = total.terms;
+  if (total.merge() != Merge::sum) return;
+  mask = program.mask_of(term);
+  if (mask != kNone) term = program.steps[term].operands[1];
+  const auto take = [&](TermForm form, const Step& step) {
+    total.form = form;
+    term = step.operands[0];
+    second = step.operands[1];
+  };
   const Step& last = program.steps[term];
-  if (last.op == Op::abs) sum.kind = Total::Kind::absolute_sum;
-  if (last.op == Op::multiply) factor = last.operands[1];
-  if (last.op == Op::abs || last.op == Op::multiply) term = last.operands[0];
+  const auto [a, b, c] = last.operands;
+  if (last.op == Op::multiply || last.op == Op::both) take(TermForm::product, last);
+  if (last.op == Op::unless) take(TermForm::unless, last);
+  if (a == kNone || program.steps[a].op != Op::subtract) return;
+  if (last.op == Op::abs) take(TermForm::absolute_difference, program.steps[a]);
+  if (last.op == Op::multiply && a == b) take(TermForm::squared_difference, program.steps[a]);
 }
 
 /// Fuses into an addition an operand that is a product, or a choice between a term and 0.
 inline void absorb_operand(const Program& program, Step& step) {
   for (int side = 0; side < 2 && step.op == Op::add; ++side) {
     const Step& inner = program.steps[step.operands[side]];
-    const bool chooses = inner.op == Op::select && program.is_constant(inner.operands[2], 0);
+    const bool chooses = program.mask_of(step.operands[side]) != kNone;
     if (!chooses && inner.op != Op::multiply) continue;
     step = {chooses ? Op::select_add : Op::multiply_add,
             0,
@@ -69,7 +77,7 @@ inline void absorb_search(const Program& program, std::span<const Level> levels,
   if (levels[sought] == Level::element) return;
   const auto is_index = [&](int i) { return program.steps[i].op == Op::class_index; };
   if (step.op == Op::row_sum && is_index(searched) && levels[chosen] == Level::element &&
-      program.is_constant(otherwise, 0))
+      program.mask_of(step.operands[0]) != kNone)
     step = {Op::row_at, 0, {chosen, sought, kNone}};
   if (step.op == Op::row_max && levels[searched] == Level::element && program.steps[chosen].op == Op::negate &&
       is_index(program.steps[chosen].operands[0]) && program.is_constant(otherwise, -kInfinity))
@@ -89,6 +97,19 @@ inline void absorb_exp_sum(const Program& program, std::span<const Level> levels
     step = {Op::row_exp_sum, 0, difference.operands};
 }
 
+/// Fuses into the sum of a row a difference that is its term, one factor of its term, or both.
+inline void absorb_difference(const Program& program, std::span<const Level> levels, Step& step) {
+  const auto is_difference = [&](int i) {
+    return i != kNone && program.steps[i].op == Op::subtract && levels[program.steps[i].operands[0]] == Level::element;
+  };
+  auto [term, factor, none] = step.operands;
+  if (step.op != Op::row_sum) return;
+  if (!is_difference(term)) std::swap(term, factor);
+  if (!is_difference(term)) return;
+  const auto [a, b, c] = program.steps[term].operands;
+  step = {Op::row_sum, term == factor ? 2.0 : 1.0, {a, term == factor ? kNone : factor, b}};
+}
+
 inline Program with_fused_steps(const Program& program) {
   const std::vector<Level> levels = LoopPlan(program).levels;
   Program fused = program;
@@ -99,6 +120,10 @@ inline Program with_fused_steps(const Program& program) {
     absorb_polynomial(fused, step);
     absorb_search(program, levels, step);
     absorb_exp_sum(program, levels, step);
+    absorb_difference(program, levels, step);
+  }
+  for (Total& total : fused.totals) {
+    if (program.columns == 1) absorb_last_steps(program, total);
   }
   return fused;
 }

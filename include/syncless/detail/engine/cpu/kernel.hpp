@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "syncless/detail/engine/cpu/job.hpp"
+#include "syncless/detail/engine/cpu/runs.hpp"
 #include "syncless/detail/engine/cpu/shortcuts.hpp"
 #include "syncless/detail/engine/cpu/threads.hpp"
 #include "syncless/detail/engine/kernel.hpp"
@@ -15,10 +16,17 @@ namespace syncless::detail::cpu {
 
 class CpuKernel : public Kernel {
  public:
-  CpuKernel(Program source, Sweep sweep) : Kernel(std::move(source)), sweep_(sweep) {
+  CpuKernel(Program source, Sweep sweep, std::optional<RunCells> runs = std::nullopt)
+      : Kernel(std::move(source)), sweep_(sweep), runs_(std::move(runs)) {
+    if (RunCells::suits(program())) {
+      Program of_run = program();
+      RunCells cells(of_run);
+      by_run_ = std::make_unique<CpuKernel>(std::move(of_run), sweep, std::move(cells));
+    }
     for (const Total& total : program().totals) {
       empty_.insert(empty_.end(), slot_count(total.merge()) * pitch_, empty_value(total.merge()));
     }
+    empty_.resize(shortcuts_.usual.partials * pitch_);
     partials_ = empty_;
   }
 
@@ -29,22 +37,13 @@ class CpuKernel : public Kernel {
       return;
     }
     layout_.bind(program(), inputs);
-    if (program().class_dim || program().halo > 0) tiling_ = {program(), layout_};
-    chunk_size_ = layout_.positions;
-    chunks_ = threads_ = 1;
-    if (layout_.positions * layout_.classes > kChunkElements) split();
-    partials_.resize(chunks_ * empty_.size());
-    may_tally_ = !program().bins.empty() && terms() >= kTile && terms() <= UINT32_MAX;
-    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0 || may_tally_ || schedule_.memo_count > 0)
-      fit_workspaces();
+    goes_by_run_ = by_run_ && by_run_->runs_->has_long_runs(layout_);
+    if (goes_by_run_) by_run_->layout_ = layout_;
+    (goes_by_run_ ? *by_run_ : *this).plan();
   }
 
   void run(Inputs /*inputs*/, const Destination& state) override {
-    auto* const values = static_cast<double*>(state.values.mutable_data_ptr());
-    number_ ? take_number() : sweep_batch(values);
-    const double update = values[kUpdatesSlot] + 1;
-    for (int64_t column = 0; column < program().columns; ++column) commit(column, values, update);
-    if (program().counts_update) values[kUpdatesSlot] = update;
+    (goes_by_run_ ? *by_run_ : *this).add_batch(static_cast<double*>(state.values.mutable_data_ptr()));
   }
 
  private:
@@ -53,9 +52,27 @@ class CpuKernel : public Kernel {
 
   static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+  void plan() {
+    if (program().class_dim || program().halo > 0) tiling_ = {program(), layout_};
+    chunk_size_ = stretch_ = layout_.positions;
+    chunks_ = threads_ = 1;
+    if (runs_ || layout_.positions * layout_.classes > kChunkElements) split();
+    partials_.resize(chunks_ * empty_.size());
+    may_tally_ = !program().bins.empty() && terms() >= kTile && terms() <= UINT32_MAX;
+    if (workspaces_.empty() || threads_ > 1 || tiling_.transposed_sources > 0 || may_tally_ || schedule_.memo_count > 0)
+      fit_workspaces();
+  }
+
+  void add_batch(double* values) {
+    number_ ? take_number() : sweep_batch(values);
+    const double update = values[kUpdatesSlot] + 1;
+    for (int64_t column = 0; column < program().columns; ++column) commit(column, values, update);
+    if (program().counts_update) values[kUpdatesSlot] = update;
+  }
+
   void take_number() {
     std::fill_n(partials_.begin(), empty_.size(), 0);
-    for (const Total& total : shortcuts_.always.totals)
+    for (const Total& total : shortcuts_.usual.totals)
       partials_[total.partial] = total.kind == Total::Kind::sum ? *number_ : 1;
   }
 
@@ -67,6 +84,8 @@ class CpuKernel : public Kernel {
     } else {
       sweep_in_parallel(values);
     }
+    for (int64_t chunk = 0; runs_ && chunk < chunks_; ++chunk)
+      runs_->commit(layout_, range_of(chunk).first, &partials_[chunk * empty_.size()], values);
     for (int64_t chunk = 1; chunk < chunks_; ++chunk) merge_into_first(chunk);
   }
 
@@ -96,8 +115,9 @@ class CpuKernel : public Kernel {
     chunk_size_ =
         std::max({divide_up(kChunkElements, layout_.classes), divide_up(layout_.positions, kMaxChunks), fewest_rows});
     if (!tiling_.is_along_rows) chunk_size_ = divide_up(chunk_size_, tiling_.size) * tiling_.size;
-    chunks_ = divide_up(layout_.positions, chunk_size_);
-    threads_ = std::min({chunks_, int64_t{at::get_num_threads()}, kMaxThreads});
+    if (runs_) stretch_ = layout_.sizes[0];
+    chunks_ = divide_up(stretch_, chunk_size_) * (layout_.positions / stretch_);
+    threads_ = std::min({divide_up(layout_.positions, chunk_size_), int64_t{at::get_num_threads()}, kMaxThreads});
     // Where adding to tables is most of the work, fewer threads with their own copies are faster than atomic adds.
     // Only sums can be atomic at all.
     for (const Bins& bins : program().bins) {
@@ -178,16 +198,23 @@ class CpuKernel : public Kernel {
     }
   }
 
+  std::pair<int64_t, int64_t> range_of(int64_t chunk) const {
+    if (chunks_ == 1) return {0, layout_.positions};
+    const int64_t each = divide_up(stretch_, chunk_size_);
+    const int64_t start = chunk / each * stretch_;
+    return {start + chunk % each * chunk_size_, start + std::min((chunk % each + 1) * chunk_size_, stretch_)};
+  }
+
   void sweep_chunk(Workspace& workspace, int64_t chunk) {
     double* const partials = partials_.data() + chunk * empty_.size();
     std::copy(empty_.begin(), empty_.end(), partials);
-    const int64_t begin = chunk * chunk_size_;
-    const int64_t end = std::min(begin + chunk_size_, layout_.positions);
-    sweep_({shortcuts_.always, schedule_, layout_, tiling_, workspace}, begin, end, partials);
+    const auto [begin, end] = range_of(chunk);
+    sweep_({shortcuts_.usual, schedule_, layout_, tiling_, workspace}, begin, end, partials);
     for (const int witness : shortcuts_.witnesses) {
       const double* const by_column = partials + witness * pitch_;
-      if (!std::all_of(by_column, by_column + program().columns, is_finite))
-        return sweep_({shortcuts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
+      if (std::all_of(by_column, by_column + program().columns, is_finite)) continue;
+      std::copy(empty_.begin(), empty_.end(), partials);
+      return sweep_({shortcuts_.after_nan, after_nan_, layout_, tiling_, workspace}, begin, end, partials);
     }
   }
 
@@ -229,16 +256,20 @@ class CpuKernel : public Kernel {
   }
 
   Shortcuts shortcuts_{program()};
-  Schedule schedule_{shortcuts_.always};
+  Schedule schedule_{shortcuts_.usual};
   Schedule after_nan_{shortcuts_.after_nan, /*remembers=*/false};
   Sweep sweep_;
-  bool only_adds_number_ = only_adds_number(shortcuts_.always);
+  std::optional<RunCells> runs_;       // It is set if this kernel is the `by_run_` of another.
+  std::unique_ptr<CpuKernel> by_run_;  // It takes the batches whose groups have long runs.
+  bool goes_by_run_ = false;
+  bool only_adds_number_ = only_adds_number(shortcuts_.usual);
   std::optional<double> number_;  // If it is set, it is the whole batch, and needs no sweep.
   int64_t pitch_ = partials_pitch(program());
   std::vector<double> empty_;  // the partial results before any data
   BatchLayout layout_;
   Tiling tiling_;
   int64_t chunk_size_ = 0;
+  int64_t stretch_ = 0;  // No chunk crosses a multiple of it.
   int64_t chunks_ = 0;
   int64_t threads_ = 0;
   bool may_tally_ = false;

@@ -40,6 +40,19 @@ SYNCLESS_INLINE bool convert_labels(const char* source, int64_t count, float* ou
   return lane_bits<double>(seen >> 32 != 0) == 0;
 }
 
+/// Takes labels up to 2^51. Added to the bits of 1.5 * 2^52, such an integer adds itself to that number.
+SYNCLESS_INLINE bool convert_labels(const char* source, int64_t count, double* out) {
+  constexpr double kCarrier = 0x1.8p52;
+  Unsigned<double> seen{};
+  for (int64_t next = 0; next < count; next += kLanes<double>) {
+    const int64_t i = std::min(next, count - kLanes<double>);
+    const auto labels = load_as<Unsigned<double>>(source + i * 8);
+    seen |= labels + (uint64_t{1} << 51);
+    store(out + i, as<Vector<double>>(labels + as<uint64_t>(kCarrier)) - kCarrier);
+  }
+  return lane_bits<double>(seen >> 52 != 0) == 0;
+}
+
 /// Loads elements that are `step` bytes apart. Filling a register with them is cheaper than storing each one.
 template <class T, size_t... kLane>
 SYNCLESS_INLINE Vector<T> load_apart(const char* first, int64_t step, std::index_sequence<kLane...> /*lanes*/) {
@@ -68,13 +81,12 @@ void read_run(c10::ScalarType dtype, const char* source, int64_t stride, int64_t
   if (stride == 1 && count >= kLanes<T>) {
     if (dtype == c10::kFloat) return convert<float>(source, count, out);
     if (dtype == c10::kInt) return convert<int32_t>(source, count, out);
+    if (dtype == c10::kLong && convert_labels(source, count, out)) return;
     if constexpr (sizeof(T) == 4) {
-      if (dtype == c10::kLong && convert_labels(source, count, out)) return;
       if (dtype == c10::kBFloat16) return convert<c10::BFloat16>(source, count, out);
       if (dtype == c10::kHalf) return convert<c10::Half>(source, count, out);
       if (dtype == c10::kByte || dtype == c10::kBool) return convert<uint8_t>(source, count, out);
     } else {
-      if (dtype == c10::kLong) return convert<int64_t>(source, count, out);
       if (dtype == c10::kDouble) return convert<double>(source, count, out);
     }
   }
@@ -143,7 +155,9 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
     return buffer;
   }
   if (!about.is_uniform()) return read_tile(job, source, span.first, span.count, span.column, buffer);
+  // The group of a run counts as uniform, though it differs between runs.
   const bool is_number = operand.kind != Input::Kind::tensor;
-  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(operand.dtype, operand.data)), span.count);
+  const char* const address = is_number || span.first == 0 ? operand.data : job.layout.address(operand, span.first);
+  fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(operand.dtype, address)), span.count);
   return buffer;
 }

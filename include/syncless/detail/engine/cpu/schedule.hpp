@@ -124,9 +124,12 @@ struct Schedule {
     std::ranges::copy_if(loop.inside, std::back_inserter(readers), [&](int step) {
       return program.steps[step].op == Op::either_nan || program.steps[step].op == Op::lookup_add;
     });
-    for (Placed& placed : broadcast)
-      placed.is_read_whole =
-          contains(loop.sinks.terms, placed.step) || is_operand(program, placed.step, readers.begin(), readers.end());
+    for (Placed& placed : broadcast) {
+      placed.is_read_whole = contains(loop.sinks.terms, placed.step) || std::ranges::any_of(readers, [&](int reader) {
+                               const auto [a, b, c] = program.steps[reader].operands;
+                               return a == placed.step || b == placed.step;
+                             });
+    }
   }
 
   /// Lets the last loop take from earlier ones the costly steps that they share.

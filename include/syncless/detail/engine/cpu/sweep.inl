@@ -53,6 +53,14 @@ class Sweeper {
   SYNCLESS_INLINE bool is_everywhere(int step) const { return job_.workspace.values[step] == kEverywhere.data(); }
   SYNCLESS_INLINE bool is_uniform(int step) const { return job_.schedule.levels[step] == Level::uniform; }
 
+  /// Returns whether the step's values are read straight from a tensor.
+  SYNCLESS_INLINE bool lies_in_input(int step) const {
+    if (job_.program.steps[step].op != Op::input) return false;
+    const Operand& operand = job_.layout.operands[static_cast<size_t>(job_.program.steps[step].value)];
+    const void* const values = value(step);
+    return !std::less<const void*>()(values, operand.data) && std::less<const void*>()(values, operand.storage_end);
+  }
+
   SYNCLESS_INLINE const Bounds& bounds(int step) const { return job_.workspace.bounds[step]; }
 
   SYNCLESS_INLINE bool lacks_nan(int step, int64_t count) {
@@ -108,7 +116,7 @@ class Sweeper {
     if (step.op == Op::select && (is_nowhere(a) || is_everywhere(a))) {
       // Any other buffer may be reused while this step is still needed.
       const int chosen = is_nowhere(a) ? c : b;
-      if (is_uniform(chosen) || value(chosen) == out) return value(chosen);
+      if (is_uniform(chosen) || value(chosen) == out || lies_in_input(chosen)) return value(chosen);
     }
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
@@ -164,6 +172,7 @@ class Sweeper {
     Cells<T> cells;
     for (const int index : sinks.bins) {
       const Bins& bins = program.bins[index];
+      if (bins.weight == kNone) continue;
       const int mask = program.mask_of(bins.weight);
       if (bins.merge == Merge::sum && mask != kNone && is_nowhere(mask)) continue;
       cells.find(job_, bins, span.count);
@@ -183,6 +192,10 @@ class Sweeper {
       const auto [a, b, c] = step.operands;
       if (step.op == Op::row_exp_sum) {
         add_exp_sums(buffer(reduction) + row, value(a), value(b), span, ahead_.share(span.count));
+      } else if (step.op == Op::row_sum) {
+        const StepInput<T> shift = c == kNone ? StepInput<T>{} : input_of(c, span);
+        add_row_sums<T>(buffer(reduction) + row, {value(a), value(b), shift, step.value == 2}, span,
+                        span.is_along_row ? ahead_.share(span.count) : Fetch{});
       } else {
         reduce_into(buffer(reduction) + row, step.op, value(a), value(b), span);
       }

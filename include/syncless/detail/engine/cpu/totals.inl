@@ -5,30 +5,34 @@ SYNCLESS_INLINE Vector<double> load_wide(const T* address) {
   return load_converted<double>(address);
 }
 
+/// Counts where `mask` holds, and `other` holds too or, if `negates` is set, does not.
 template <class T>
-SYNCLESS_INLINE double count_set(const T* mask, int64_t count) {
-  if (static_cast<const void*>(mask) == kNowhere.data()) return 0;
-  if (static_cast<const void*>(mask) == kEverywhere.data()) return static_cast<double>(count);
-  if (count == 1) return load_as<Integer<T>>(mask) != 0 ? 1 : 0;
+SYNCLESS_INLINE double count_set(const T* mask, int64_t count, const void* other = kNowhere.data(),
+                                 bool negates = true) {
+  const void* const neutral = negates ? kNowhere.data() : static_cast<const void*>(kEverywhere.data());
+  if (static_cast<const void*>(mask) == kNowhere.data() || (other == kNowhere.data() && !negates)) return 0;
+  if (static_cast<const void*>(mask) == kEverywhere.data() && other == neutral) return static_cast<double>(count);
+  const Bits<T> flip = Bits<T>{} - Integer<T>{negates};
+  const T* const second = static_cast<const T*>(other);
   Bits<T> found{};
   int64_t i = 0;
-  for (; i + kLanes<T> < count; i += kLanes<T>) found -= load_bits(mask + i);
-  return static_cast<double>(
-      fold_lanes<Fold::sum, Integer<T>>(found - (load_bits(mask + i) & first_lanes<T>(count - i))));
+  for (; i + kLanes<T> < count; i += kLanes<T>) found -= load_bits(mask + i) & (load_bits(second + i) ^ flip);
+  found -= load_bits(mask + i) & (load_bits(second + i) ^ flip) & first_lanes<T>(count - i);
+  return static_cast<double>(fold_lanes<Fold::sum, Integer<T>>(found));
 }
 
-enum class TermForm : uint8_t { plain, product, absolute };
-
-/// The terms of a sum. Each is `x`, `x * factor` or `|x|` where the mask holds, and 0 elsewhere.
+/// The terms of a sum. Each has this form where the mask holds, and is 0 elsewhere.
 template <class T, TermForm kForm = TermForm::plain, bool kIsMasked = false>
 struct Terms {
-  /// Returns one float64 vector of terms, starting at `i`. They are rounded as a separate step would round them.
+  /// Returns one float64 vector of terms, starting at `i`. They are rounded as separate steps would round them.
   SYNCLESS_INLINE Vector<double> at(int64_t i) const {
     using Narrow = typename VectorOf<T, kLanes<double> * sizeof(T)>::Type;
     using NarrowBits = typename VectorOf<Integer<T>, sizeof(Narrow)>::Type;
-    auto term = load_as<Narrow>(x + i);
-    if constexpr (kForm == TermForm::product) term *= load_as<Narrow>(factor + i);
-    if constexpr (kForm == TermForm::absolute)
+    auto term = load_as<Narrow>(a + i);
+    if constexpr (kForm == TermForm::product) term *= load_as<Narrow>(b + i);
+    if constexpr (kForm >= TermForm::absolute_difference) term = rounded(term - load_as<Narrow>(b + i));
+    if constexpr (kForm == TermForm::squared_difference) term *= term;
+    if constexpr (kForm == TermForm::absolute_difference)
       term = as<Narrow>(as<NarrowBits>(term) & std::numeric_limits<Integer<T>>::max());
     if constexpr (kIsMasked) term = as<Narrow>(as<NarrowBits>(term) & load_as<NarrowBits>(mask + i));
     if constexpr (sizeof(T) == 4) {
@@ -38,8 +42,8 @@ struct Terms {
     }
   }
 
-  const T* x;
-  const T* factor = nullptr;
+  const T* a;
+  const T* b = nullptr;
   const T* mask = nullptr;
 };
 
@@ -60,10 +64,18 @@ SYNCLESS_INLINE double sum(Summed terms, int64_t count, Fetch fetch = {}) {
 }
 
 template <TermForm kForm, class T>
-SYNCLESS_INLINE double sum_where(const T* mask, const T* x, const T* factor, int64_t count, Fetch fetch) {
+SYNCLESS_INLINE double sum_where(const T* mask, const T* a, const T* b, int64_t count, Fetch fetch) {
   if (mask == nullptr || static_cast<const void*>(mask) == kEverywhere.data())
-    return sum(Terms<T, kForm>{x, factor}, count, fetch);
-  return sum(Terms<T, kForm, true>{x, factor, mask}, count, fetch);
+    return sum(Terms<T, kForm>{a, b}, count, fetch);
+  return sum(Terms<T, kForm, true>{a, b, mask}, count, fetch);
+}
+
+template <class T>
+SYNCLESS_INLINE double sum_of_form(TermForm form, const T* mask, const T* a, const T* b, int64_t count, Fetch fetch) {
+  if (form == TermForm::plain) return sum_where<TermForm::plain>(mask, a, b, count, fetch);
+  if (form == TermForm::product) return sum_where<TermForm::product>(mask, a, b, count, fetch);
+  if (form == TermForm::absolute_difference) return sum_where<TermForm::absolute_difference>(mask, a, b, count, fetch);
+  return sum_where<TermForm::squared_difference>(mask, a, b, count, fetch);
 }
 
 /// Returns the largest of `sign * x`, skipping NaN. `sign` is 1 or -1.
@@ -150,13 +162,10 @@ SYNCLESS_INLINE void add_to_total(const Job& job, const Total& total, int64_t co
   const T* const y = value_of<T>(job, total.terms[1]);
   const T* const third = value_of<T>(job, total.terms[2]);
   switch (total.kind) {
-    case Total::Kind::count: return void(*partial += count_set(x, count));
-    case Total::Kind::sum:
-      *partial += y == nullptr ? sum_where<TermForm::plain>(third, x, y, count, ahead.share(count))
-                               : sum_where<TermForm::product>(third, x, y, count, ahead.share(count));
-      return;
-    case Total::Kind::absolute_sum:
-      return void(*partial += sum_where<TermForm::absolute>(third, x, y, count, ahead.share(count)));
+    case Total::Kind::count:
+      return void(*partial +=
+                  y == nullptr ? count_set(x, count) : count_set(x, count, y, total.form == TermForm::unless));
+    case Total::Kind::sum: return void(*partial += sum_of_form(total.form, third, x, y, count, ahead.share(count)));
     case Total::Kind::min: return void(*partial = std::min(*partial, -extreme(x, count, T(-1), ahead.share(count))));
     case Total::Kind::max: return void(*partial = std::max(*partial, extreme(x, count, T(1), ahead.share(count))));
     case Total::Kind::moments: {
@@ -199,29 +208,59 @@ void add_to_each_total(const Job& job, const Total& total, int64_t count, double
         add_to_moments(partials + i, pitch, x, load_wide(value_of<T>(job, total.terms[1]) + i),
                        load_wide(value_of<T>(job, total.terms[2]) + i));
         continue;
-      case Total::Kind::absolute_sum: break;  // `Shortcuts` makes none for totals by column.
     }
     TORCH_INTERNAL_ASSERT(false);
   }
 }
 
+/// The terms of `Op::row_sum`. `factor` and `shift.values` may be null.
 template <class T>
-SYNCLESS_INLINE Vector<T> load_product(const T* x, const T* factor, int64_t i) {
-  return factor == nullptr ? load(x + i) : load(x + i) * load(factor + i);
-}
+struct RowTerms {
+  SYNCLESS_INLINE Vector<T> at(int64_t i) const {
+    Vector<T> term = load(x + i);
+    if (shift.values != nullptr) term = rounded(term - load(shift.values + i * shift.varies));
+    return factor != nullptr ? term * load(factor + i) : is_squared ? term * term : term;
+  }
+
+  const T* x;
+  const T* factor;
+  StepInput<T> shift;
+  bool is_squared;
+};
 
 /// Sums in the precision of the formula, not in float64, because a row's sum is one of the formula's values.
 template <class T>
-SYNCLESS_INLINE T sum_of_row(const T* x, const T* factor, int64_t count) {
-  Vector<T> even{};
-  Vector<T> odd{};
+SYNCLESS_INLINE T sum_of_row(const RowTerms<T> terms, int64_t count, Fetch fetch) {
+  Vector<T> sums[kUnroll] = {};
   int64_t i = 0;
-  for (; i + 2 * kLanes<T> <= count; i += 2 * kLanes<T>) {
-    even += load_product(x, factor, i);
-    odd += load_product(x, factor, i + kLanes<T>);
+  for (; i + kTurn<T> <= count; i += kTurn<T>) {
+    fetch.for_turn<T>(i);
+#pragma GCC unroll 4
+    for (int j = 0; j < kUnroll; ++j) sums[j] += terms.at(i + j * kLanes<T>);
   }
-  for (; i < count; i += kLanes<T>) even += masked<T>(first_lanes<T>(count - i), load_product(x, factor, i));
-  return fold_lanes<Fold::sum, T>(even + odd);
+  for (; i < count; i += kLanes<T>) sums[0] += masked<T>(first_lanes<T>(count - i), terms.at(i));
+  return fold_lanes<Fold::sum, T>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+template <class T>
+SYNCLESS_INLINE void add_row_terms(T* results, const RowTerms<T> terms, const Span& span, Fetch fetch) {
+  if (span.is_along_row) return void(*results += sum_of_row(terms, span.count, fetch));
+  for (int64_t i = 0; i < span.count; i += kLanes<T>) store(results + i, load(results + i) + terms.at(i));
+}
+
+/// Takes one span of `Op::row_sum`. Each form of term gets its own loop, in which the compiler knows what is null.
+template <class T>
+void add_row_sums(T* results, const RowTerms<T>& terms, const Span& span, Fetch fetch) {
+  const auto& [x, factor, shift, is_squared] = terms;
+  if (shift.values == nullptr) {
+    factor == nullptr ? add_row_terms<T>(results, {x, nullptr, {}, false}, span, fetch)
+                      : add_row_terms<T>(results, {x, factor, {}, false}, span, fetch);
+  } else if (factor == nullptr) {
+    is_squared ? add_row_terms<T>(results, {x, nullptr, shift, true}, span, fetch)
+               : add_row_terms<T>(results, {x, nullptr, shift, false}, span, fetch);
+  } else {
+    add_row_terms<T>(results, {x, factor, shift, false}, span, fetch);
+  }
 }
 
 /// Takes one span of `Op::row_find` or `Op::row_at`.
@@ -262,20 +301,17 @@ SYNCLESS_INLINE void add_exp_sums(T* results, const T* x, const T* top, const Sp
   }
 }
 
-/// Merges elements into the reductions of their rows. `factor` is the second operand, if there is one.
+/// Merges elements into the reductions of their rows that are not sums.
 template <class T>
-void reduce_into(T* results, Op op, const T* x, const T* factor, const Span& span) {
-  if (op == Op::row_find || op == Op::row_at) return search_rows(results, op, x, factor, span);
-  TORCH_INTERNAL_ASSERT(op == Op::row_sum || op == Op::row_max || op == Op::row_any);
+void reduce_into(T* results, Op op, const T* x, const T* sought, const Span& span) {
+  if (op == Op::row_find || op == Op::row_at) return search_rows(results, op, x, sought, span);
+  TORCH_INTERNAL_ASSERT(op == Op::row_max || op == Op::row_any);
   if (static_cast<const void*>(x) == kNowhere.data()) return;
   if (!span.is_along_row) {
     for (int64_t i = 0; i < span.count; i += kLanes<T>) {
-      if (op == Op::row_sum) store(results + i, load(results + i) + load_product(x, factor, i));
       if (op == Op::row_max) store(results + i, larger(load(x + i), load(results + i)));
       if (op == Op::row_any) store(results + i, load_bits(results + i) | load_bits(x + i));
     }
-  } else if (op == Op::row_sum) {
-    *results += sum_of_row(x, factor, span.count);
   } else if (op == Op::row_max) {
     *results = std::max(*results, T(extreme(x, span.count, T(1))));
   } else if (op == Op::row_any && count_set(x, span.count) > 0) {

@@ -1,30 +1,50 @@
 // Transposes short, adjacent rows once for each tile, so that their columns can be read as vectors.
 
-template <size_t kHalf, class V, size_t... kLane>
-SYNCLESS_INLINE V interleave(V a, V b, std::index_sequence<kLane...> /*lanes*/) {
-  constexpr size_t kWidth = sizeof...(kLane);
-  return __builtin_shufflevector(a, b, (kHalf * kWidth / 2 + kLane / 2 + kLane % 2 * kWidth)...);
+/// This many values make a piece of 16 bytes. Shuffles are cheap only within a piece.
+template <class T>
+inline constexpr int kPiece = 16 / sizeof(T);
+
+/// Interleaves the low or the high halves of each pair of pieces.
+template <class T, size_t kHalf, size_t... kLane>
+SYNCLESS_INLINE Vector<T> interleave(Vector<T> a, Vector<T> b, std::index_sequence<kLane...> /*lanes*/) {
+  constexpr size_t kSide = kPiece<T>;
+  return __builtin_shufflevector(
+      a, b, (kLane / kSide * kSide + kHalf * kSide / 2 + kLane % kSide / 2 + kLane % 2 * sizeof...(kLane))...);
 }
 
-/// Stores the first `columns` columns of a square of `kLanes` rows.
+/// Loads pieces that lie `pitch` elements apart into one vector.
+template <class T, size_t... kLane>
+SYNCLESS_INLINE auto load_pieces(const T* first, int64_t pitch, std::index_sequence<kLane...> /*lanes*/) {
+  constexpr size_t kHalf = sizeof...(kLane) / 2;
+  if constexpr (2 * kHalf == kPiece<T>) {
+    return load_as<typename VectorOf<T, 16>::Type>(first);
+  } else {
+    return __builtin_shufflevector(
+        load_pieces(first, pitch, std::make_index_sequence<kHalf>()),
+        load_pieces(first + int64_t{kHalf / kPiece<T>} * pitch, pitch, std::make_index_sequence<kHalf>()), kLane...);
+  }
+}
+
+/// Transposes one piece of each of `kLanes` rows, and stores its first `columns` columns.
 template <class T>
-SYNCLESS_INLINE void transpose_square(const T* rows, int64_t row_pitch, T* out, int64_t out_pitch, int64_t columns) {
-  constexpr int kWidth = kLanes<T>;
-  Vector<T> x[2][kWidth];
-#pragma GCC unroll 16
-  for (int i = 0; i < kWidth; ++i) x[0][i] = load(rows + i * row_pitch);
-  constexpr int kRounds = std::countr_zero(unsigned{kWidth});
+SYNCLESS_INLINE void transpose_pieces(const T* rows, int64_t row_pitch, T* out, int64_t out_pitch, int64_t columns) {
+  constexpr int kSide = kPiece<T>;
+  constexpr auto kAll = std::make_index_sequence<kLanes<T>>();
+  Vector<T> x[2][kSide];
 #pragma GCC unroll 4
+  for (int i = 0; i < kSide; ++i) x[0][i] = load_pieces(rows + i * row_pitch, kSide * row_pitch, kAll);
+  constexpr int kRounds = kSide / 2;
+#pragma GCC unroll 2
   for (int round = 0; round < kRounds; ++round) {
     const Vector<T>* const from = x[round % 2];
-#pragma GCC unroll 8
-    for (int i = 0; i < kWidth / 2; ++i) {
-      x[1 - round % 2][2 * i] = interleave<0>(from[i], from[i + kWidth / 2], std::make_index_sequence<kWidth>());
-      x[1 - round % 2][2 * i + 1] = interleave<1>(from[i], from[i + kWidth / 2], std::make_index_sequence<kWidth>());
+#pragma GCC unroll 2
+    for (int i = 0; i < kSide / 2; ++i) {
+      x[1 - round % 2][2 * i] = interleave<T, 0>(from[i], from[i + kSide / 2], kAll);
+      x[1 - round % 2][2 * i + 1] = interleave<T, 1>(from[i], from[i + kSide / 2], kAll);
     }
   }
-#pragma GCC unroll 16
-  for (int i = 0; i < kWidth; ++i) {
+#pragma GCC unroll 4
+  for (int i = 0; i < kSide; ++i) {
     if (i < columns) store(out + i * out_pitch, x[kRounds % 2][i]);
   }
 }
@@ -48,16 +68,17 @@ void transpose_rows(const Job& job, const Span& positions, Lookahead& ahead) {
       const int64_t rows = std::min(kFewestRows, positions.count - block);
       const char* const address = start + block * row_bytes;
       const T* x = reinterpret_cast<const T*>(address);
-      // A square reads up to one vector past the end of a whole block of rows.
+      // Transposing reads up to one piece past the end of a whole block of rows.
       if (!can_alias_tile<T>(source.dtype, address, 1, kFewestRows * classes + 1, operand.storage_end)) {
         read_run(source.dtype, address, 1, rows * classes, adjacent);
         x = adjacent;
       }
       const Fetch fetch = ahead.share(rows * classes);
       for (int64_t row = 0; row < rows; row += kLanes<T>) {
-        for (int64_t c = 0; c < classes; ++c) fetch.at(row * classes + c * kLanes<T>);
-        for (int64_t c = 0; c < classes; c += kLanes<T>) {
-          transpose_square(x + row * classes + c, classes, out + c * pitch + block + row, pitch, classes - c);
+        for (int64_t c = 0; c < classes; c += kPiece<T>) {
+          fetch.at(row * classes + c * kLanes<T>);
+          fetch.at(row * classes + (c + kPiece<T> / 2) * kLanes<T>);
+          transpose_pieces(x + row * classes + c, classes, out + c * pitch + block + row, pitch, classes - c);
         }
       }
     }

@@ -23,9 +23,47 @@ struct AddedCell {
   __device__ void merge_into(double* slots) const { atomicAdd(slots, double(sum)); }
 };
 using CountCell = AddedCell<unsigned>;
-using SumCell = AddedCell<double>;
 
 __device__ u64 to_bits(double x) { return __double_as_longlong(x); }
+
+// Where float64 is slow, a block sums weights in pairs of floats, and widens only the sum of each cell.
+struct alignas(8) PairCell {
+  static constexpr int kSlots = 1;
+  float high, low;
+
+  __device__ static PairCell empty() { return {}; }
+  __device__ static PairCell of(real weight) { return {float(weight), 0}; }
+  __device__ bool is_empty() const { return high == 0; }
+  __device__ void merge(PairCell other) {
+    Pair sum = {high, low};
+    sum.add(Pair{other.high, other.low});
+    sum = Pair::sum_of(sum.high, sum.low);  // This keeps `low` small, however many terms come.
+    *this = {sum.high, sum.low};
+  }
+  __device__ void merge_into(PairCell* cell) const {
+    for (u64 seen = atomicCAS(reinterpret_cast<u64*>(cell), u64(0), u64(0)), wanted;;) {
+      PairCell all;
+      memcpy(&all, &seen, 8);
+      all.merge(*this);
+      memcpy(&wanted, &all, 8);
+      const u64 found = atomicCAS(reinterpret_cast<u64*>(cell), seen, wanted);
+      if (found == seen) return;
+      seen = found;
+    }
+  }
+  __device__ void merge_into(double* slots) const { atomicAdd(slots, double(high) + low); }
+};
+
+template <bool kIsPair>
+struct SumCellOf { using Type = PairCell; };
+template <>
+struct SumCellOf<false> { using Type = AddedCell<double>; };
+using SumCell = SumCellOf<kSumsInPairs>::Type;
+
+// Returns whether a block's sum of such terms could overflow its cell. A block has at most 2^31 terms.
+template <class Cell>
+__device__ bool is_outsized(const Cell&) { return false; }
+__device__ bool is_outsized(const PairCell& term) { return !(fabs(term.high) < 0x1p90f); }
 
 // It skips NaN.
 template <int kSign>

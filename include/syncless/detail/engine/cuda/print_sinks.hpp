@@ -21,7 +21,6 @@ inline std::string_view accumulator_of(const Total& total) {
     case Total::Kind::min: return "Min";
     case Total::Kind::max: return "Max";
     case Total::Kind::moments: return "Moments";
-    case Total::Kind::absolute_sum: break;  // Only the CPU back end makes it.
   }
   TORCH_INTERNAL_ASSERT(false);
 }
@@ -70,12 +69,6 @@ inline std::string total_lists(const Program& program, Shape shape) {
               ", kCountsUpdate = ", program.counts_update, ", kScansRows = ", program.rows.has_value(), ";\n");
 }
 
-/// Returns whether each term adds 0 or 1.
-inline bool only_counts(const Program& program, const Bins& bins) {
-  const bool is_masked = program.mask_of(bins.weight) != kNone;
-  return bins.merge == Merge::sum && program.is_one(is_masked ? program.steps[bins.weight].operands[1] : bins.weight);
-}
-
 /// A block's copy of a table in shared memory. All bins that count in one field share a copy, and all bins that add
 /// weights to that field share another.
 struct BlockTable {
@@ -84,7 +77,7 @@ struct BlockTable {
         output(bins.output),
         slot(bins.slot),
         merge(bins.merge),
-        counts(only_counts(program, bins)) {}
+        counts(program.only_counts(bins)) {}
 
   auto operator<=>(const BlockTable&) const = default;
 

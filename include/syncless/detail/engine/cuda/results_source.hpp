@@ -56,8 +56,10 @@ class ResultsPrinter {
         print(i);
       }
     }
-    for (const auto& [term, index] : program.keeps)
-      text_ += join("  if (threadIdx.x == 0) a.results[", index, "] = ", name_of(term), ";\n");
+    for (const Bins& result : program.bins) {
+      print_loop(result.rows, result.weight,
+                 join("a.results[", result.slot, " + c * ", result.columns, "] = ", name_of(result.weight)));
+    }
   }
 
   const std::string& text() const { return text_; }
@@ -72,11 +74,17 @@ class ResultsPrinter {
 
   void print_sum_over_classes(int i) {
     const auto [op, classes, operands] = steps_[i];
-    text_ += join("  Sum r", i, ";\n  for (int c = threadIdx.x; c < ", classes, "; c += kThreads) {\n");
+    text_ += join("  Sum r", i, ";\n");
+    print_loop(static_cast<int64_t>(classes), operands[0], join("r", i, ".add(", name_of(operands[0]), ")"));
+    text_ += statement(i, join("merge_threads<kThreads>(r", i, ".finished()).get()"));
+  }
+
+  /// Prints a loop that computes a term for each class, and then runs `use`.
+  void print_loop(int64_t classes, int term, const std::string& use) {
+    text_ += join("  for (int c = threadIdx.x; c < ", classes, "; c += kThreads) {\n");
     std::set<int> printed;
-    print_for_class(operands[0], printed);
-    text_ += join("  r", i, ".add(", name_of(operands[0]), ");\n  }\n",
-                  statement(i, join("merge_threads<kThreads>(r", i, ".finished()).get()")));
+    print_for_class(term, printed);
+    text_ += join("  ", use, ";\n  }\n");
   }
 
   /// Prints a step that varies with the class, after those of its operands that also do.

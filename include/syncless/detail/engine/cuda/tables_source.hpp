@@ -31,6 +31,7 @@ __device__ void merge_at_home(const Arguments& a, int cell, const Cell& amount) 
 template <int kId, class Home, class Value, int kCells, int kCopies>
 struct WholeTable {
   using Cell = Value;
+  using InMemory = Home;
   static constexpr bool kSumsRuns = sizeof(Cell) >= 8;
 
   __device__ static Cell* copies() {
@@ -57,6 +58,7 @@ struct WholeTable {
 template <int kId, class Home, class Value, int kEntries>
 struct CachedTable {
   using Cell = Value;
+  using InMemory = Home;
   static constexpr bool kSumsRuns = true;
   static constexpr int kFree = -1;
   struct Entries {
@@ -106,6 +108,7 @@ struct Adder {
     const Cell term = Cell::of(terms...);
     if (!(row >= 0 && row < kRows && column >= 0 && column < kRowLength) || term.is_empty()) return;
     const int cell = int(row) * kRowLength + int(column);
+    if (is_outsized(term)) return merge_at_home<typename Table::InMemory>(a, cell, term);
     if constexpr (!Table::kSumsRuns) return Table::add(a, cell, term);
     if (cell != last_cell) end_run(a);
     last_cell = cell;

@@ -1,8 +1,6 @@
 // These helpers choose the statistic that counts the outcomes of a task, and average scores over classes or labels.
 #pragma once
 
-#include <ATen/ops/stack.h>
-
 #include "syncless/detail/statistics/multiclass_counts.hpp"
 #include "syncless/metrics/choices.hpp"
 #include "syncless/metrics/classification/detail/decisions.hpp"
@@ -48,7 +46,10 @@ MetricDefinition define_pooled_counts(std::string_view name, const Options& opti
     if constexpr (kTaskOf<Options> == Task::multiclass) {
       if (!is_samplewise(options)) return define(name, Hits(name, options), result);
     }
-    return define_counts(name, options, [=](const Outcomes& each) { return result(each.summed()); });
+    const auto of_all = [=](const auto& each) -> decltype(result(pooled(each, kNone))) {
+      return result(pooled(each, kNone));
+    };
+    return define_counts<decltype(of_all)>(name, options, of_all);
   }
 }
 
@@ -61,16 +62,23 @@ int64_t ignored_class(const Options& options) {
   return kNone;
 }
 
-/// Defines a metric whose `result` gets the confusion matrix, or a matrix of 2 x 2 for each label.
-template <class Options>
+template <class Classes>
+auto matrices_of(const Classes& classes) {
+  return for_each_class(classes, {2, 2}, [](const auto& o) { return std::array{o.tn, o.fp, o.fn, o.tp}; });
+}
+
+/// Defines a metric whose `result` gets the confusion matrix, or a matrix of 2 x 2 for each label. Name `Function` if
+/// it also takes that as `ResultTerms`.
+template <class Function = std::function<at::Tensor(const at::Tensor&)>, class Options>
 MetricDefinition define_from_matrix(std::string_view name, const Options& options,
-                                    const std::function<at::Tensor(const at::Tensor&)>& result) {
+                                    const std::type_identity_t<Function>& result) {
   if constexpr (kTaskOf<Options> == Task::multiclass) {
     return define(name, ClassPairs(name, options), result);
   } else {
-    return define_counts(name, options, [=](const Outcomes& o) {
-      return result(at::stack({o.tn, o.fp, o.fn, o.tp}, -1).unflatten(-1, {2, 2}));
-    });
+    const auto of_counts = [=](const auto& each) -> decltype(result(matrices_of(each))) {
+      return result(matrices_of(each));
+    };
+    return define_counts<decltype(of_counts)>(name, options, of_counts);
   }
 }
 

@@ -75,6 +75,16 @@ class Scorer {
   double beta_ = 1;
 };
 
+/// Gives the score of each class or label. It takes `Outcomes` or `OutcomesByClass`.
+struct ScoreOfEach {
+  template <class Classes>
+  auto operator()(const Classes& classes) const {
+    return for_each_class(classes, {}, [&](const auto& o) { return std::array{scorer(o)}; });
+  }
+
+  Scorer scorer;
+};
+
 /// Averages a score over the classes or labels. It takes `Outcomes` or `OutcomesByClass`.
 class AveragedScore {
  public:
@@ -90,11 +100,7 @@ class AveragedScore {
 
   template <class Classes>
   auto operator()(const Classes& classes) const {
-    if (average_ == Average::micro) {
-      const auto [tp, fp, tn, fn] =
-          sums_over(classes, ignored_, [](const auto& o) { return std::array{o.tp, o.fp, o.tn, o.fn}; });
-      return scorer_(OutcomesOf{tp, fp, tn, fn});
-    }
+    if (average_ == Average::micro) return scorer_(pooled(classes, ignored_));
     const auto [sum, weight] = sums_over(classes, ignored_, [&](const auto& o) {
       const auto score = scorer_.ratios(o);
       const auto is_defined = is_number(score);

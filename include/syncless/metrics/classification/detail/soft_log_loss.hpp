@@ -39,7 +39,7 @@ class SoftLogLoss : public SumStatistic {
     const Number log_sum = log(row_sum(exp(below_top)));
     // The loss is linear in the target, so smoothing mixes in that of an even target.
     const Number of_target =
-        options_.soft_labels ? soft_loss(pass, below_top, log_sum)
+        options_.soft_labels ? soft_loss(pass, logits, top, log_sum)
                              : (top - row_sum(select(class_index() == pass.read(rows_).label, logits, 0))) + log_sum;
     const Number of_even = log_sum - row_sum(below_top) / class_count();
     const double share = options_.label_smoothing;
@@ -48,11 +48,11 @@ class SoftLogLoss : public SumStatistic {
   }
 
  private:
-  Number soft_loss(Pass& pass, const Number& below_top, const Number& log_sum) const {
+  Number soft_loss(Pass& pass, const Number& logits, const Number& top, const Number& log_sum) const {
     const Number target = pass.value(kTarget);
     pass.flag(bad_target_, is_outside(target, 0, 1));
     // A class without a share adds nothing, even if its logit is minus infinity.
-    return row_sum(target) * log_sum - row_sum(target * select(target == 0, 0, below_top));
+    return row_sum(target) * log_sum - row_sum(target * (select(target == 0, 0, logits) - top));
   }
 
   CrossEntropyOptions options_;

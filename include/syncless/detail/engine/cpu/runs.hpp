@@ -1,0 +1,60 @@
+// Where long runs of positions share a group, as the pixels of an image do, totals are cheaper than a table of groups.
+#pragma once
+
+#include "syncless/core/detail/dtype.hpp"
+#include "syncless/detail/engine/batch_layout.hpp"
+
+namespace syncless::detail::cpu {
+
+/// Says how the totals of one run go to the cells of its group.
+struct RunCells {
+  /// Returns whether one input alone chooses the cell of every table.
+  static bool suits(const Program& program) {
+    const auto is_by_group = [&](const Bins& bins) {
+      return bins.output == kNone && bins.row == program.bins[0].row && program.is_constant(bins.column, 0);
+    };
+    return !program.bins.empty() && !program.class_dim && program.is_integer_input(program.bins[0].row) &&
+           std::ranges::all_of(program.bins, is_by_group);
+  }
+
+  /// Rewrites a program that suits into one for a single run, in which each table is a total.
+  explicit RunCells(Program& program)
+      : groups(static_cast<size_t>(program.steps[program.bins[0].row].value)), tables(std::exchange(program.bins, {})) {
+    program.sources[groups].form = Source::Form::scalar;
+    const int always = static_cast<int>(program.steps.size());
+    program.steps.push_back({Op::always, 0, {kNone, kNone, kNone}});
+    for (const Bins& bins : tables) {
+      Total total{Total::Kind::sum, {bins.weight, kNone, kNone}, program.partials};
+      if (bins.merge == Merge::min) total.kind = Total::Kind::min;
+      if (bins.merge == Merge::max) total.kind = Total::Kind::max;
+      if (bins.merge == Merge::moments) total = {Total::Kind::moments, {bins.x, bins.y, bins.weight}, total.partial};
+      if (const int mask = program.mask_of(bins.weight); program.only_counts(bins))
+        total = {Total::Kind::count, {mask == kNone ? always : mask, kNone, kNone}, total.partial};
+      program.totals.push_back(total);
+      partials.push_back(std::exchange(program.partials, program.partials + slot_count(bins.merge)));
+    }
+  }
+
+  /// Returns whether the runs of a batch are long enough to repay a sweep for each.
+  bool has_long_runs(const BatchLayout& layout) const {
+    return layout.sizes[0] >= 2048 && layout.operands[groups].strides[0] == 0;
+  }
+
+  /// Merges totals into the cells of the group of this position. A group that no table has is left out.
+  void commit(const BatchLayout& layout, int64_t position, const double* totals, double* state) const {
+    const Operand& operand = layout.operands[groups];
+    const auto group = read_element<double>(operand.dtype, layout.address(operand, position));
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const Bins& bins = tables[i];
+      if (group < 0 || group >= static_cast<double>(bins.rows)) continue;
+      const int64_t cell = static_cast<int64_t>(group) * bins.columns;
+      merge_slots(bins.merge, state + bins.slot + cell * slot_count(bins.merge), 1, totals + partials[i], 1);
+    }
+  }
+
+  size_t groups;  // the index of that source
+  std::vector<Bins> tables;
+  std::vector<int> partials;  // by table
+};
+
+}  // namespace syncless::detail::cpu
