@@ -56,12 +56,15 @@ inline const LoadedKernel& load(const std::string& source, c10::DeviceIndex devi
   return kernel;
 }
 
-/// Launches on the current stream of the state's device.
-inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, const Destination& state) {
-  const c10::DeviceIndex device = state.values.device().index();
+/// Launches on the current stream of the device.
+inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, c10::DeviceIndex device) {
   const Handle stream = current_stream_handle(device);
   const InContext context(device);
   driver().check(driver().launch(kernel.function, blocks, 1, 1, kThreads, 1, 1, 0, stream, &arguments, nullptr));
+}
+
+inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, const Destination& state) {
+  launch(kernel, blocks, arguments, state.values.device().index());
 }
 
 class CudaKernel : public Kernel {

@@ -1,0 +1,45 @@
+// Lets a struct be written once, and be compiled both by the host's compiler and by NVRTC.
+#pragma once
+
+#include <cmath>
+#include <cstring>
+#include <string_view>
+
+#include "syncless/core/input.hpp"
+
+/// Defines `struct Name` with this body in braces, and keeps its text for NVRTC.
+///
+/// The body is C++17 without the standard library, so its integers are `int`, `long long` and their like. Each member
+/// function starts with `SYNCLESS_SHARED`. It may use other shared structs, `memcpy`, `exp`, and the functions below.
+#define SYNCLESS_SHARED_STRUCT(Name, ...)                                                              \
+  struct Name __VA_ARGS__;                                                                             \
+  constexpr std::string_view source_of(const Name*) { return "struct " #Name " " #__VA_ARGS__ ";\n"; } \
+  static_assert(true)
+
+#define SYNCLESS_SHARED
+
+namespace syncless::detail {
+
+/// Adds to a number that other threads of a GPU may add to at the same time.
+template <class T>
+void add_shared(T* total, std::type_identity_t<T> amount) {
+  *total += amount;
+}
+
+/// Returns a rounded product, which the compiler cannot fuse with a later addition.
+inline double rounded_product(double a, double b) {
+  const volatile double product = a * b;
+  return product;
+}
+
+/// Defines the same for a GPU, and also `is_nan` and `is_finite`.
+inline constexpr std::string_view kSharedPrelude = R"cuda(
+#define SYNCLESS_SHARED __device__
+template <class T, class Amount>
+__device__ void add_shared(T* total, Amount amount) { atomicAdd(total, T(amount)); }
+__device__ double rounded_product(double a, double b) { return a * b; }
+__device__ bool is_nan(double x) { return x != x; }
+__device__ bool is_finite(double x) { return x - x == 0; }
+)cuda";
+
+}  // namespace syncless::detail
