@@ -16,6 +16,16 @@ struct MetricDefinition;
 struct MetricSpec;
 }  // namespace detail
 
+class AnyMetric;
+
+namespace detail {
+/// Holds for inputs that are structs of tensors. The header that declares them also declares `feed_structs`.
+template <class Preds, class Target>
+concept AreStructs = requires(AnyMetric& metric, const Preds& preds, const Target& target) {
+  feed_structs(metric, preds, target, Weight(), /*counts=*/true);
+};
+}  // namespace detail
+
 /// The base of all metrics, collections and wrappers. It holds any of them by value, except `MinMaxMetric` and
 /// `MetricTracker`.
 ///
@@ -50,6 +60,20 @@ class AnyMetric {
   /// Compiles and allocates what `update` needs for such inputs, and counts nothing.
   SYNCLESS_API void prepare(const Input& first, const Input& second = {}, const Input& third = {},
                             const Input& fourth = {}, const Input& fifth = {});
+
+  /// Adds a batch of `Detections` and `GroundTruth`, or a vector of each, as `MeanAveragePrecision` takes them.
+  template <class Preds, class Target>
+    requires detail::AreStructs<Preds, Target>
+  void update(const Preds& preds, const Target& target, const Weight& weight = {}) {
+    feed_structs(*this, preds, target, weight, /*counts=*/true);
+  }
+
+  /// Prepares for an update with `Detections` and `GroundTruth`.
+  template <class Preds, class Target>
+    requires detail::AreStructs<Preds, Target>
+  void prepare(const Preds& preds, const Target& target, const Weight& weight = {}) {
+    feed_structs(*this, preds, target, weight, /*counts=*/false);
+  }
 
   /// Forgets all data without waiting. The state keeps its device and its address.
   SYNCLESS_API void reset();

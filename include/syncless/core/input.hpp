@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "syncless/core/detail/dtype.hpp"
 
@@ -59,6 +60,12 @@ class Input {
     requires std::is_convertible_v<T, Input>
   Input(const std::optional<T>& optional) : Input(optional ? Input(*optional) : Input()) {}
 
+  /// \private Stands for the tensors of a struct, which must outlive it. `lead` gives the device, and has a dimension.
+  Input(const at::Tensor& lead, const std::vector<Input>& parts) : Input(lead) { parts_ = &parts; }
+
+  /// \private Returns the tensors that it stands for, or null.
+  const std::vector<Input>* parts() const { return is_tensor() ? parts_ : nullptr; }
+
   /// Returns whether the argument was left out.
   bool is_absent() const { return kind_ == Kind::absent; }
   /// Returns whether it holds a number. A 0-dim tensor on the CPU counts as one.
@@ -68,7 +75,7 @@ class Input {
   /// Returns what it holds.
   Kind kind() const { return kind_; }
   /// Returns the number, or 0 if it holds none.
-  double number() const { return number_; }
+  double number() const { return is_tensor() ? 0 : number_; }
   /// Returns the tensor, which is undefined if it holds none.
   const at::Tensor& tensor() const { return tensor_; }
 
@@ -91,13 +98,17 @@ class Input {
     } else {
       kind_ = Kind::tensor;
       tensor_ = tensor;
+      parts_ = nullptr;
     }
   }
 
   Kind kind_ = Kind::absent;
   at::ScalarType dtype_ = at::kDouble;
   bool is_readable_ = true;
-  double number_ = 0;
+  union {
+    double number_ = 0;
+    const std::vector<Input>* parts_;  // Only a tensor has this.
+  };
   at::Tensor tensor_;
 };
 
