@@ -103,6 +103,10 @@ def images() -> Iterator[Case]:
     yield one("InceptionScore", make.values, (51, 1000), (2001, 1000), num_classes=1000, splits=1)
     kinds = " ".join(f"{kind}IntersectionOverUnion" for kind in ("", "Generalized", "Distance", "Complete"))
     yield from named(kinds, make.boxes, (2, 11, 7), (101, 301, 41))
+    categories: dict[str, Any] = {"things": make.THINGS, "stuffs": make.STUFFS}
+    yield from named(
+        "PanopticQuality ModifiedPanopticQuality", make.panoptic_scenes, (2, 29, 31), (2, 181, 179), **categories
+    )
 
 
 def rankings() -> Iterator[Case]:

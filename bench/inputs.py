@@ -6,6 +6,7 @@ import torch
 Shape = tuple[int, ...]
 Tensors = tuple[torch.Tensor, ...]
 CLASSES = 19
+THINGS, STUFFS = list(range(1, 81)), list(range(81, 134))
 
 
 def values(shape: Shape) -> Tensors:
@@ -51,6 +52,21 @@ def regions(shape: Shape) -> Tensors:
     patches = torch.randint(CLASSES, (shape[0], shape[-2] // 8 + 1, shape[-1] // 8 + 1))
     target = patches.repeat_interleave(8, 1).repeat_interleave(8, 2)[:, : shape[-2], : shape[-1]].contiguous()
     return torch.where(torch.rand(target.shape) < 0.85, target, torch.randint_like(target, CLASSES)), target
+
+
+def panoptic_scenes(shape: Shape) -> Tensors:
+    """Four wavy bands of stuff behind seven round things, as in COCO. The prediction moves each, and has no void."""
+    rows, columns = torch.linspace(0, 1, shape[1])[:, None], torch.linspace(0, 1, shape[2])
+    scenes = torch.zeros(2, *shape, 2, dtype=torch.int64)
+    for image in range(shape[0]):
+        for i in range(11):
+            kinds = STUFFS if i < 4 else THINGS[:5]
+            name = torch.tensor([kinds[int(torch.randint(len(kinds), ()))], i * (i >= 4)])
+            for side, (x, y, size) in enumerate(torch.rand(3) + 0.02 * torch.randn(2, 3)):
+                band = rows > (i + y - 1) / 4 + 0.05 * torch.sin(9 * (columns + x)) - int(i == 0)
+                scenes[side, image][band if i < 4 else torch.hypot(columns - x, rows - y) < 0.02 + size**2 / 4] = name
+    scenes[1, :, :, : shape[2] // 20] = 0
+    return scenes[0], scenes[1]
 
 
 def region_planes(shape: Shape) -> Tensors:

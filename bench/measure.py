@@ -115,7 +115,7 @@ def flattened(result: Any) -> torch.Tensor:
         result = list(result.values())
     if isinstance(result, list | tuple):
         return torch.cat([flattened(part) for part in result])
-    return torch.as_tensor(result).detach().to("cpu", torch.float64).flatten()
+    return torch.as_tensor(result, dtype=torch.float64).detach().cpu().flatten()
 
 
 def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> bool:

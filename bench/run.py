@@ -18,6 +18,7 @@ import interfaces
 import kernels
 import loops
 import options
+import panoptic_suite
 import startup
 import sweeps
 import torch
@@ -39,6 +40,7 @@ SUITES: dict[str, Suite] = {
     "training": training.rows,
     "options": options.rows,
     "groups": groups.rows,
+    "panoptic": panoptic_suite.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
     "command": command_suite.rows,

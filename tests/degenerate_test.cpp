@@ -52,6 +52,8 @@ TEST_CASE("a perfect prediction scores perfectly or is undefined, however few cl
     if (!best || c.data.inputs.size() < 2) continue;
     // The least cross-entropy against a target that is not one class is the entropy of that target, not 0.
     if (c.options.contains("label_smoothing")) continue;
+    // A prediction cannot mark crowds.
+    if (c.metric.ends_with("PanopticQuality")) c.data.inputs[1] = c.data.inputs[1].narrow(-1, 0, 2);
     // This option says what a class that never occurs scores, and by default that is 0.
     Case with_option = c;
     with_option.options["zero_division"] = "nan";

@@ -12,6 +12,7 @@ import curves
 import decisions
 import images
 import multiclass
+import panoptic
 import recommendation
 import regression
 import retrieval
@@ -45,7 +46,7 @@ def describe(case):
 
 cases = []
 first = (aggregation, curves, decisions, multiclass, regression, scores)
-for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation):
+for module in (*first, audio, boxes, clustering, images, panoptic, recommendation, retrieval, segmentation):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
 with open(sys.argv[1], "w") as file:

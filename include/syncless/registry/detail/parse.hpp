@@ -81,7 +81,7 @@ struct Spelling<std::optional<T>> {
   }
 };
 
-/// Reads a list or a tuple. None is an empty list, and a lone number is a list of one.
+/// Reads a list, a tuple or a set. None is an empty list, and a lone number is a list of one.
 template <class T>
 struct Spelling<std::vector<T>> {
   static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
@@ -90,8 +90,8 @@ struct Spelling<std::vector<T>> {
     if constexpr (std::is_arithmetic_v<T>) {
       if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector{*alone};
     }
-    if (!(text.starts_with('[') && text.ends_with(']')) && !(text.starts_with('(') && text.ends_with(')')))
-      return std::nullopt;
+    const auto is_within = [&](char open, char close) { return text.starts_with(open) && text.ends_with(close); };
+    if (!is_within('[', ']') && !is_within('(', ')') && !is_within('{', '}')) return std::nullopt;
     std::vector<T> items;
     for (text = trimmed(text.substr(1, text.size() - 2)); !text.empty();) {
       const bool is_quoted = text.front() == '\'' || text.front() == '"';
