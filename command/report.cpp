@@ -70,6 +70,10 @@ void report(const Results& results, const ReportOptions& options) {
   if (options.format == "table") std::cout << results;
   if (options.format == "json") write_json_line(std::cout, results);
   if (options.format == "csv") CsvWriter(std::cout).write(results);
+  check_thresholds(results, options);
+}
+
+void check_thresholds(const Results& results, const ReportOptions& options) {
   std::vector<std::string> missed;
   for (const Threshold& threshold : options.thresholds) check(threshold, results, missed);
   if (!missed.empty()) throw MissedThresholds{std::move(missed)};

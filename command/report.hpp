@@ -31,7 +31,10 @@ struct MissedThresholds {
   std::vector<std::string> lines;
 };
 
-/// Prints the results to the standard output, and then throws `MissedThresholds` if they miss any.
+/// Prints the results to the standard output, and then checks the thresholds.
 void report(const Results& results, const ReportOptions& options);
+
+/// Throws `MissedThresholds` if the results miss any.
+void check_thresholds(const Results& results, const ReportOptions& options);
 
 }  // namespace syncless::command

@@ -92,7 +92,8 @@ add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<T
 add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:syncless_command>)
 add_test(NAME command COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_command.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(command PROPERTIES LABELS adoption)
+add_test(NAME command_coco COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_coco.py $<TARGET_FILE:syncless_command>)
+set_tests_properties(command command_coco PROPERTIES LABELS adoption)
 add_dependencies(adoption_programs syncless_command)
 set_tests_properties(examples exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan
                      PROPERTIES LABELS adoption)

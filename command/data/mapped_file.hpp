@@ -25,19 +25,23 @@ inline File checked_file(std::FILE* file) {
 /// The bytes of a file, which can only be read.
 class MappedFile {
  public:
-  explicit MappedFile(const std::filesystem::path& path) : MappedFile(checked_file(std::fopen(path.c_str(), "rb"))) {}
+  /// At least `padding` zeros follow the bytes, for a parser that reads past their end.
+  explicit MappedFile(const std::filesystem::path& path, size_t padding = 0)
+      : MappedFile(checked_file(std::fopen(path.c_str(), "rb")), padding) {}
 
-  explicit MappedFile(const File& file) {
+  explicit MappedFile(const File& file, size_t padding = 0) : padding_(padding) {
     const off_t size = lseek(fileno(file.get()), 0, SEEK_END);
     if (size == 0) fail("it is empty");
-    void* const start = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file.get()), 0);
+    if (size < 0) fail("it must be a regular file, got a pipe or the like");
+    void* start = mmap(nullptr, size + padding, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED) start = mmap(start, size, PROT_READ, MAP_SHARED | MAP_FIXED, fileno(file.get()), 0);
     if (start == MAP_FAILED) fail("it cannot be mapped into memory: ", std::strerror(errno));
     bytes_ = {static_cast<const char*>(start), static_cast<size_t>(size)};
   }
 
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile() { munmap(const_cast<char*>(bytes_.data()), bytes_.size()); }
+  ~MappedFile() { munmap(const_cast<char*>(bytes_.data()), bytes_.size() + padding_); }
 
   std::string_view bytes() const { return bytes_; }
 
@@ -49,6 +53,7 @@ class MappedFile {
 
  private:
   std::string_view bytes_;
+  size_t padding_;
 };
 
 }  // namespace syncless::command

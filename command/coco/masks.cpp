@@ -1,0 +1,123 @@
+#include "command/coco/masks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace syncless::command {
+namespace {
+
+// pycocotools draws an outline on a grid that is five times finer than the pixels. The centre of pixel `i` lies between
+// the fine positions `5 * i + 2` and `5 * i + 3`. Wherever the outline crosses the centre line of a column, the pixels
+// below change between outside and inside.
+constexpr int kFineness = 5;
+constexpr int kBeforeCentre = 2;
+
+struct FinePoint {
+  int x;
+  int y;
+};
+
+/// Rounds as pycocotools does, which is toward zero for negative numbers.
+int rounded(double position) {
+  return static_cast<int>(position + 0.5);  // NOLINT(bugprone-incorrect-roundings)
+}
+
+/// Returns the first pixel whose centre comes after a fine position, from 0 to `count`.
+int first_pixel_after(int fine, int count) {
+  return std::clamp((fine + kFineness - 1 - kBeforeCentre) / kFineness, 0, count);
+}
+
+/// Appends the index of the first pixel below each place where an edge crosses the centre line of a column.
+void add_crossings(FinePoint from, FinePoint to, ImageSize size, std::vector<int32_t>& crossings) {
+  const int first = first_pixel_after(std::min(from.x, to.x), size.width);
+  const int end = first_pixel_after(std::max(from.x, to.x), size.width);
+  if (first == end) return;
+  // An edge is drawn along its longer axis, from its lower end on that axis.
+  const bool is_steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
+  if (is_steep ? from.y > to.y : from.x > to.x) std::swap(from, to);
+  const double across = to.x - from.x;
+  const double down = to.y - from.y;
+  const double slope = is_steep ? across / down : down / across;
+  for (int column = first; column < end; ++column) {
+    const int left = kFineness * column + kBeforeCentre;
+    int y = 0;
+    if (is_steep) {
+      // Division finds the last step before the crossing, but for rounding.
+      const auto has_crossed = [&](int step) { return (rounded(from.x + slope * step) > left) == (slope > 0); };
+      auto step = static_cast<int>((left + 0.5 - from.x) / slope);
+      while (has_crossed(step)) --step;
+      while (!has_crossed(step + 1)) ++step;
+      y = from.y + step;
+    } else {
+      const int higher_step = left - from.x + (slope < 0 ? 1 : 0);
+      y = rounded(from.y + slope * higher_step);
+    }
+    crossings.push_back(column * size.height + first_pixel_after(y, size.height));
+  }
+}
+
+}  // namespace
+
+Runs fill_polygons(std::span<const std::vector<double>> polygons, ImageSize size) {
+  std::vector<std::array<int32_t, 2>> stretches;
+  std::vector<int32_t> crossings;
+  for (const std::vector<double>& polygon : polygons) {
+    const auto corner = [&](size_t i) {
+      return FinePoint{rounded(kFineness * polygon[i]), rounded(kFineness * polygon[i + 1])};
+    };
+    crossings.clear();
+    for (size_t i = 0; i < polygon.size(); i += 2)
+      add_crossings(corner(i), corner((i + 2) % polygon.size()), size, crossings);
+    // The crossings come in sorted stretches, on which merging is faster than partitioning.
+    std::ranges::stable_sort(crossings);
+    for (size_t i = 0; i + 1 < crossings.size(); i += 2) stretches.push_back({crossings[i], crossings[i + 1]});
+  }
+  if (polygons.size() > 1) std::ranges::stable_sort(stretches);
+
+  Runs runs;
+  runs.reserve(2 * stretches.size() + 1);
+  int32_t covered = 0;
+  for (const auto [begin, end] : stretches) {
+    if (end <= std::max(begin, covered)) continue;
+    if (begin > covered || runs.empty()) {
+      runs.push_back(begin - covered);
+      runs.push_back(end - begin);
+    } else {
+      runs.back() += end - covered;
+    }
+    covered = end;
+  }
+  if (covered < size.pixels()) runs.push_back(size.pixels() - covered);
+  return runs;
+}
+
+// Each character, less '0', holds five bits of a signed number, lowest first, and a sixth bit that says whether more
+// follow. From the fourth run on, the number is the difference from the run two before.
+bool decompress_runs(std::string_view text, Runs& runs) {
+  constexpr int kBits = 5;
+  constexpr unsigned kContinues = 1U << kBits;
+  constexpr int kMostBits = 7 * kBits;
+  const size_t first = runs.size();
+  runs.resize(first + text.size());
+  int32_t* const lengths = runs.data() + first;
+  size_t count = 0;
+  for (const char* next = text.begin(); next != text.end();) {
+    uint64_t digits = 0;
+    int bits = 0;
+    for (unsigned code = kContinues; (code & kContinues) != 0; bits += kBits) {
+      if (next == text.end() || bits == kMostBits) return false;
+      code = static_cast<unsigned>(*next++ - '0');
+      if (code >= 2 * kContinues) return false;
+      digits |= uint64_t{code % kContinues} << bits;
+    }
+    const int64_t number = static_cast<int64_t>(digits << (64 - bits)) >> (64 - bits);
+    const int64_t length = number + (count > 2 ? lengths[count - 2] : 0);
+    if (length < 0 || length > INT32_MAX) return false;
+    lengths[count++] = static_cast<int32_t>(length);
+  }
+  runs.resize(first + count);
+  return true;
+}
+
+}  // namespace syncless::command
