@@ -9,7 +9,7 @@ namespace {
 std::optional<double> perfect_score(const Case& c) {
   static const std::regex none(
       "ROC$|Curve|Matrix|StatScores|Fairness|Group|Report|Coverage|Hinge|Noise|Distortion|^MutualInfo|"
-      "Contingency|Retrieval(Precision|Recall|FallOut)|Frechet|OverUnion|Cosine");
+      "Contingency|Retrieval(Precision|Recall|FallOut)|Frechet|OverUnion|MeanAveragePrecision|Cosine");
   static const std::regex zero("Error|Distance|Loss|Deviance|Divergence|Entropy|EER|Angle|ProbabilityScore");
   if (std::regex_search(c.metric, none) && !c.metric.ends_with("AUROC")) return std::nullopt;
   // By their definitions, these variants can stay below 1 or pass it.

@@ -7,6 +7,7 @@
 #include <regex>
 #include <syncless/detail/engine/cuda/compile.hpp>
 #include <syncless/detail/engine/cuda/disk_cache.hpp>
+#include <syncless/metrics/detection/detail/batch_recorder.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"
@@ -21,18 +22,21 @@ static_assert(static_cast<int>(cuda::Attribute::major_version) == CU_DEVICE_ATTR
 static_assert(static_cast<int>(cuda::Attribute::minor_version) == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(sl::detail::OutsideCapture::kRelaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
 
-/// Checks that each kernel of `action` compiles, with at most 4 KiB of arguments, and spills next to nothing.
+/// Checks that a kernel compiles, with at most 4 KiB of arguments, and spills next to nothing.
+void check_compiles(const std::string& source, int architecture) {
+  const auto [code, log] = cuda::compile(source + "static_assert(sizeof(Arguments) <= 4096);", architecture);
+  INFO("sm_", architecture, ": ", log);
+  CHECK(code.starts_with("\177ELF"));
+  std::smatch spilled;
+  REQUIRE(std::regex_search(log, spilled, std::regex(R"((\d+) bytes spill stores)")));
+  CHECK(std::stoi(spilled[1]) <= 64);  // the compiler trades a few words for more blocks
+}
+
+/// Checks each kernel of `action`.
 void check_compiles(const std::function<void()>& action, int architecture) {
   const std::set<std::string> sources = kernel_sources_of(action);
   CHECK(!sources.empty());
-  for (const std::string& source : sources) {
-    const auto [code, log] = cuda::compile(source + "static_assert(sizeof(Arguments) <= 4096);", architecture);
-    INFO("sm_", architecture, ": ", log);
-    CHECK(code.starts_with("\177ELF"));
-    std::smatch spilled;
-    REQUIRE(std::regex_search(log, spilled, std::regex(R"((\d+) bytes spill stores)")));
-    CHECK(std::stoi(spilled[1]) <= 64);  // the compiler trades a few words for more blocks
-  }
+  for (const std::string& source : sources) check_compiles(source, architecture);
 }
 
 TEST_SUITE_BEGIN("nvrtc");
@@ -61,6 +65,13 @@ TEST_CASE("the kernel that finds the results of forward compiles") {
   metrics.add("loss", sl::CrossEntropy());
   metrics.add("f1", sl::MulticlassF1Score({.num_classes = 9, .average = sl::Average::weighted, .ignore_index = 0}));
   check_compiles([&] { metrics.prepare(at::rand({5, 9}), at::ones({5}, at::kLong)); }, 75);
+}
+
+TEST_CASE("the loops that match detections compile") {
+  using namespace sl::detail;
+  for (const std::string& source :
+       {PackMasksLoop::source(), ReadPlacesLoop::source(), CompareShapesLoop::source(), RecordImagesLoop::source()})
+    check_compiles(source, 90);
 }
 
 TEST_CASE("the largest programs fit a thread's registers and a kernel's arguments") {

@@ -94,6 +94,19 @@ TEST_CASE("any metric reduces to the result of one process, with uneven shares a
   }
 }
 
+TEST_CASE("an image that a sampler gives to several ranks counts once") {
+  const auto image = [](sl::MeanAveragePrecision& metric, int64_t id, double found_at) {
+    const Tensor label = longs({0}).to(self().device);
+    const Tensor box = doubles({0, 0, 9, 9}).view({1, 4}).to(self().device);
+    metric.update(sl::Detections{.boxes = box + found_at, .scores = label, .labels = label},
+                  sl::GroundTruth{.boxes = box, .labels = label, .image_id = longs({id})});
+  };
+  sl::MeanAveragePrecision local({.num_classes = 1});
+  image(local, self().index, 0);
+  image(local, 99, 50);
+  CHECK_CLOSE(sl::reduce(local, self().gloo).compute()["mar_100"], self().size / (self().size + 1.0), 1e-12);
+}
+
 TEST_CASE("a bootstrap has the right spread, though every rank has the same seed and like data") {
   const Tensor sorted = at::linspace(0, 1, 2000, at::kDouble);
   const sl::BootStrapper fresh(sl::SumMetric(), {.num_bootstraps = 500});

@@ -94,7 +94,8 @@ TEST_CASE("without data a result is NaN, 0 or empty") {
   for (const Case& c : reference_cases()) {
     INFO(c.describe());
     const Tensor first = c.results(c.data.slice(0, 0)).begin()->second;
-    CHECK((first.isnan() | first.eq(0)).all().item<bool>());
+    const double nothing = c.metric == "MeanAveragePrecision" ? -1 : 0;  // as in COCO
+    CHECK((first.isnan() | first.eq(nothing)).all().item<bool>());
   }
 }
 
@@ -195,7 +196,7 @@ TEST_CASE("each NaN strategy") {
     const Data spoiled = last_samples_as(kNan);
     Warnings warnings;
     CHECK_CLOSE(results("disable", data), c.results(data), kFloat64);
-    if (c.metric.ends_with("OverUnion") && data.inputs[0].size(-1) == 5) {
+    if (c.metric == "MeanAveragePrecision" || (c.metric.ends_with("OverUnion") && data.inputs[0].size(-1) == 5)) {
       CHECK_ERROR(results("0.5", spoiled), "a label must be a class");  // no number replaces a label
     } else {
       CHECK_CLOSE(results("0.5", spoiled), c.results(last_samples_as(0.5)), kFloat64);

@@ -1,4 +1,4 @@
-"""Writes the cases of the shared test suite, with the results of TorchMetrics, scikit-learn, SciPy or NumPy."""
+"""Writes the cases of the shared test suite, with the results of TorchMetrics, scikit-learn, pycocotools or their like."""
 
 import json
 import math
@@ -10,6 +10,7 @@ import boxes
 import clustering
 import curves
 import decisions
+import detection
 import images
 import multiclass
 import recommendation
@@ -45,9 +46,19 @@ def describe(case):
 
 cases = []
 first = (aggregation, curves, decisions, multiclass, regression, scores)
-for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation):
+for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation, detection):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
+jobs = [
+    {"options": {name: str(value) for name, value in options.items()}}
+    | {
+        key: {name: index_of(x) for name, x in named.items()}
+        for key, named in zip(("preds", "target", "expected"), rest, strict=True)
+    }
+    for options, *rest in detection.jobs()
+]
 with open(sys.argv[1], "w") as file:
-    file.write(f'{{"tensors": [{",".join(tensors)}], "cases": {json.dumps(cases)}}}')
+    file.write(
+        f'{{"tensors": [{",".join(tensors)}], "cases": {json.dumps(cases)}, "detection_jobs": {json.dumps(jobs)}}}'
+    )
 print(f"{len(cases)} reference cases")

@@ -41,7 +41,7 @@ void flatten(const json& data, std::vector<double>& values) {
 Tensor tensor_from(const json& description) {
   static const std::map<std::string, at::ScalarType> dtypes{
       {"float64", at::kDouble}, {"float32", at::kFloat}, {"float16", at::kHalf}, {"bfloat16", at::kBFloat16},
-      {"int64", at::kLong},     {"uint8", at::kByte},    {"bool", at::kBool}};
+      {"int64", at::kLong},     {"int32", at::kInt},     {"uint8", at::kByte},   {"bool", at::kBool}};
   std::vector<int64_t> shape;
   for (const json* level = &description["data"]; level->is_array(); level = &level->front()) {
     shape.push_back(static_cast<int64_t>(level->size()));

@@ -10,7 +10,8 @@
 /// Defines `struct Name` with this body in braces, and keeps its text for NVRTC.
 ///
 /// The body is C++17 without the standard library, so its integers are `int`, `long long` and their like. Each member
-/// function starts with `SYNCLESS_SHARED`. It may use other shared structs, `memcpy`, `exp`, and the functions below.
+/// function starts with `SYNCLESS_SHARED`. It may use other shared structs, `memcpy`, and the functions below.
+/// Put a data member first, or clang-format misreads the body.
 #define SYNCLESS_SHARED_STRUCT(Name, ...)                                                              \
   struct Name __VA_ARGS__;                                                                             \
   constexpr std::string_view source_of(const Name*) { return "struct " #Name " " #__VA_ARGS__ ";\n"; } \
@@ -32,12 +33,16 @@ inline double rounded_product(double a, double b) {
   return product;
 }
 
+/// Plain `exp` would find that of formulas.
+inline double exp_of(double x) { return std::exp(x); }
+
 /// Defines the same for a GPU, and also `is_nan` and `is_finite`.
 inline constexpr std::string_view kSharedPrelude = R"cuda(
 #define SYNCLESS_SHARED __device__
 template <class T, class Amount>
 __device__ void add_shared(T* total, Amount amount) { atomicAdd(total, T(amount)); }
 __device__ double rounded_product(double a, double b) { return a * b; }
+__device__ double exp_of(double x) { return exp(x); }
 __device__ bool is_nan(double x) { return x != x; }
 __device__ bool is_finite(double x) { return x - x == 0; }
 )cuda";

@@ -1,0 +1,127 @@
+// These steps find how much masks or keypoints overlap. That is slow enough to give each detection its own thread.
+#pragma once
+
+#include "syncless/metrics/detection/detail/places.hpp"
+
+namespace syncless::detail {
+
+/// Turns masks of bytes into bits, for a grid of masks and words. All masks get the same order of bits, which is all
+/// that counting shared pixels needs.
+SYNCLESS_SHARED_STRUCT(PackMasks, {
+  const unsigned char* masks;
+  long long pixels;
+  unsigned long long* bits;
+  long long words;
+
+  SYNCLESS_SHARED void run(long long mask, long long word) const {
+    const unsigned char* const bytes = masks + mask * pixels + 64 * word;
+    const long long left = pixels - 64 * word;
+    unsigned long long packed = 0;
+    if (left < 64) {
+      for (int i = 0; i < left; ++i) packed |= (bytes[i] != 0 ? 1ULL : 0) << (i % 8 * 8 + 7 - i / 8);
+    } else if (has_any(bytes)) {
+      const unsigned long long low = 0x7f7f7f7f7f7f7f7f;
+      // The sum carries into the top bit of each byte that is not 0.
+      for (int i = 0; i < 8; ++i) packed |= ((((eight(bytes, i) & low) + low) | eight(bytes, i)) & ~low) >> i;
+    }
+    bits[mask * words + word] = packed;
+  }
+
+  SYNCLESS_SHARED static unsigned long long eight(const unsigned char* bytes, int i) {
+    unsigned long long word = 0;
+    memcpy(&word, bytes + 8 * i, 8);
+    return word;
+  }
+
+  SYNCLESS_SHARED static bool has_any(const unsigned char* bytes) {
+    return (eight(bytes, 0) | eight(bytes, 1) | eight(bytes, 2) | eight(bytes, 3) | eight(bytes, 4) | eight(bytes, 5) |
+            eight(bytes, 6) | eight(bytes, 7)) != 0;
+  }
+});
+
+/// Writes the overlaps that the matching will ask for into `[images, detections, objects]`, for a grid of images and
+/// detections.
+SYNCLESS_SHARED_STRUCT(CompareShapes, {
+  const Place* all;
+  double* overlaps;
+  long long first_image, points;
+  // A detection with at least this score meets the objects of every class, if there is a confusion matrix.
+  long long has_confusion;
+  double confusion_threshold;
+  PlaceTensors found, real;
+  double variances[256];
+
+  SYNCLESS_SHARED void run(long long row, long long i) const {
+    const Place* const places = all + row * (found.places + real.places);
+    const Place& detection = places[i];
+    if (detection.label < 0) return;
+    const bool meets_all = has_confusion && detection.score >= confusion_threshold;
+    const long long image = first_image + row;
+    for (long long j = 0; j < real.places; ++j) {
+      const Place& object = places[found.places + j];
+      if (object.label != detection.label && (object.label < 0 || !meets_all)) continue;
+      overlaps[(row * found.places + i) * real.places + j] =
+          points > 0 ? similarity(image, i, j, object) : mask_overlap(image, i, j, detection, object);
+    }
+  }
+
+  SYNCLESS_SHARED double mask_overlap(long long image, long long i, long long j, const Place& a, const Place& b) const {
+    const long long first = a.first > b.first ? a.first : b.first, end = a.end < b.end ? a.end : b.end;
+    if (first >= end) return 0;
+    long long shared = 0;
+    if (found.bits) {
+      const unsigned long long* const ours = found.bits + (image * found.places + i) * found.words;
+      const unsigned long long* const theirs = real.bits + (image * real.places + j) * real.words;
+      for (long long word = first; word < end; ++word) shared += PlaceTensors::count_bits(ours[word] & theirs[word]);
+    } else {
+      shared = shared_by_runs(a, b);
+    }
+    return shared == 0 ? 0 : double(shared) / double(b.is_crowd ? a.pixels : a.pixels + b.pixels - shared);
+  }
+
+  // Each turn compares one run of foreground from each mask, and moves on from the one that ends first.
+  SYNCLESS_SHARED long long shared_by_runs(const Place& a, const Place& b) const {
+    long long i = a.first_run, j = b.first_run, a_begin = 0, a_end = 0, b_begin = 0, b_end = 0, shared = 0;
+    while (true) {
+      if (a_end <= b_end) {
+        if (i + 1 >= a.first_run + a.runs) return shared;
+        a_begin = a_end + found.run(i);
+        a_end = a_begin + found.run(i + 1);
+        i += 2;
+      } else {
+        if (j + 1 >= b.first_run + b.runs) return shared;
+        b_begin = b_end + real.run(j);
+        b_end = b_begin + real.run(j + 1);
+        j += 2;
+      }
+      const long long length = (a_end < b_end ? a_end : b_end) - (a_begin > b_begin ? a_begin : b_begin);
+      shared += length > 0 ? length : 0;
+    }
+  }
+
+  // An object without labelled points measures how far each point lies outside a box three times as wide as its own.
+  SYNCLESS_SHARED double similarity(long long image, long long i, long long j, const Place& object) const {
+    double sum = 0, count = 0;
+    for (long long point = 0; point < points; ++point) {
+      if (!object.has_no_points && !(real.keypoints.at(image, j, point, 2) > 0)) continue;
+      const double x = found.keypoints.at(image, i, point, 0), y = found.keypoints.at(image, i, point, 1);
+      const double dx =
+          object.has_no_points ? outside(x, object.x, object.width) : x - real.keypoints.at(image, j, point, 0);
+      const double dy =
+          object.has_no_points ? outside(y, object.y, object.height) : y - real.keypoints.at(image, j, point, 1);
+      const double error =
+          (rounded_product(dx, dx) + rounded_product(dy, dy)) / variances[point] / (object.area + 0x1p-52) / 2;
+      // Beyond this, the exponential is 0, and slow to find.
+      sum += error < 746 ? exp_of(-error) : 0;
+      count += 1;
+    }
+    return sum / count;
+  }
+
+  SYNCLESS_SHARED static double outside(double x, double start, double size) {
+    const double before = start - size - x, after = x - (start + size * 2);
+    return (before > 0 ? before : 0) + (after > 0 ? after : 0);
+  }
+});
+
+}  // namespace syncless::detail
