@@ -4,7 +4,7 @@
 namespace {
 
 /// Returns one image of points, from rows that each have a number of points and then their columns.
-Tensor points(at::Device device, const std::vector<std::vector<int64_t>>& runs) {
+Tensor panoptic_image(at::Device device, const std::vector<std::vector<int64_t>>& runs) {
   std::vector<Tensor> parts;
   parts.reserve(runs.size());
   for (const at::IntArrayRef run : runs) parts.push_back(longs(run.slice(1)).expand({run[0], -1}));
@@ -29,7 +29,7 @@ TEST_CASE("a match needs more than half, and so does forgiveness") {
       target.push_back({1, 1, 99, 0});
       return panoptic_quality(
           {.things = {1}, .stuffs = {2}, .allow_unknown_preds_category = true, .return_per_class = true},
-          points(device, preds), points(device, target))[0];
+          panoptic_image(device, preds), panoptic_image(device, target))[0];
     };
     // TorchMetrics takes predicted void out of the union, and forgives an object that it mostly covers.
     CHECK_CLOSE(quality({{3, 1, 0}, {2, 0, 0}}, {{5, 1, 0, 0}}), (1 + 0.6) / 2, 1e-15);
