@@ -8,8 +8,10 @@ function(syncless_link_folder folder)
   target_include_directories(syncless::syncless SYSTEM INTERFACE
       ${folder}/include ${folder}/include/torch/csrc/api/include)
   # Nothing names a symbol of libtorch.so. Loading it registers the GPU kernels, and AOTInductor packages need it.
+  # A program with the property SYNCLESS_OPENS_LIBTORCH loads it by itself.
+  set(is_linked "$<NOT:$<BOOL:$<TARGET_PROPERTY:SYNCLESS_OPENS_LIBTORCH>>>")
   target_link_libraries(syncless::syncless INTERFACE ${folder}/lib/libtorch_cpu.so ${folder}/lib/libc10.so
-      "-Wl,--push-state,--no-as-needed,${folder}/lib/libtorch.so,--pop-state")
+      "$<${is_linked}:-Wl,--push-state,--no-as-needed,${folder}/lib/libtorch.so,--pop-state>")
   file(STRINGS ${folder}/share/cmake/Torch/TorchConfig.cmake old_abi REGEX "_GLIBCXX_USE_CXX11_ABI=0")
   if(old_abi)
     target_compile_definitions(syncless::syncless INTERFACE _GLIBCXX_USE_CXX11_ABI=0)

@@ -25,11 +25,11 @@ syncless_program(syncless_command ${sources} ${generated}/metric_headers.cpp)
 target_include_directories(syncless_command PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(syncless_command SYSTEM PRIVATE ${CLI11_INCLUDE} ${JSON_INCLUDE} ${CSV_INCLUDE} ${ZIP_INCLUDE}
                                                            ${SIMDJSON_INCLUDE})
-target_link_libraries(syncless_command PRIVATE ${CSV_LIBRARY} ${ZIP_LIBRARY} ${SIMDJSON_LIBRARY})
+target_link_libraries(syncless_command PRIVATE ${CSV_LIBRARY} ${ZIP_LIBRARY} ${SIMDJSON_LIBRARY} ${CMAKE_DL_LIBS})
 # Without NDEBUG, simdjson checks its own state at every value.
 target_compile_definitions(syncless_command PRIVATE SYNCLESS_VERSION="${PROJECT_VERSION}" NDEBUG)
 target_compile_options(syncless_command PRIVATE ${SYNCLESS_COMPILED_OPTIMIZE})
 # Most of the time to compile or lint a file goes to libtorch's headers, so the files are joined into one.
 set_target_properties(syncless_command PROPERTIES OUTPUT_NAME syncless UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-                                                  INSTALL_RPATH_USE_LINK_PATH ON)
+                                                  INSTALL_RPATH_USE_LINK_PATH ON SYNCLESS_OPENS_LIBTORCH ON)
 install(TARGETS syncless_command COMPONENT command)

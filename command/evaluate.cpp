@@ -1,6 +1,7 @@
 // The subcommand `evaluate`, which runs an exported model over data, scores its output and times it.
 #include "syncless/eval/evaluate.hpp"
 
+#include <dlfcn.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 #include <torch/csrc/jit/serialization/import.h>
 
@@ -20,6 +21,11 @@ struct ModelOptions : JobOptions {
   std::optional<std::string> device;
   std::optional<std::string> output;
 };
+
+/// Loads the GPU kernels, and what packages link to. That takes a third of a short run, so only `evaluate` does it.
+void load_all_of_libtorch() {
+  if (dlopen("libtorch.so", RTLD_LAZY | RTLD_GLOBAL) == nullptr) fail("libtorch cannot be loaded: ", dlerror());
+}
 
 at::Device find_device(const std::string& name) {
   const at::Device device(name);
@@ -92,6 +98,7 @@ void evaluate_model(Model& model, Job& job, const ModelOptions& given, std::opti
 }
 
 void load_and_evaluate(const ModelOptions& options) {
+  load_all_of_libtorch();
   Job job(options, {.option = "--inputs", .name = options.inputs, .kind = Field::Kind::inputs, .dtype = options.dtype});
   std::optional<at::Device> device;
   if (options.device)

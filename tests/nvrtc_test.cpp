@@ -8,6 +8,7 @@
 #include <syncless/detail/engine/cuda/compile.hpp>
 #include <syncless/detail/engine/cuda/disk_cache.hpp>
 #include <syncless/metrics/detection/detail/batch_recorder.hpp>
+#include <syncless/metrics/detection/detail/panoptic/segment_matches.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"
@@ -72,6 +73,11 @@ TEST_CASE("the loops that match detections compile") {
   for (const std::string& source :
        {PackMasksLoop::source(), ReadPlacesLoop::source(), CompareShapesLoop::source(), RecordImagesLoop::source()})
     check_compiles(source, 90);
+}
+
+TEST_CASE("the loops of panoptic quality compile") {
+  check_compiles(sl::detail::panoptic::CountingLoop::source(), 90);
+  check_compiles(sl::detail::panoptic::MatchingLoop::source(), 90);
 }
 
 TEST_CASE("the largest programs fit a thread's registers and a kernel's arguments") {

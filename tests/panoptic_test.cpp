@@ -1,4 +1,6 @@
 // The rules of panoptic quality at their edges, and its forms of input. The shared suite has the reference cases.
+#include <numeric>
+
 #include "support/support.hpp"
 
 namespace {
@@ -50,7 +52,7 @@ TEST_CASE("images with many segments score alike in any pair of dtypes, up to th
     // Each object has 9 points, and its prediction is one point late. The first object has one point more to match.
     const auto shifted = [&](int64_t objects, int64_t shift) {
       const Tensor instances = at::arange(9 * objects).sub(shift).clamp_min(0).div(9, "floor").mul(-3'000'017);
-      return at::stack({at::full_like(instances, 70'000), instances}, 1).expand({3, -1, -1}).to(device);
+      return at::stack({at::full_like(instances, 70'000), instances}, 1).expand({2, -1, -1}).to(device);
     };
     const auto quality = [&](int64_t objects, at::ScalarType dtype) {
       return panoptic_quality({.things = {70'000}}, shifted(objects, 1).to(dtype), shifted(objects, 0));
@@ -114,6 +116,13 @@ TEST_CASE("options and shapes are checked, and an image may have no pixel") {
   std::vector<int64_t> even(601);
   std::ranges::generate(even, [id = 0]() mutable { return id += 2; });
   CHECK_ERROR(sl::PanopticQuality({.things = even}), "at most 600 stretches");
+  // These are as many stretches and categories as there may be.
+  even.resize(599);
+  std::vector<int64_t> highest(65'535 - even.size());
+  std::iota(highest.begin(), highest.end(), int64_t{INT32_MAX} + 1 - std::ssize(highest));
+  const Tensor ends = longs({2, 0, 1198, 0, INT32_MAX, 0}).view({1, 3, 2});
+  const Tensor by_class = panoptic_quality({.things = even, .stuffs = highest, .return_per_class = true}, ends, ends);
+  CHECK(by_class.eq(1).nonzero().view(-1).equal(longs({0, 598, 65'534})));
 
   sl::PanopticQuality metric({.things = {1, 1}});
   const Tensor image = at::ones({1, 4, 4, 2}, at::kLong);

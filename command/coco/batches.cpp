@@ -18,11 +18,6 @@ auto entry_in(std::vector<Entry> CocoObjects::* column) {
   };
 }
 
-at::Tensor tensor_owning(Runs runs) {
-  const auto owner = std::make_shared<Runs>(std::move(runs));
-  return at::from_blob(owner->data(), {std::ssize(*owner)}, [owner](void* /*data*/) {}, at::kInt);
-}
-
 }  // namespace
 
 ObjectsByImage::ObjectsByImage(std::vector<CocoObjects> parts, const JsonFile& file, const CocoIndex& index)
@@ -69,7 +64,8 @@ Batch ObjectsByImage::shared_fields(size_t begin, size_t end, CocoGeometry geome
                              });
   }
   if (!geometry.has_masks) return batch;
-  Runs runs;
+  thread_local Runs runs;  // It keeps its room from batch to batch.
+  runs.clear();
   file_.explaining([&] {
     batch.run_counts = padded(begin, end, {}, int64_t{0}, [&](const CocoObjects& objects, size_t row, int64_t* cell) {
       const int64_t before = std::ssize(runs);
@@ -77,7 +73,7 @@ Batch ObjectsByImage::shared_fields(size_t begin, size_t end, CocoGeometry geome
       *cell = std::ssize(runs) - before;
     });
   });
-  batch.runs = tensor_owning(std::move(runs));
+  batch.runs = at::from_blob(runs.data(), {std::ssize(runs)}, at::kInt).clone();
   return batch;
 }
 

@@ -18,6 +18,7 @@ std::vector<T> number_ids(const std::map<CocoId, T>& sorted, std::unordered_map<
 }
 
 void read_image(JsonValue& image, bool needs_size, std::map<CocoId, ImageSize>& images) {
+  constexpr int32_t kLongestSide = 1 << 17;  // It limits the work that one edge of a polygon can cause.
   const char* const place = place_of(image);
   std::optional<CocoId> id;
   ImageSize size;
@@ -25,9 +26,9 @@ void read_image(JsonValue& image, bool needs_size, std::map<CocoId, ImageSize>& 
     if (key == "id")
       id = read_id(value, "the id of an image");
     else if (needs_size && key == "height")
-      size.height = read_count(value, "height", 1);
+      size.height = read_count(value, "height", 1, kLongestSide);
     else if (needs_size && key == "width")
-      size.width = read_count(value, "width", 1);
+      size.width = read_count(value, "width", 1, kLongestSide);
   });
   if (!id) throw JsonMistake{place, "an image must have an \"id\", got none"};
   if (const int64_t pixels = int64_t{size.height} * size.width; needs_size && (pixels == 0 || pixels > INT32_MAX)) {

@@ -43,11 +43,10 @@ std::optional<int64_t> whole_number(JsonValue& value) {
   return is_whole ? std::optional(static_cast<int64_t>(real)) : std::nullopt;
 }
 
-int32_t read_count(JsonValue& value, std::string_view subject, int32_t least) {
+int32_t read_count(JsonValue& value, std::string_view subject, int32_t least, int32_t most) {
   const char* const place = place_of(value);
   const int64_t number = whole_number(value).value_or(-1);
-  if (number < least || number > INT32_MAX)
-    reject(place, subject, c10::str("a whole number from ", least, " to ", INT32_MAX));
+  if (number < least || number > most) reject(place, subject, c10::str("a whole number from ", least, " to ", most));
   return static_cast<int32_t>(number);
 }
 
@@ -137,7 +136,7 @@ void JsonFile::fail_at_syntax_error(const char* otherwise) const {
     cause.remove_prefix(cause.find(": ") + 2);
     fail_at(error.byte - 1,
             "it must be JSON in UTF-8, got a " + std::string(cause.substr(0, cause.find("; last read"))));
-  } catch (const nlohmann::json::out_of_range& error) {
+  } catch (const nlohmann::json::out_of_range&) {
     otherwise = "a number is too large";
   }
   fail(path_, ": ", otherwise);

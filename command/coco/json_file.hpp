@@ -51,8 +51,8 @@ void for_each_member(JsonValue& object, std::string_view subject, Visit visit) {
 /// Reads an integer, which may be written as 7 or as 7.0. Returns nothing for any other value.
 std::optional<int64_t> whole_number(JsonValue& value);
 
-/// Reads a whole number from `least` to 2^31 - 1.
-int32_t read_count(JsonValue& value, std::string_view subject, int32_t least);
+/// Reads a whole number from `least` to `most`, which are not negative.
+int32_t read_count(JsonValue& value, std::string_view subject, int32_t least, int32_t most);
 
 /// Reads a list of numbers, and appends them to `numbers`.
 void read_numbers(JsonValue& list, std::string_view subject, std::vector<double>& numbers);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 namespace syncless::command {
 namespace {
@@ -97,23 +98,26 @@ Runs fill_polygons(std::span<const std::vector<double>> polygons, ImageSize size
 bool decompress_runs(std::string_view text, Runs& runs) {
   constexpr int kBits = 5;
   constexpr unsigned kContinues = 1U << kBits;
-  constexpr int kMostBits = 7 * kBits;
+  constexpr unsigned kSign = kContinues / 2;
+  constexpr int kMostBits = 6 * kBits;
   const size_t first = runs.size();
   runs.resize(first + text.size());
   int32_t* const lengths = runs.data() + first;
   size_t count = 0;
+  int64_t before_last = 0;
+  int64_t last = 0;
   for (const char* next = text.begin(); next != text.end();) {
-    uint64_t digits = 0;
+    auto code = static_cast<unsigned>(*next++ - '0');
+    int64_t number = 0;
     int bits = 0;
-    for (unsigned code = kContinues; (code & kContinues) != 0; bits += kBits) {
-      if (next == text.end() || bits == kMostBits) return false;
+    for (; code >= kContinues; bits += kBits) {
+      if (code >= 2 * kContinues || next == text.end() || bits == kMostBits) return false;
+      number += int64_t{code - kContinues} << bits;
       code = static_cast<unsigned>(*next++ - '0');
-      if (code >= 2 * kContinues) return false;
-      digits |= uint64_t{code % kContinues} << bits;
     }
-    const int64_t number = static_cast<int64_t>(digits << (64 - bits)) >> (64 - bits);
-    const int64_t length = number + (count > 2 ? lengths[count - 2] : 0);
+    const int64_t length = before_last + number + ((int64_t{code ^ kSign} - kSign) << bits);
     if (length < 0 || length > INT32_MAX) return false;
+    before_last = std::exchange(last, count > 0 ? length : 0);
     lengths[count++] = static_cast<int32_t>(length);
   }
   runs.resize(first + count);

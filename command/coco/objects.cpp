@@ -107,7 +107,7 @@ class ObjectReader {
         if (key == "area") members.area = read_area(value);
         if (key == "iscrowd") members.is_crowd = read_is_crowd(value);
         if (key == "num_keypoints" && geometry_.keypoints > 0)
-          members.labelled_points = read_count(value, "num_keypoints", 0);
+          members.labelled_points = read_count(value, "num_keypoints", 0, INT32_MAX);
       }
     });
     return members;

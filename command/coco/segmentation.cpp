@@ -48,7 +48,8 @@ void Segmentation::read_run_lengths(JsonValue& object, ptrdiff_t shift) {
       return;
     }
     Runs& runs = form_.emplace<Runs>();
-    for_each_item(value, "counts", [&](JsonValue& item) { runs.push_back(read_count(item, "a run length", 0)); });
+    for_each_item(value, "counts",
+                  [&](JsonValue& item) { runs.push_back(read_count(item, "a run length", 0, INT32_MAX)); });
   });
   if (std::holds_alternative<std::monostate>(form_))
     throw JsonMistake{place_, "segmentation must have \"counts\", got none"};
