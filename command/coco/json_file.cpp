@@ -24,16 +24,21 @@ size_t next_comma_between_objects(std::string_view text, size_t start) {
   return text.size();
 }
 
+/// Describes a value for an error. Zeros follow the file's last byte, so each search ends there at the latest.
+std::string value_at(const char* place) {
+  switch (*place) {
+    case '[': return "a list";
+    case '{': return "an object";
+    case '"': return "the text " + excerpt({place + 1, std::strcspn(place + 1, "\"")});
+    case '\0': return "the end of the file";
+    default: return excerpt({place, 1 + std::strcspn(place + 1, ",]} \t\r\n")});
+  }
+}
+
 }  // namespace
 
 void reject(const char* place, std::string_view subject, std::string_view expected) {
-  // Zeros follow the file's last byte, so the search ends there at the latest.
-  const std::string_view token(place, std::strcspn(place, ",]} \t\r\n"));
-  const std::string got = *place == '['   ? "a list"
-                          : *place == '{' ? "an object"
-                          : *place == '"' ? "the text " + excerpt({place + 1, std::strcspn(place + 1, "\"")})
-                                          : excerpt(token);
-  throw JsonMistake{place, c10::str(subject, " must be ", expected, ", got ", got)};
+  throw JsonMistake{place, c10::str(subject, " must be ", expected, ", got ", value_at(place))};
 }
 
 std::optional<int64_t> whole_number(JsonValue& value) {

@@ -123,7 +123,8 @@ class ObjectReader {
     reads_results_ ? expect(members.score.has_value(), "score") : expect(members.area.has_value(), "area");
     if (geometry_.has_masks) expect(members.mask.has_value(), "segmentation", kChoose);
     if (geometry_.keypoints > 0) expect(!members.keypoints.empty(), "keypoints", kChoose);
-    if (objects.has_boxes) expect(members.box.has_value(), "bbox", compares_boxes() ? kChoose : "");
+    const char* const for_box = compares_boxes() ? kChoose : reads_results_ ? ". The first result has one" : "";
+    if (objects.has_boxes) expect(members.box.has_value(), "bbox", for_box);
     if (!members.labelled_points) return;
     // pycocotools ignores a pose by this count, and the metric by its points.
     int visible = 0;
