@@ -103,6 +103,7 @@ def images() -> Iterator[Case]:
     yield one("InceptionScore", make.values, (51, 1000), (2001, 1000), num_classes=1000, splits=1)
     kinds = " ".join(f"{kind}IntersectionOverUnion" for kind in ("", "Generalized", "Distance", "Complete"))
     yield from named(kinds, make.boxes, (2, 11, 7), (101, 301, 41))
+    yield one("MeanAveragePrecision", make.detections, (2, 11, 7), (101, 101, 9), num_classes=5)
 
 
 def rankings() -> Iterator[Case]:

@@ -105,3 +105,11 @@ def boxes(shape: Shape) -> Tensors:
         return torch.cat([corner, corner + torch.rand_like(corner) * 200, torch.randint(5, (shape[0], count, 1))], -1)
 
     return side(shape[1]), side(shape[2])
+
+
+def detections(shape: Shape) -> Tensors:
+    """Each object has a detection near it."""
+    found, real = boxes(shape)
+    found[:, : shape[2]] = real
+    found[..., 2:4] += 20 * torch.rand(*shape[:2], 2)
+    return torch.cat([found[..., :4], torch.rand(*shape[:2], 1), found[..., 4:]], -1), real

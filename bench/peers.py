@@ -85,6 +85,11 @@ def arranged(case: Case, inputs: Tensors) -> tuple[Any, ...]:
         return tuple(x[None] for x in inputs)
     if case.name.endswith("IntersectionOverUnion"):
         return tuple([{"boxes": x[:, :4].clone(), "labels": x[:, 4].long()} for x in images] for images in inputs)
+    if case.name == "MeanAveragePrecision":
+        return tuple(
+            [{"boxes": x[:, :4].clone(), "scores": x[:, 4].clone(), "labels": x[:, -1].long()} for x in images]
+            for images in inputs
+        )
     if case.options.get("dense"):
         queries = torch.arange(len(inputs[0]), device=inputs[0].device)
         return *inputs, queries[:, None].expand_as(inputs[0]).contiguous()
@@ -108,6 +113,8 @@ def updating(case: Case, metric: Any, batch: Tensors) -> Callable[[], object]:
 def in_our_form(case: Case, result: Any) -> Any:
     if case.name in ("HitRate", "ReciprocalRank"):
         return result.mean()
+    if case.name == "MeanAveragePrecision":
+        return list(result.values())[:12]
     if case.name == "BinaryFairness":  # the groups are in its names
         return [[value, *map(int, name.split("_")[1:])] for name, value in result.items()]
     is_by_class = case.name.endswith(("ROC", "Curve")) and isinstance(result, tuple) and isinstance(result[0], list)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import classes
 import command_suite
+import detection
 import forms
 import groups
 import headline_suite
@@ -39,6 +40,7 @@ SUITES: dict[str, Suite] = {
     "training": training.rows,
     "options": options.rows,
     "groups": groups.rows,
+    "detection": detection.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
     "command": command_suite.rows,

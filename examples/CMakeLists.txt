@@ -1,4 +1,4 @@
-foreach(name long_run plots segmentation image_quality)
+foreach(name long_run plots detection segmentation image_quality)
   syncless_program(${name} ${name}.cpp)
 endforeach()
 

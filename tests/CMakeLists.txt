@@ -44,7 +44,7 @@ target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOU
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            PYTHON_PROGRAM="${SYNCLESS_PYTHON}" USE_C10D_GLOO)
 add_dependencies(test_programs syncless_tests)
-add_dependencies(adoption_programs test_programs long_run data_parallel plots segmentation image_quality)
+add_dependencies(adoption_programs test_programs long_run data_parallel plots detection segmentation image_quality)
 
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)

@@ -15,6 +15,7 @@ wait $!
 python3 -c 'import sys, xml.dom.minidom as m; assert len([m.parse(f) for f in sys.argv[1:]]) == 5' "$work"/*.svg
 [[ $(wc -l <"$work/log.jsonl") == 12 && $(wc -l <"$work/log.csv") == 13 ]]
 
+"$1/detection" | grep -E '^map_50 +0\.[89]'
 "$1/segmentation" | grep -E '^dice +0\.9'
 # Noise of 0.1 gives 20 dB, and clamping takes a little of it away.
 "$1/image_quality" | grep -E '^noisy/psnr +20\.[01]'

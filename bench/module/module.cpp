@@ -27,6 +27,7 @@ std::map<std::string, Run> timer_calls(at::Device device) {
 PYBIND11_MODULE(syncless_bench, module) {
   bind_metrics(module);
   bind_headline(module);
+  bind_detection(module);
   bind_loops(module);
   bind_training(module);
   module.def("timer_calls", timer_calls);

@@ -37,11 +37,7 @@ class SerialLoop {
   }
 
   void run(const Loop& loop, int64_t rows, int64_t columns) const {
-    if (!device_.is_cpu()) return launch({loop, rows, columns});
-    const Loop local = loop;  // The loop's stores cannot change a copy, so its members can stay in registers.
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; ++column) local.run(row, column);
-    }
+    device_.is_cpu() ? run_on_host(loop, rows, columns) : launch({loop, rows, columns});
   }
 
   /// Returns the source of the kernel.
@@ -73,6 +69,13 @@ extern "C" __global__ void __launch_bounds__(kThreads) update(const Arguments a)
     a.loop.run(i / a.columns, i % a.columns);
 }
 )cuda";
+
+  [[gnu::flatten, gnu::noinline]] static void run_on_host(const Loop& loop, int64_t rows, int64_t columns) {
+    const Loop local = loop;  // The loop's stores cannot change a copy, so its members can stay in registers.
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; ++column) local.run(row, column);
+    }
+  }
 
   void launch([[maybe_unused]] Arguments arguments) const {
 #ifdef SYNCLESS_WITH_CUDA

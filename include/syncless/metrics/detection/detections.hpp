@@ -22,7 +22,7 @@ struct Detections {
   /// Masks as COCO's run lengths, in place of `masks`. This one vector of integers has the runs of all masks, one mask
   /// after another. A mask's runs go down the columns, start with background, and add up to the pixels of its image.
   at::Tensor runs = {};
-  at::Tensor run_counts = {};  ///< `[n]`, how many of the `runs` each mask has.
+  at::Tensor run_counts = {};  ///< `[n]`, how many of the `runs` each mask has. It is read for padding too.
   at::Tensor keypoints = {};   ///< `[n, points, 2]`, with x and y. A third column is not read.
   at::Tensor valid = {};       ///< `[n]`, which is false for padding.
   at::Tensor counts = {};      ///< Only for a batch: `[images]`, how many places of each image come before its padding.

@@ -72,6 +72,7 @@ class ImageList {
                       " must be given for all images or for none, got none in image ", image);
     TORCH_CHECK_VALUE(like == nullptr || tensor.device() == like->device(), metric_, ": ", name(part),
                       " must be on one device, got ", like->device(), " and ", tensor.device(), " in image ", image);
+    keep_until_stream_is_done(tensor);
     return tensor;
   }
 

@@ -1,4 +1,5 @@
 #include <ATen/ops/full.h>
+#include <ATen/ops/zeros.h>
 
 #include "syncless/detail/runtime/metric_spec.hpp"
 #include "syncless/metrics/detection/detail/class_curves.hpp"

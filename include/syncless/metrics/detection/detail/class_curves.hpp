@@ -17,7 +17,7 @@ class ClassCurves {
   };
 
   ClassCurves(const RankedDetections& all, const RecordLayout& layout)
-      : all_(all), layout_(layout), lanes_(64 * layout.words), misses_(layout.ranges) {
+      : all_(all), layout_(layout), lanes_(64 * layout.words), misses_(DetectionRules::kMostRanges) {
     for (int range = 0; range < layout.ranges; ++range) {
       for (int threshold = 0; threshold < layout.thresholds; ++threshold)
         lanes_[lane_of(range, threshold)].range = range;
@@ -39,7 +39,7 @@ class ClassCurves {
       if (lanes != nullptr) {
         for (int word = 0; word < layout_.words; ++word) add(detection, weight, word, lanes + 2 * word);
       } else {
-        for (int range = 0; range < layout_.ranges; ++range) misses_[range] += (detection.ranges >> range & 1) * weight;
+        for (unsigned left = detection.ranges; left != 0; left &= left - 1) misses_[std::countr_zero(left)] += weight;
       }
     }
   }

@@ -12,16 +12,40 @@ SYNCLESS_SHARED_STRUCT(TensorReader, {
   const char* data;
   enum Type : long long { kFloat, kDouble, kLong, kInt, kByte } type;
   long long strides[4];
+  long long replaces_nan;
   double for_nan;
+
+  struct Pair {
+    double x, y;
+  };
 
   SYNCLESS_SHARED double at(long long image, long long place = 0, long long item = 0, long long axis = 0) const {
     const long long i = image * strides[0] + place * strides[1] + item * strides[2] + axis * strides[3];
-    if (type == kLong) return double(reinterpret_cast<const long long*>(data)[i]);
-    if (type == kInt) return reinterpret_cast<const int*>(data)[i];
-    if (type == kByte) return reinterpret_cast<const unsigned char*>(data)[i];
-    const double x =
-        type == kFloat ? reinterpret_cast<const float*>(data)[i] : reinterpret_cast<const double*>(data)[i];
-    return is_nan(x) ? for_nan : x;
+    return pair(i, i).x;
+  }
+
+  // Returns two adjacent numbers of a box, from `item` on.
+  SYNCLESS_SHARED Pair half_box(long long image, long long place, long long item) const {
+    const long long i = image * strides[0] + place * strides[1] + item * strides[2];
+    return pair(i, i + strides[2]);
+  }
+
+  SYNCLESS_SHARED Pair point(long long image, long long place, long long item) const {
+    const long long i = image * strides[0] + place * strides[1] + item * strides[2];
+    return pair(i, i + strides[3]);
+  }
+
+  SYNCLESS_SHARED Pair pair(long long i, long long j) const {
+    if (type > kDouble)
+      return type == kLong ? as<long long>(i, j) : type == kInt ? as<int>(i, j) : as<unsigned char>(i, j);
+    const Pair found = type == kFloat ? as<float>(i, j) : as<double>(i, j);
+    if (!replaces_nan) return found;
+    return {is_nan(found.x) ? for_nan : found.x, is_nan(found.y) ? for_nan : found.y};
+  }
+
+  template <class T>
+  SYNCLESS_SHARED Pair as(long long i, long long j) const {
+    return {double(reinterpret_cast<const T*>(data)[i]), double(reinterpret_cast<const T*>(data)[j])};
   }
 });
 
@@ -29,13 +53,23 @@ SYNCLESS_SHARED_STRUCT(TensorReader, {
 SYNCLESS_SHARED_STRUCT(PlaceTensors, {
   long long places;
   TensorReader labels, valid, counts, boxes, scores, iscrowd, area, keypoints;
-  // Dense masks have become bits, with `words` words for each place.
-  const unsigned long long* bits;
+  // Dense masks become bits, with `words` words for each place of the images in the working memory.
+  unsigned long long* bits;
   long long words;
   // The runs are of 64 bits if `has_long_runs`. Those of a place end at its entry of `run_ends`.
   const void* runs;
   const long long* run_ends;
   long long run_count, has_long_runs;
+
+  // Returns a negative number for padding.
+  SYNCLESS_SHARED double label(long long image, long long i) const {
+    const bool is_padding = (valid.data && valid.at(image, i) == 0) || (counts.data && double(i) >= counts.at(image));
+    return is_padding ? -1 : labels.at(image, i);
+  }
+
+  SYNCLESS_SHARED unsigned long long* bits_of(long long row, long long i) const {
+    return bits + (row * places + i) * words;
+  }
 
   SYNCLESS_SHARED long long run(long long i) const {
     return has_long_runs ? static_cast<const long long*>(runs)[i] : static_cast<const int*>(runs)[i];
@@ -54,6 +88,7 @@ SYNCLESS_SHARED_STRUCT(Place, {
   enum Fault : int { kNone, kBadBox, kBadLabel, kBadRuns, kHasNan } fault;
   double x, y, width, height, area, score;
   bool is_crowd, has_no_points;
+  double left, top, right, bottom;  // around the keypoints that count
   // A mask has `pixels` pixels. They lie from `first` to before `end`, counted in words of bits or in pixels.
   long long pixels, first, end, image_pixels, first_run, runs;
 
@@ -74,15 +109,15 @@ SYNCLESS_SHARED_STRUCT(ReadPlaces, {
 
   SYNCLESS_SHARED void run(long long row, long long column) const {
     const bool is_object = column >= found.places;
-    read(is_object ? real : found, is_object, first_image + row, is_object ? column - found.places : column,
+    read(is_object ? real : found, is_object, row, is_object ? column - found.places : column,
          all[row * (found.places + real.places) + column]);
   }
 
-  SYNCLESS_SHARED void read(const PlaceTensors& in, bool is_object, long long image, long long i, Place& place) const {
+  SYNCLESS_SHARED void read(const PlaceTensors& in, bool is_object, long long row, long long i, Place& place) const {
     place.label = -1;
     place.fault = Place::kNone;
-    if ((in.valid.data && in.valid.at(image, i) == 0) || (in.counts.data && double(i) >= in.counts.at(image))) return;
-    const double label = in.labels.at(image, i);
+    const long long image = first_image + row;
+    const double label = in.label(image, i);
     if (is_nan(label)) return place.note(Place::kHasNan);
     if (label < 0) return;
     if (label >= double(classes) || label != int(label)) place.note(Place::kBadLabel);
@@ -92,9 +127,10 @@ SYNCLESS_SHARED_STRUCT(ReadPlaces, {
     place.has_no_points = false;
     // Each of these gives an area, and the last one counts.
     if (in.keypoints.data) read_keypoints(in, is_object, image, i, place);
-    if (in.bits) read_bits(in.bits + (image * in.places + i) * in.words, in.words, place);
+    if (in.bits) read_bits(in.bits_of(row, i), in.words, place);
     if (in.run_ends) read_runs(in, image * in.places + i, place);
     if (in.boxes.data) read_box(in.boxes, image, i, place);
+    if (place.has_no_points) reach_around_box(place);
     if (is_object && (in.bits || in.run_ends)) place.area = double(place.pixels);
     if (in.area.data) place.area = checked(in.area.at(image, i), place);
     if (place.fault == Place::kNone && place.area < 0) place.note(Place::kBadBox);
@@ -106,14 +142,14 @@ SYNCLESS_SHARED_STRUCT(ReadPlaces, {
     return x;
   }
 
-  SYNCLESS_SHARED static double coordinate(double x, Place& place) {
-    if (!is_finite(x)) place.note(is_nan(x) ? Place::kHasNan : Place::kBadBox);
-    return x;
+  SYNCLESS_SHARED static TensorReader::Pair coordinates(TensorReader::Pair found, Place & place) {
+    if (!is_finite(found.x + found.y)) place.note(is_nan(found.x) || is_nan(found.y) ? Place::kHasNan : Place::kBadBox);
+    return found;
   }
 
   SYNCLESS_SHARED void read_box(const TensorReader& boxes, long long image, long long i, Place& place) const {
-    const double a = coordinate(boxes.at(image, i, 0), place), b = coordinate(boxes.at(image, i, 1), place);
-    const double c = coordinate(boxes.at(image, i, 2), place), d = coordinate(boxes.at(image, i, 3), place);
+    const auto [a, b] = coordinates(boxes.half_box(image, i, 0), place);
+    const auto [c, d] = coordinates(boxes.half_box(image, i, 2), place);
     place.x = format == kCentreAndSize ? a - c / 2 : a;
     place.y = format == kCentreAndSize ? b - d / 2 : b;
     place.width = format == kCorners ? c - a : c;
@@ -124,18 +160,29 @@ SYNCLESS_SHARED_STRUCT(ReadPlaces, {
 
   SYNCLESS_SHARED void read_keypoints(const PlaceTensors& in, bool is_object, long long image, long long i,
                                       Place& place) const {
-    double least[2] = {1e300, 1e300}, most[2] = {-1e300, -1e300};
-    place.has_no_points = true;
+    double left = 1e308, top = 1e308, right = -1e308, bottom = -1e308;
     for (long long point = 0; point < points; ++point) {
       if (is_object && !(checked(in.keypoints.at(image, i, point, 2), place) > 0)) continue;
-      place.has_no_points = false;
-      for (int axis = 0; axis < 2; ++axis) {
-        const double x = coordinate(in.keypoints.at(image, i, point, axis), place);
-        least[axis] = x < least[axis] ? x : least[axis];
-        most[axis] = x > most[axis] ? x : most[axis];
-      }
+      const auto [x, y] = coordinates(in.keypoints.point(image, i, point), place);
+      left = x < left ? x : left;
+      top = y < top ? y : top;
+      right = x > right ? x : right;
+      bottom = y > bottom ? y : bottom;
     }
-    place.area = (most[0] - least[0]) * (most[1] - least[1]);
+    place.left = left;
+    place.top = top;
+    place.right = right;
+    place.bottom = bottom;
+    place.has_no_points = right < left;
+    place.area = (right - left) * (bottom - top);
+  }
+
+  // COCO takes the points of an object that has none to be anywhere in a box three times as wide and high as its own.
+  SYNCLESS_SHARED static void reach_around_box(Place & place) {
+    place.left = place.x - place.width;
+    place.top = place.y - place.height;
+    place.right = place.x + 2 * place.width;
+    place.bottom = place.y + 2 * place.height;
   }
 
   SYNCLESS_SHARED static void read_bits(const unsigned long long* bits, long long words, Place& place) {

@@ -15,19 +15,19 @@ class RankedDetections {
   struct Detection {
     double score() const { return real_of<double>(~key); }
 
-    uint64_t key;  ///< It rises as the score falls.
-    uint32_t outcome;
-    uint16_t rank;  ///< It counts the detections of its image and class that beat it.
+    uint64_t key;      ///< It rises as the score falls.
+    uint32_t outcome;  ///< It is the index of its image or, past those, of its match.
+    uint16_t rank;     ///< It counts the detections of its image and class that beat it.
     uint16_t ranges;
   };
 
-  /// Most detections match nothing, and those of an image share one outcome, whose `lanes` are null.
+  /// Its `lanes` are null if it matched nothing, as most do.
   struct Outcome {
     double weight;
     const unsigned long long* lanes;
   };
 
-  /// `records` must outlive this object. If `confusion` is not null, it is a matrix of zeros to fill.
+  /// If `confusion` is not null, it is a matrix of zeros to fill.
   RankedDetections(const DetectionRules& rules, const RecordLayout& layout, std::span<const char> records,
                    double* confusion)
       : layout_(layout), classes_(rules.num_classes), objects_(classes_ * layout.ranges), starts_(classes_ + 1) {
@@ -40,7 +40,8 @@ class RankedDetections {
                       ": the detections and images together must be at most ", UINT32_MAX, ", got more");
     detections_ = std::make_unique_for_overwrite<Detection[]>(starts_.back());
     std::vector<size_t> next = starts_;
-    for (const ImageRecord* image : images) distribute(*image, next);
+    for (const ImageRecord* image : images) weights_.push_back(image->weight);
+    for (size_t i = 0; i < images.size(); ++i) distribute(*images[i], static_cast<uint32_t>(i), next);
   }
 
   /// Sorts the detections of a class by falling score, then by image, and then by their order in the image.
@@ -50,7 +51,11 @@ class RankedDetections {
     return all;
   }
 
-  const Outcome& outcome_of(const Detection& detection) const { return outcomes_[detection.outcome]; }
+  Outcome outcome_of(const Detection& detection) const {
+    if (detection.outcome < weights_.size()) return {weights_[detection.outcome], nullptr};
+    const unsigned long long* const match = &matches_[(detection.outcome - weights_.size()) * (1 + 2 * layout_.words)];
+    return {std::bit_cast<double>(match[0]), match + 1};
+  }
 
   /// Returns the weight of the objects that count in each range.
   std::span<const double> objects(int64_t label) const {
@@ -109,17 +114,18 @@ class RankedDetections {
     }
   }
 
-  void distribute(const ImageRecord& image, std::vector<size_t>& next) {
-    const auto unmatched = static_cast<uint32_t>(outcomes_.size());
-    outcomes_.push_back({image.weight, nullptr});
+  void distribute(const ImageRecord& image, uint32_t index, std::vector<size_t>& next) {
     for (int64_t i = 0; i < image.detections; ++i) {
       const DetectionRecord* const detection = place<DetectionRecord>(image, i);
       if (detection->label == DetectionRecord::kNoLabel) continue;
       const auto* const lanes = reinterpret_cast<const unsigned long long*>(detection + 1);
       unsigned long long matched = 0;
       for (int word = 0; word < layout_.words; ++word) matched |= lanes[2 * word];
-      const uint32_t outcome = matched != 0 ? static_cast<uint32_t>(outcomes_.size()) : unmatched;
-      if (matched != 0) outcomes_.push_back({image.weight, lanes});
+      const auto outcome = matched != 0 ? static_cast<uint32_t>(weights_.size() + match_count_++) : index;
+      if (matched != 0) {
+        matches_.push_back(std::bit_cast<unsigned long long>(image.weight));
+        for (int word = 0; word < 2 * layout_.words; ++word) matches_.push_back(lanes[word]);
+      }
       detections_[next[detection->label]++] = {~key_of(detection->score), outcome, detection->rank, detection->ranges};
     }
   }
@@ -130,7 +136,10 @@ class RankedDetections {
   std::vector<size_t> starts_;  ///< The detections of each class start here.
   std::unique_ptr<Detection[]> detections_;
   std::vector<Detection> spare_;
-  std::vector<Outcome> outcomes_;
+  std::vector<double> weights_;  ///< Each image has one.
+  /// Has the weight and the lanes of each detection that matched. The records lie too far apart for the cache.
+  std::vector<unsigned long long> matches_;
+  size_t match_count_ = 0;
 };
 
 }  // namespace syncless::detail

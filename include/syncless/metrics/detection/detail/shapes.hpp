@@ -5,17 +5,22 @@
 
 namespace syncless::detail {
 
-/// Turns masks of bytes into bits, for a grid of masks and words. All masks get the same order of bits, which is all
-/// that counting shared pixels needs.
+/// Turns masks of bytes into bits, for a grid of places and of stretches of their words. All masks get the same order
+/// of bits, which is all that counting shared pixels needs.
 SYNCLESS_SHARED_STRUCT(PackMasks, {
-  const unsigned char* masks;
-  long long pixels;
-  unsigned long long* bits;
-  long long words;
+  PlaceTensors side;
+  const unsigned char* masks;  // They start with those of `first_image`, which is in `first_row` of the working memory.
+  long long pixels, first_image, first_row, stretch;
 
-  SYNCLESS_SHARED void run(long long mask, long long word) const {
-    const unsigned char* const bytes = masks + mask * pixels + 64 * word;
-    const long long left = pixels - 64 * word;
+  SYNCLESS_SHARED void run(long long mask, long long column) const {
+    const double label = side.label(first_image + mask / side.places, mask % side.places);
+    if (is_nan(label) || label < 0) return;
+    unsigned long long* const bits = side.bits_of(first_row, mask);
+    for (long long word = column * stretch; word < (column + 1) * stretch; ++word)
+      bits[word] = 64 * word < pixels ? pack(masks + mask * pixels + 64 * word, pixels - 64 * word) : 0;
+  }
+
+  SYNCLESS_SHARED static unsigned long long pack(const unsigned char* bytes, long long left) {
     unsigned long long packed = 0;
     if (left < 64) {
       for (int i = 0; i < left; ++i) packed |= (bytes[i] != 0 ? 1ULL : 0) << (i % 8 * 8 + 7 - i / 8);
@@ -24,7 +29,7 @@ SYNCLESS_SHARED_STRUCT(PackMasks, {
       // The sum carries into the top bit of each byte that is not 0.
       for (int i = 0; i < 8; ++i) packed |= ((((eight(bytes, i) & low) + low) | eight(bytes, i)) & ~low) >> i;
     }
-    bits[mask * words + word] = packed;
+    return packed;
   }
 
   SYNCLESS_SHARED static unsigned long long eight(const unsigned char* bytes, int i) {
@@ -49,6 +54,8 @@ SYNCLESS_SHARED_STRUCT(CompareShapes, {
   long long has_confusion;
   double confusion_threshold;
   PlaceTensors found, real;
+  // No point reaches the lowest threshold if its squared distance is above this times the area.
+  double reach;
   double variances[256];
 
   SYNCLESS_SHARED void run(long long row, long long i) const {
@@ -56,22 +63,22 @@ SYNCLESS_SHARED_STRUCT(CompareShapes, {
     const Place& detection = places[i];
     if (detection.label < 0) return;
     const bool meets_all = has_confusion && detection.score >= confusion_threshold;
-    const long long image = first_image + row;
     for (long long j = 0; j < real.places; ++j) {
       const Place& object = places[found.places + j];
       if (object.label != detection.label && (object.label < 0 || !meets_all)) continue;
       overlaps[(row * found.places + i) * real.places + j] =
-          points > 0 ? similarity(image, i, j, object) : mask_overlap(image, i, j, detection, object);
+          points > 0 ? similarity(first_image + row, i, j, detection, object)
+                     : mask_overlap(row, i, j, detection, object);
     }
   }
 
-  SYNCLESS_SHARED double mask_overlap(long long image, long long i, long long j, const Place& a, const Place& b) const {
+  SYNCLESS_SHARED double mask_overlap(long long row, long long i, long long j, const Place& a, const Place& b) const {
     const long long first = a.first > b.first ? a.first : b.first, end = a.end < b.end ? a.end : b.end;
     if (first >= end) return 0;
     long long shared = 0;
     if (found.bits) {
-      const unsigned long long* const ours = found.bits + (image * found.places + i) * found.words;
-      const unsigned long long* const theirs = real.bits + (image * real.places + j) * real.words;
+      const unsigned long long* const ours = found.bits_of(row, i);
+      const unsigned long long* const theirs = real.bits_of(row, j);
       for (long long word = first; word < end; ++word) shared += PlaceTensors::count_bits(ours[word] & theirs[word]);
     } else {
       shared = shared_by_runs(a, b);
@@ -99,28 +106,30 @@ SYNCLESS_SHARED_STRUCT(CompareShapes, {
     }
   }
 
-  // An object without labelled points measures how far each point lies outside a box three times as wide as its own.
-  SYNCLESS_SHARED double similarity(long long image, long long i, long long j, const Place& object) const {
+  // Returns COCO's object keypoint similarity, or 0 if that is sure to be below every threshold.
+  SYNCLESS_SHARED double similarity(long long image, long long i, long long j, const Place& a, const Place& b) const {
+    const double area = b.area + 0x1p-52;
+    if (squared_distance(a.left, a.top, a.right, a.bottom, b) > reach * area) return 0;
     double sum = 0, count = 0;
     for (long long point = 0; point < points; ++point) {
-      if (!object.has_no_points && !(real.keypoints.at(image, j, point, 2) > 0)) continue;
-      const double x = found.keypoints.at(image, i, point, 0), y = found.keypoints.at(image, i, point, 1);
-      const double dx =
-          object.has_no_points ? outside(x, object.x, object.width) : x - real.keypoints.at(image, j, point, 0);
-      const double dy =
-          object.has_no_points ? outside(y, object.y, object.height) : y - real.keypoints.at(image, j, point, 1);
-      const double error =
-          (rounded_product(dx, dx) + rounded_product(dy, dy)) / variances[point] / (object.area + 0x1p-52) / 2;
-      // Beyond this, the exponential is 0, and slow to find.
-      sum += error < 746 ? exp_of(-error) : 0;
+      if (!b.has_no_points && !(real.keypoints.at(image, j, point, 2) > 0)) continue;
+      const auto [x, y] = found.keypoints.point(image, i, point);
+      const auto [true_x, true_y] = real.keypoints.point(image, j, point);
+      const double squared = b.has_no_points ? squared_distance(x, y, x, y, b) : sum_of_squares(x - true_x, y - true_y);
+      const double error = squared / variances[point] / area / 2;
+      sum += error < 746 ? exp_of(-error) : 0;  // Beyond that it is 0, and slow to find.
       count += 1;
     }
     return sum / count;
   }
 
-  SYNCLESS_SHARED static double outside(double x, double start, double size) {
-    const double before = start - size - x, after = x - (start + size * 2);
-    return (before > 0 ? before : 0) + (after > 0 ? after : 0);
+  SYNCLESS_SHARED static double squared_distance(double left, double top, double right, double bottom, const Place& b) {
+    return sum_of_squares(gap(left - b.right, b.left - right), gap(top - b.bottom, b.top - bottom));
+  }
+
+  SYNCLESS_SHARED static double gap(double after, double before) { return after > 0 ? after : before > 0 ? before : 0; }
+  SYNCLESS_SHARED static double sum_of_squares(double x, double y) {
+    return rounded_product(x, x) + rounded_product(y, y);
   }
 });
 
