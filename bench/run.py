@@ -11,6 +11,7 @@ from pathlib import Path
 
 import classes
 import command_suite
+import detection
 import forms
 import groups
 import headline_suite
@@ -40,6 +41,7 @@ SUITES: dict[str, Suite] = {
     "training": training.rows,
     "options": options.rows,
     "groups": groups.rows,
+    "detection": detection.rows,
     "panoptic": panoptic_suite.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
