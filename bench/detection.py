@@ -117,10 +117,10 @@ def rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
             | {f"{peer} ms": milliseconds for peer, milliseconds in zip(PEERS, peers, strict=True)}
             | {"times faster": min(peers) / padded, "with lists": min(peers) / lists}
         )
-    for label, sizes in {"growth, COCO": (5000, 80, 100), "growth, LVIS": (2000, 1203, 300)}.items():
+    for label, counts in {"growth, COCO": (5000, 80, 100), "growth, LVIS": (2000, 1203, 300)}.items():
         if not is_chosen(label):
             continue
-        job = Job("bbox", *sizes)
+        job = Job("bbox", *counts)
         evaluations = [ours(job, place.device, copies=copies) for copies in (1, 10)]
         for copies, evaluate, milliseconds in zip((1, 10), evaluations, best_milliseconds(evaluations), strict=True):
             detections = copies * sum(map(len, job.found))

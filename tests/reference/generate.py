@@ -1,4 +1,4 @@
-"""Writes the cases of the shared test suite, with the results of TorchMetrics, scikit-learn, pycocotools or their like."""
+"""Writes the cases of the tests, with the results of TorchMetrics, scikit-learn, SciPy, NumPy or pycocotools."""
 
 import json
 import math

@@ -32,7 +32,7 @@ Real real_of(KeyOf<Real> key) {
 
 /// Sorts by each item's `key`, ascending. `spare` is working memory of the same size. With `kIsStable`, equal items
 /// keep their order.
-template <bool kIsStable = false, class Item>
+template <class Item, bool kIsStable = false>
 void radix_sort(std::span<Item> items, std::span<Item> spare) {
   constexpr int kBits = 11;
   constexpr int kPasses = (8 * sizeof(Item::key) + kBits - 1) / kBits;
