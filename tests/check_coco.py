@@ -134,7 +134,8 @@ def check_keypoints():
 
 
 def check_errors():
-    truth = {"images": [{"id": 1, "height": 2, "width": 3}], "categories": [{"id": 1}], "annotations": []}
+    truth = {"images": [{"id": 1, "height": 2, "width": 3}], "categories": [{"id": 1}]}
+    truth["annotations"] = [{"image_id": 1, "category_id": 1, "area": 1, "bbox": [0] * 4, "segmentation": [[0] * 6]}]
     good = '{"image_id": 1, "category_id": 1, "bbox": [0, 0, 1, 1], "score": 1, "segmentation": [[0, 0, 0, 2, 2, 2]]}'
     polygon, segm = "[[0, 0, 0, 2, 2, 2]]", "--iou-type segm"
     for old, new, options, column, message in (

@@ -52,8 +52,14 @@ at::Tensor ObjectsByImage::padded(size_t begin, size_t end, std::vector<int64_t>
   return tensor;
 }
 
-template <class Batch>
-Batch ObjectsByImage::shared_fields(size_t begin, size_t end, CocoGeometry geometry) const {
+bool ObjectsByImage::has_class(size_t image, int32_t label) const {
+  return std::ranges::any_of(std::span(places_).subspan(starts_[image], count(image)),
+                             [&](Place place) { return parts_[place.part].labels[place.row] == label; });
+}
+
+template <class Batch, class Predicate>
+Batch ObjectsByImage::shared_fields(size_t begin, size_t end, CocoGeometry geometry, Runs& runs,
+                                    Predicate needs_mask) const {
   Batch batch;
   batch.labels = padded(begin, end, {}, int32_t{-1}, entry_in(&CocoObjects::labels));
   if (parts_.front().has_boxes) batch.boxes = padded(begin, end, {4}, 0.0, entry_in(&CocoObjects::boxes));
@@ -64,27 +70,31 @@ Batch ObjectsByImage::shared_fields(size_t begin, size_t end, CocoGeometry geome
                              });
   }
   if (!geometry.has_masks) return batch;
-  thread_local Runs runs;  // It keeps its room from batch to batch.
   runs.clear();
   file_.explaining([&] {
     batch.run_counts = padded(begin, end, {}, int64_t{0}, [&](const CocoObjects& objects, size_t row, int64_t* cell) {
       const int64_t before = std::ssize(runs);
-      objects.masks[row].append_runs(index_.sizes[objects.images[row]], runs);
+      const ImageSize size = index_.sizes[objects.images[row]];
+      objects.masks[row].check_size(size);
+      needs_mask(objects, row) ? objects.masks[row].append_runs(size, runs) : runs.push_back(size.pixels());
       *cell = std::ssize(runs) - before;
     });
   });
-  batch.runs = at::from_blob(runs.data(), {std::ssize(runs)}, at::kInt).clone();
+  batch.runs = at::from_blob(runs.data(), {std::ssize(runs)}, at::kInt);
   return batch;
 }
 
-Detections ObjectsByImage::detections(size_t begin, size_t end, CocoGeometry geometry) const {
-  auto batch = shared_fields<Detections>(begin, end, geometry);
+Detections ObjectsByImage::detections(size_t begin, size_t end, CocoGeometry geometry, Runs& room,
+                                      const ObjectsByImage& annotated) const {
+  auto batch = shared_fields<Detections>(begin, end, geometry, room, [&](const CocoObjects& objects, size_t row) {
+    return !objects.has_boxes || annotated.has_class(objects.images[row], objects.labels[row]);
+  });
   batch.scores = padded(begin, end, {}, 0.0, entry_in(&CocoObjects::scores));
   return batch;
 }
 
-GroundTruth ObjectsByImage::ground_truth(size_t begin, size_t end, CocoGeometry geometry) const {
-  auto batch = shared_fields<GroundTruth>(begin, end, geometry);
+GroundTruth ObjectsByImage::ground_truth(size_t begin, size_t end, CocoGeometry geometry, Runs& room) const {
+  auto batch = shared_fields<GroundTruth>(begin, end, geometry, room, [](auto&&...) { return true; });
   batch.iscrowd = padded(begin, end, {}, uint8_t{0}, entry_in(&CocoObjects::are_crowds));
   batch.area = padded(begin, end, {}, 0.0, entry_in(&CocoObjects::areas));
   batch.image_id = at::arange(static_cast<int64_t>(begin), static_cast<int64_t>(end), at::kLong);
@@ -95,13 +105,15 @@ void add_images(AnyMetric& metric, const ObjectsByImage& found, const ObjectsByI
                 size_t end, CocoGeometry geometry) {
   // A batch ends before its padded places pass this, so it stays in the cache, and a crowded image pads few others.
   const int64_t most_places = geometry.has_masks ? 1 << 11 : 1 << 13;
+  std::array<Runs, 2> rooms;
   while (begin < end) {
     size_t next = begin;
     for (int64_t widest = 1; next < end; ++next) {
       widest = std::max({widest, found.count(next), annotated.count(next)});
       if (next > begin && widest * static_cast<int64_t>(next + 1 - begin) > most_places) break;
     }
-    metric.update(found.detections(begin, next, geometry), annotated.ground_truth(begin, next, geometry));
+    metric.update(found.detections(begin, next, geometry, rooms[0], annotated),
+                  annotated.ground_truth(begin, next, geometry, rooms[1]));
     begin = next;
   }
 }

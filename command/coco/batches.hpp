@@ -14,9 +14,11 @@ class ObjectsByImage {
 
   int64_t count(size_t image) const { return static_cast<int64_t>(starts_[image + 1] - starts_[image]); }
 
-  /// Returns the images from `begin` up to `end` as `Detections` or as `GroundTruth`.
-  Detections detections(size_t begin, size_t end, CocoGeometry geometry) const;
-  GroundTruth ground_truth(size_t begin, size_t end, CocoGeometry geometry) const;
+  /// Returns the images from `begin` up to `end` as `Detections` or as `GroundTruth`. The tensor of run lengths lies in
+  /// `room`. A mask that can neither match one of the `annotated` objects nor give an area is left empty.
+  Detections detections(size_t begin, size_t end, CocoGeometry geometry, Runs& room,
+                        const ObjectsByImage& annotated) const;
+  GroundTruth ground_truth(size_t begin, size_t end, CocoGeometry geometry, Runs& room) const;
 
  private:
   struct Place {
@@ -24,8 +26,10 @@ class ObjectsByImage {
     uint32_t row;
   };
 
-  template <class Batch>
-  Batch shared_fields(size_t begin, size_t end, CocoGeometry geometry) const;
+  bool has_class(size_t image, int32_t label) const;
+
+  template <class Batch, class Predicate>
+  Batch shared_fields(size_t begin, size_t end, CocoGeometry geometry, Runs& runs, Predicate needs_mask) const;
 
   template <class T, class Write>
   at::Tensor padded(size_t begin, size_t end, std::vector<int64_t> shape, T padding, Write write) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace syncless::command {
@@ -29,10 +30,15 @@ int first_pixel_after(int fine, int count) {
   return std::clamp((fine + kFineness - 1 - kBeforeCentre) / kFineness, 0, count);
 }
 
-/// Appends the index of the first pixel below each place where an edge crosses the centre line of a column.
-void add_crossings(FinePoint from, FinePoint to, ImageSize size, std::vector<int32_t>& crossings) {
-  const int first = first_pixel_after(std::min(from.x, to.x), size.width);
-  const int end = first_pixel_after(std::max(from.x, to.x), size.width);
+/// Returns the first column whose centre line lies between two fine positions, and the column after the last.
+std::array<int, 2> columns_between(int a, int b, ImageSize size) {
+  return {first_pixel_after(std::min(a, b), size.width), first_pixel_after(std::max(a, b), size.width)};
+}
+
+/// Calls `visit` with each column whose centre line the edge crosses, and the first row below the crossing.
+template <class Visit>
+void for_each_crossing(FinePoint from, FinePoint to, ImageSize size, Visit visit) {
+  const auto [first, end] = columns_between(from.x, to.x, size);
   if (first == end) return;
   // An edge is drawn along its longer axis, from its lower end on that axis.
   const bool is_steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
@@ -54,24 +60,51 @@ void add_crossings(FinePoint from, FinePoint to, ImageSize size, std::vector<int
       const int higher_step = left - from.x + (slope < 0 ? 1 : 0);
       y = rounded(from.y + slope * higher_step);
     }
-    crossings.push_back(column * size.height + first_pixel_after(y, size.height));
+    visit(column, first_pixel_after(y, size.height));
   }
+}
+
+/// Returns the sorted indices of the pixels at which a polygon changes between outside and inside.
+std::vector<int32_t> crossings_of(const std::vector<double>& polygon, ImageSize size) {
+  if (polygon.empty()) return {};
+  std::vector<FinePoint> corners(polygon.size() / 2 + 1);
+  for (size_t i = 0; i + 1 < corners.size(); ++i)
+    corners[i] = {rounded(kFineness * polygon[2 * i]), rounded(kFineness * polygon[2 * i + 1])};
+  corners.back() = corners.front();
+  const auto [leftmost, rightmost] = std::ranges::minmax(corners, {}, &FinePoint::x);
+  const std::array<int, 2> columns = columns_between(leftmost.x, rightmost.x, size);
+
+  // Each crossing goes straight to the room of its column, so that only the few within a column need sorting.
+  std::vector<size_t> places(columns[1] - columns[0] + 1);
+  for (size_t i = 0; i + 1 < corners.size(); ++i) {
+    const auto [first, end] = columns_between(corners[i].x, corners[i + 1].x, size);
+    for (int column = first; column < end; ++column) ++places[column - columns[0]];
+  }
+  std::inclusive_scan(places.begin(), places.end(), places.begin());
+  std::vector<int32_t> crossings(places.back());
+  for (size_t i = 0; i + 1 < corners.size(); ++i) {
+    for_each_crossing(corners[i], corners[i + 1], size, [&](int column, int row) {
+      crossings[--places[column - columns[0]]] = column * size.height + row;
+    });
+  }
+  for (size_t i = 0; i + 1 < places.size(); ++i) {
+    const std::span column(crossings.data() + places[i], places[i + 1] - places[i]);
+    if (column.size() > 2) {
+      std::ranges::sort(column);
+    } else if (column.size() == 2 && column[0] > column[1]) {
+      std::swap(column[0], column[1]);
+    }
+  }
+  return crossings;
 }
 
 }  // namespace
 
 Runs fill_polygons(std::span<const std::vector<double>> polygons, ImageSize size) {
   std::vector<std::array<int32_t, 2>> stretches;
-  std::vector<int32_t> crossings;
   for (const std::vector<double>& polygon : polygons) {
-    const auto corner = [&](size_t i) {
-      return FinePoint{rounded(kFineness * polygon[i]), rounded(kFineness * polygon[i + 1])};
-    };
-    crossings.clear();
-    for (size_t i = 0; i < polygon.size(); i += 2)
-      add_crossings(corner(i), corner((i + 2) % polygon.size()), size, crossings);
-    // The crossings come in sorted stretches, on which merging is faster than partitioning.
-    std::ranges::stable_sort(crossings);
+    const std::vector<int32_t> crossings = crossings_of(polygon, size);
+    if (stretches.empty()) stretches.reserve(crossings.size() / 2);
     for (size_t i = 0; i + 1 < crossings.size(); i += 2) stretches.push_back({crossings[i], crossings[i + 1]});
   }
   if (polygons.size() > 1) std::ranges::stable_sort(stretches);
@@ -108,14 +141,18 @@ bool decompress_runs(std::string_view text, Runs& runs) {
   int64_t last = 0;
   for (const char* next = text.begin(); next != text.end();) {
     auto code = static_cast<unsigned>(*next++ - '0');
-    int64_t number = 0;
-    int bits = 0;
-    for (; code >= kContinues; bits += kBits) {
-      if (code >= 2 * kContinues || next == text.end() || bits == kMostBits) return false;
-      number += int64_t{code - kContinues} << bits;
-      code = static_cast<unsigned>(*next++ - '0');
+    int64_t length = before_last;
+    if (code < kContinues) [[likely]] {
+      length += int64_t{code ^ kSign} - kSign;
+    } else {
+      int bits = 0;
+      for (; code >= kContinues; bits += kBits) {
+        if (code >= 2 * kContinues || next == text.end() || bits == kMostBits) return false;
+        length += int64_t{code - kContinues} << bits;
+        code = static_cast<unsigned>(*next++ - '0');
+      }
+      length += (int64_t{code ^ kSign} - kSign) << bits;
     }
-    const int64_t length = before_last + number + ((int64_t{code ^ kSign} - kSign) << bits);
     if (length < 0 || length > INT32_MAX) return false;
     before_last = std::exchange(last, count > 0 ? length : 0);
     lengths[count++] = static_cast<int32_t>(length);

@@ -60,15 +60,19 @@ std::string_view Segmentation::compressed_text() const {
   return unescaped != nullptr ? *unescaped : std::get<std::string_view>(form_);
 }
 
+void Segmentation::check_size(ImageSize image) const {
+  if (std::holds_alternative<Polygons>(form_)) return;
+  if (size_[0] != image.height || size_[1] != image.width) {
+    throw JsonMistake{place_, c10::str("segmentation must have the \"size\" of its image, [", image.height, ", ",
+                                       image.width, "], got [", size_[0], ", ", size_[1], "]")};
+  }
+}
+
 void Segmentation::append_runs(ImageSize image, Runs& runs) const {
   if (const auto* const polygons = std::get_if<Polygons>(&form_)) {
     const Runs filled = fill_polygons(*polygons, image);
     runs.insert(runs.end(), filled.begin(), filled.end());
     return;
-  }
-  if (size_[0] != image.height || size_[1] != image.width) {
-    throw JsonMistake{place_, c10::str("segmentation must have the \"size\" of its image, [", image.height, ", ",
-                                       image.width, "], got [", size_[0], ", ", size_[1], "]")};
   }
   const size_t first = runs.size();
   if (const auto* const given = std::get_if<Runs>(&form_)) {

@@ -14,7 +14,10 @@ class Segmentation {
   /// `shift` leads from the value's place to that in the file, as `JsonFile::read_piece` says.
   Segmentation(JsonValue& value, ptrdiff_t shift);
 
-  /// Appends the runs of the mask. It throws a `JsonMistake` unless the mask fits an image of this size.
+  /// Throws a `JsonMistake` if the mask states another size than that of its image.
+  void check_size(ImageSize image) const;
+
+  /// Appends the runs of the mask. It throws a `JsonMistake` unless they fill an image of this size.
   void append_runs(ImageSize image, Runs& runs) const;
 
  private:
