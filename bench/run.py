@@ -11,6 +11,7 @@ from pathlib import Path
 
 import classes
 import command_suite
+import detection
 import forms
 import groups
 import headline_suite
@@ -18,6 +19,7 @@ import interfaces
 import kernels
 import loops
 import options
+import panoptic_suite
 import startup
 import sweeps
 import torch
@@ -39,6 +41,8 @@ SUITES: dict[str, Suite] = {
     "training": training.rows,
     "options": options.rows,
     "groups": groups.rows,
+    "detection": detection.rows,
+    "panoptic": panoptic_suite.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
     "command": command_suite.rows,

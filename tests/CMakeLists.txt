@@ -44,7 +44,7 @@ target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOU
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            PYTHON_PROGRAM="${SYNCLESS_PYTHON}" USE_C10D_GLOO)
 add_dependencies(test_programs syncless_tests)
-add_dependencies(adoption_programs test_programs long_run data_parallel plots segmentation image_quality)
+add_dependencies(adoption_programs test_programs long_run data_parallel plots detection segmentation image_quality)
 
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
@@ -92,7 +92,8 @@ add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<T
 add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:syncless_command>)
 add_test(NAME command COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_command.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(command PROPERTIES LABELS adoption)
+add_test(NAME command_coco COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_coco.py $<TARGET_FILE:syncless_command>)
+set_tests_properties(command command_coco PROPERTIES LABELS adoption)
 add_dependencies(adoption_programs syncless_command)
 set_tests_properties(examples exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan
                      PROPERTIES LABELS adoption)
