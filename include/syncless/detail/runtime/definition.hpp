@@ -53,7 +53,7 @@ concept TakesScalars = requires(const Concrete& statistic, const Function& resul
 template <class Concrete>
 std::optional<std::vector<int64_t>> shape_of_scalars(const Concrete& statistic) {
   if (requires { Concrete::kIsByClass; }) return std::vector<int64_t>();
-  const std::vector<int64_t> shape(statistic.outputs() > 1 ? 1 : 0, statistic.outputs());
+  std::vector<int64_t> shape(statistic.outputs() > 1 ? 1 : 0, statistic.outputs());
   const auto is_total = [&](const FieldSpec& field) {
     return field.kind == FieldSpec::Kind::total && field.shape == shape;
   };
