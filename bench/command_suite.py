@@ -30,7 +30,7 @@ CASES = {
 }
 ROUNDS = 3
 COCO_PEERS = "hotcoco", "ultrafast_pycocotools"
-COCO_ROUNDS = 7
+COCO_ROUNDS = 5
 
 
 def write_predictions(path: Path, size: int) -> None:
