@@ -36,6 +36,9 @@ inline double rounded_product(double a, double b) {
 /// Plain `exp` would find that of formulas.
 inline double exp_of(double x) { return std::exp(x); }
 
+/// Asks the host for memory that the loop will soon read.
+inline void fetch_early(const void* address) { __builtin_prefetch(address); }
+
 /// Defines the same for a GPU, and also `is_nan` and `is_finite`.
 inline constexpr std::string_view kSharedPrelude = R"cuda(
 #define SYNCLESS_SHARED __device__
@@ -43,6 +46,7 @@ template <class T, class Amount>
 __device__ void add_shared(T* total, Amount amount) { atomicAdd(total, T(amount)); }
 __device__ double rounded_product(double a, double b) { return a * b; }
 __device__ double exp_of(double x) { return exp(x); }
+__device__ void fetch_early(const void*) {}
 __device__ bool is_nan(double x) { return x != x; }
 __device__ bool is_finite(double x) { return x - x == 0; }
 )cuda";

@@ -117,11 +117,11 @@ class BatchRecorder {
     if (in.bits == nullptr) return;
     // A batch has one tensor of masks, and a list has one for each image.
     const bool is_one = side.masks.size() == 1;
-    const int64_t stretch = device_.is_cpu() ? in.words : 1;
+    const int64_t stretch = device_.is_cpu() ? PackMasks::quarter(in.words) : 1;
     for (int64_t row = 0; row < (is_one ? 1 : rows); ++row) {
       const auto [bytes, pixels] = side.masks[is_one ? 0 : first + row];
       const PackMasks pack{in, bytes + (is_one ? first * in.places * pixels : 0), pixels, first + row, row, stretch};
-      PackMasksLoop(device_).run(pack, (is_one ? rows : 1) * in.places, in.words / stretch);
+      PackMasksLoop(device_).run(pack, (is_one ? rows : 1) * in.places, PackMasks::quarter(in.words) / stretch);
     }
   }
 

@@ -99,7 +99,7 @@ struct BatchSide {
 
   void find_masks(const Parts& parts, LoopMemory& memory) {
     const bool is_list = parts.size() > Parts::kParts;
-    tensors.words = 1;
+    tensors.words = 8;
     for (const Input& input : is_list ? std::span(parts).subspan(Parts::kParts) : std::span(&parts[Parts::kMasks], 1)) {
       Masks& found = masks.emplace_back();
       if (input.is_absent()) continue;
@@ -107,7 +107,7 @@ struct BatchSide {
       found.bytes =
           memory.contiguous<unsigned char>(given, given.element_size() == 1 ? given.scalar_type() : at::kBool);
       found.pixels = given.size(-2) * given.size(-1);
-      tensors.words = std::max<int64_t>(tensors.words, (found.pixels + 63) / 64);
+      tensors.words = std::max<int64_t>(tensors.words, (found.pixels + 511) / 512 * 8);
     }
   }
 };

@@ -53,7 +53,7 @@ SYNCLESS_SHARED_STRUCT(TensorReader, {
 SYNCLESS_SHARED_STRUCT(PlaceTensors, {
   long long places;
   TensorReader labels, valid, counts, boxes, scores, iscrowd, area, keypoints;
-  // Dense masks become bits, with `words` words for each place of the images in the working memory.
+  // Dense masks become bits, with `words` words, a multiple of 8, for each place in the working memory.
   unsigned long long* bits;
   long long words;
   // The runs are of 64 bits if `has_long_runs`. Those of a place end at its entry of `run_ends`.
@@ -78,7 +78,10 @@ SYNCLESS_SHARED_STRUCT(PlaceTensors, {
   SYNCLESS_SHARED static long long count_bits(unsigned long long x) {
     x -= x >> 1 & 0x5555555555555555;
     x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
-    return static_cast<long long>(((x + (x >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+    x = (x + (x >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    x += x >> 8;  // Unlike a multiplication, these shifts let the host use vectors.
+    x += x >> 16;
+    return static_cast<long long>((x + (x >> 32)) & 127);
   }
 });
 
@@ -186,10 +189,13 @@ SYNCLESS_SHARED_STRUCT(ReadPlaces, {
   }
 
   SYNCLESS_SHARED static void read_bits(const unsigned long long* bits, long long words, Place& place) {
-    long long first = 0, end = words, pixels = 0;
-    while (first < end && bits[first] == 0) ++first;
-    while (first < end && bits[end - 1] == 0) --end;
-    for (long long i = first; i < end; ++i) pixels += PlaceTensors::count_bits(bits[i]);
+    long long first = 0, end = 0, pixels = 0;
+    for (const unsigned long long* x = bits; x < bits + words; x += 8) {
+      if ((x[0] | x[1] | x[2] | x[3] | x[4] | x[5] | x[6] | x[7]) == 0) continue;
+      if (end == 0) first = x - bits;
+      end = x - bits + 8;
+      for (int i = 0; i < 8; ++i) pixels += PlaceTensors::count_bits(x[i]);
+    }
     place.first = first;
     place.end = end;
     place.pixels = pixels;

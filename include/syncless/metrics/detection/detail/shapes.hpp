@@ -5,8 +5,8 @@
 
 namespace syncless::detail {
 
-/// Turns masks of bytes into bits, for a grid of places and of stretches of their words. All masks get the same order
-/// of bits, which is all that counting shared pixels needs.
+/// Turns masks of bytes into bits, for a grid of places and of stretches of a `quarter` of their words. All masks get
+/// the same order of bits, which is all that counting shared pixels needs.
 SYNCLESS_SHARED_STRUCT(PackMasks, {
   PlaceTensors side;
   const unsigned char* masks;  // They start with those of `first_image`, which is in `first_row` of the working memory.
@@ -16,15 +16,25 @@ SYNCLESS_SHARED_STRUCT(PackMasks, {
     const double label = side.label(first_image + mask / side.places, mask % side.places);
     if (is_nan(label) || label < 0) return;
     unsigned long long* const bits = side.bits_of(first_row, mask);
-    for (long long word = column * stretch; word < (column + 1) * stretch; ++word)
-      bits[word] = 64 * word < pixels ? pack(masks + mask * pixels + 64 * word, pixels - 64 * word) : 0;
+    const unsigned char* const bytes = masks + mask * pixels;
+    const long long size = pixels, words = side.words, step = quarter(words);
+    for (long long i = column * stretch, end = i + stretch; i < end; ++i) {
+      for (long long word = i; word < words; word += step) {
+        const long long left = size - 64 * word;
+        if (left > 1024) fetch_early(bytes + 64 * word + 1024);
+        bits[word] = left <= 0 || (left >= 64 && !has_any(bytes + 64 * word)) ? 0 : pack(bytes + 64 * word, left);
+      }
+    }
   }
+
+  // The four quarters of a mask are read side by side, which takes the host half as long as one stream from memory.
+  SYNCLESS_SHARED static long long quarter(long long words) { return words / 4; }
 
   SYNCLESS_SHARED static unsigned long long pack(const unsigned char* bytes, long long left) {
     unsigned long long packed = 0;
     if (left < 64) {
       for (int i = 0; i < left; ++i) packed |= (bytes[i] != 0 ? 1ULL : 0) << (i % 8 * 8 + 7 - i / 8);
-    } else if (has_any(bytes)) {
+    } else {
       const unsigned long long low = 0x7f7f7f7f7f7f7f7f;
       // The sum carries into the top bit of each byte that is not 0.
       for (int i = 0; i < 8; ++i) packed |= ((((eight(bytes, i) & low) + low) | eight(bytes, i)) & ~low) >> i;
