@@ -242,6 +242,17 @@ TEST_CASE("a detection's area decides whether a stray one counts in a range") {
   }
 }
 
+TEST_CASE("an area of 0 is kept, and a mask in an image without objects is a false positive") {
+  sl::MeanAveragePrecision metric({.num_classes = 1, .iou_type = sl::IouType::segm});
+  const Tensor mask = at::ones({1, 40, 40}, at::kBool);
+  metric.update(sl::Detections{.scores = longs({1}), .labels = longs({0}), .masks = mask},
+                sl::GroundTruth{.labels = longs({0}), .area = longs({0}), .masks = mask});
+  metric.update(sl::Detections{.scores = longs({2}), .labels = longs({0}), .masks = mask},
+                sl::GroundTruth{.labels = at::empty({0})});
+  CHECK_CLOSE(metric.compute()["map"], 0.5, kExact);
+  CHECK_CLOSE(metric.compute()["map_small"], 1, kExact);
+}
+
 TEST_CASE("a collection scores boxes and masks from the same inputs, and wrappers take them too") {
   Job job = jobs()[kMasks];
   job.preds["boxes"] = at::zeros({job.size(), job.preds["labels"].size(1), 4});
