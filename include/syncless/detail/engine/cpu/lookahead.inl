@@ -1,10 +1,12 @@
 // Prefetches a later tile of the inputs from inside the loops over the current one, so that loading overlaps computing.
 
+SYNCLESS_INLINE const void* place_on_stack() { return __builtin_frame_address(0); }
+
 /// One loop's share of the prefetching.
 struct Fetch {
-  /// A loop with nothing to prefetch names memory that exists. Prefetching a null pointer walks the page tables each
-  /// time.
-  const void* start = kEverywhere.data();
+  /// A loop with nothing to prefetch names the stack, which is surely in memory. A prefetch of a page that is not, such
+  /// as one of constants that nothing has read, walks the page tables each time.
+  const void* start = place_on_stack();
   int64_t step = 0;  // bytes for each position of the loop
 
   SYNCLESS_INLINE void at(int64_t position) const { prefetch(start, position * step); }
