@@ -144,6 +144,25 @@ TEST_CASE("forward averages more labels than a block has threads, in two launche
   }
 }
 
+TEST_CASE("forward of a large state takes two launches, with several blocks") {
+  sl::MetricCollection on_cpu;
+  on_cpu.add("matrix", sl::MulticlassConfusionMatrix({.num_classes = 301}));
+  on_cpu.add("counts", sl::MulticlassStatScores({.num_classes = 301, .average = sl::Average::none}));
+  on_cpu.add("f1", sl::MulticlassF1Score({.num_classes = 301, .average = sl::Average::macro}));
+  sl::MetricCollection on_gpu = on_cpu;
+  for (int update = 0; update < 3; ++update) {
+    const Tensor labels = at::randint(301, {2, 900}, at::kLong);
+    if (update == 1) labels[1][5] = 301;
+    const std::vector<Tensor> inputs = labels.to(kGpu).unbind();
+    on_gpu.prepare(inputs[0], inputs[1]);
+    sl::Results batch;
+    const simulator::Counts counts = check_no_wait([&] { batch = on_gpu.forward(inputs[0], inputs[1]); });
+    if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 2);
+    CHECK_CLOSE(on_host(batch), on_cpu.forward(labels[0], labels[1]), kFloat64);
+    CHECK(state_difference(on_gpu, on_cpu) == "");
+  }
+}
+
 TEST_CASE("a few long rows of formulas take a launch for each loop, and count as one update") {
   sl::SignalNoiseRatio on_cpu({.zero_mean = true});
   sl::SignalNoiseRatio on_gpu = on_cpu;

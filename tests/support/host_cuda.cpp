@@ -66,14 +66,14 @@ class RecordingKernel : public SourceKernel {
 };
 
 /// Notes the source when `prepare` asks for it. It cannot run.
-class RecordingResultsKernel : public Kernel {
+class RecordingResultsKernel : public ResultsKernel {
  public:
-  using Kernel::Kernel;
-
-  void bind(Inputs /*inputs*/, at::Device /*device*/) override {
-    RecordingKernel::sources.insert(cuda::results_source(program()));
+  explicit RecordingResultsKernel(const ResultsProgram& program) {
+    RecordingKernel::sources.insert(cuda::results_source(program));
   }
-  void run(Inputs /*inputs*/, const Destination& /*state*/) override { FAIL("forward needs a GPU"); }
+
+  void bind(at::Device /*device*/) override {}
+  void run(const Destination& /*state*/) override { FAIL("forward needs a GPU"); }
 };
 
 template <bool kFindsRaces>
@@ -154,7 +154,7 @@ const Backend kCudaUnderTsan{"cuda source under ThreadSanitizer", make_kernel<Ho
 
 std::set<std::string> kernel_sources_of(const std::function<void()>& action) {
   static const Backend recorder{"recorder", make_kernel<RecordingKernel>, /*is_fused=*/true,
-                                make_kernel<RecordingResultsKernel>};
+                                make_results_kernel<RecordingResultsKernel>};
   const BackendOverride chosen(recorder);
   action();
   return std::exchange(RecordingKernel::sources, {});

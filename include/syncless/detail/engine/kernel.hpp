@@ -46,14 +46,35 @@ class Kernel {
   Program program_;
 };
 
+/// Finds the results of `forward` from the batch row. `ScalarFields` builds its steps.
+struct ResultsProgram {
+  /// Stores a step for every `class_index` below `count`, among the results from `first` on and `stride` apart.
+  struct Output {
+    int step;
+    int64_t count;
+    int64_t first;
+    int64_t stride;
+  };
+
+  std::vector<Step> steps;
+  std::vector<Output> outputs;
+};
+
+/// Computes results from the batch row, merges that row into the state, and empties it.
+class ResultsKernel {
+ public:
+  virtual ~ResultsKernel() = default;
+
+  /// Does all that may fail or compile.
+  virtual void bind(at::Device device) = 0;
+  virtual void run(const Destination& state) = 0;
+};
+
 struct Backend {
   std::string_view name;
   std::unique_ptr<Kernel> (*make_kernel)(Program);
   bool is_fused = true;  // It runs a whole program in one pass, not as separate ATen calls.
-  /// Makes a kernel that computes results from the batch row, merges that row into the state, and empties it. Its
-  /// program has only steps, which `ScalarFields` builds, and bins. Each of those stores its weight for every
-  /// `class_index` below `rows`, from `slot` on and `columns` apart. Only a GPU has such kernels.
-  std::unique_ptr<Kernel> (*make_results_kernel)(Program) = nullptr;
+  std::unique_ptr<ResultsKernel> (*make_results_kernel)(const ResultsProgram&) = nullptr;  // Only a GPU has one.
 };
 
 struct Backends {
@@ -65,6 +86,11 @@ struct Backends {
 template <class Concrete>
 std::unique_ptr<Kernel> make_kernel(Program program) {
   return std::make_unique<Concrete>(std::move(program));
+}
+
+template <class Concrete>
+std::unique_ptr<ResultsKernel> make_results_kernel(const ResultsProgram& program) {
+  return std::make_unique<Concrete>(program);
 }
 
 /// Runs this thread's updates of one kind of device on one back end, so that tests can compare back ends.

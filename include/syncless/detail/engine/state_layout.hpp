@@ -48,7 +48,8 @@ struct StateLayout {
     }
     // Kernels take the rows of samples as one table, so a row must be a whole number of cells.
     if (recency.counts_samples && has(Merge::moments)) size = (size + kMomentSlots - 1) / kMomentSlots * kMomentSlots;
-    constexpr int64_t kLargestBatchRow = 1 << 16;  // One block reads it, which is slow for a larger one.
+    // The row doubles the state's memory. Past 32 MiB, launches are also a small part of the time of `forward`.
+    constexpr int64_t kLargestBatchRow = 1 << 22;
     has_batch_row = wants_batch_row && size <= kLargestBatchRow;
   }
 

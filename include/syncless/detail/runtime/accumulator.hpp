@@ -86,7 +86,7 @@ class Accumulator {
     const auto make = ready.plan->backend().make_results_kernel;
     if (make == nullptr || !set_->layout->has_batch_row) return false;
     if (!cache_.results_kernel) cache_.results_kernel = make(trace_results(cache_.result_shapes));
-    cache_.results_kernel->bind({}, state_.device());
+    cache_.results_kernel->bind(state_.device());
     return true;
   }
 
@@ -97,7 +97,7 @@ class Accumulator {
   void commit_with_results(const ReadyUpdate& ready, double* results) {
     state_.add_in_place([&](const at::Tensor& row) {
       run(ready, row, results);
-      cache_.results_kernel->run({}, {row, state_.scratch(), *set_->layout, results});
+      cache_.results_kernel->run({row, state_.scratch(), *set_->layout, results});
     });
   }
 
@@ -120,8 +120,8 @@ class Accumulator {
     return {entry.metric, set_->arguments, inputs, set_->takes_complex};
   }
 
-  Program trace_results(std::vector<std::vector<int64_t>>& shapes) const {
-    Program program;
+  ResultsProgram trace_results(std::vector<std::vector<int64_t>>& shapes) const {
+    ResultsProgram program;
     StepList steps;
     int64_t slot = 0;
     shapes.clear();
@@ -134,7 +134,7 @@ class Accumulator {
       const int64_t columns = std::ssize(terms);
       for (int64_t column = 0; column < columns; ++column) {
         const int term = steps.add(select(is_spoilt, kNan, terms[column]).node);
-        program.bins.push_back({kNone, kNone, term, kNone, kNone, Merge::sum, size / columns, columns, slot + column});
+        program.outputs.push_back({term, size / columns, slot + column, columns});
       }
       slot += size;
     }

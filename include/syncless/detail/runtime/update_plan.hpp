@@ -100,7 +100,7 @@ struct PlanCache {
   ~PlanCache() = default;
 
   std::list<UpdatePlan> plans;  ///< A list keeps addresses stable for the ready updates that point to plans.
-  std::unique_ptr<Kernel> results_kernel;
+  std::unique_ptr<ResultsKernel> results_kernel;
   std::vector<std::vector<int64_t>> result_shapes;
 };
 

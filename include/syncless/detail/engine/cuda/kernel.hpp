@@ -63,10 +63,6 @@ inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, 
   driver().check(driver().launch(kernel.function, blocks, 1, 1, kThreads, 1, 1, 0, stream, &arguments, nullptr));
 }
 
-inline void launch(const LoadedKernel& kernel, int64_t blocks, void* arguments, const Destination& state) {
-  launch(kernel, blocks, arguments, state.values.device().index());
-}
-
 class CudaKernel : public Kernel {
  public:
   using Kernel::Kernel;
@@ -93,7 +89,7 @@ class CudaKernel : public Kernel {
     words[Launch::kOfSlices] = address(state.scratch + state.layout.scratch_counters());
     words[Launch::kOfBlocks] = address(state.scratch + state.layout.scratch_of_blocks());
     for (words[Launch::kStage] = 0; words[Launch::kStage] < words[Launch::kStages]; ++words[Launch::kStage])
-      launch(*bound_, launch_.blocks(state.layout), words.data(), state);
+      launch(*bound_, launch_.blocks(state.layout), words.data(), state.values.device().index());
   }
 
  private:
@@ -105,32 +101,35 @@ class CudaKernel : public Kernel {
   const LoadedKernel* bound_ = nullptr;
 };
 
-class ResultsKernel : public Kernel {
+class CudaResultsKernel : public ResultsKernel {
  public:
-  using Kernel::Kernel;
+  explicit CudaResultsKernel(const ResultsProgram& program) : source_(results_source(program)) {}
 
-  void bind(Inputs /*inputs*/, at::Device device) override {
+  void bind(at::Device device) override {
     if (device == device_) return;
-    bound_ = &load(results_source(program()), device.index());
+    bound_ = &load(source_, device.index());
     device_ = device;
   }
 
-  void run(Inputs /*inputs*/, const Destination& state) override {
+  void run(const Destination& state) override {
     const StateLayout& layout = state.layout;
     ResultsArguments arguments{static_cast<double*>(state.values.mutable_data_ptr()),
                                state.scratch + layout.scratch_batch_row(),
                                state.results,
+                               state.scratch,
                                layout.end(Merge::sum),
                                layout.end(Merge::min),
                                layout.end(Merge::max)};
-    launch(*bound_, 1, &arguments, state);
+    launch(*bound_, blocks_for_results(layout.size, bound_->resident_blocks), &arguments, device_->index());
   }
 
  private:
+  std::string source_;
   std::optional<at::Device> device_;
   const LoadedKernel* bound_ = nullptr;
 };
 
-inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>, /*is_fused=*/true, make_kernel<ResultsKernel>};
+inline constexpr Backend kBackend{"cuda", make_kernel<CudaKernel>, /*is_fused=*/true,
+                                  make_results_kernel<CudaResultsKernel>};
 
 }  // namespace syncless::detail::cuda
