@@ -85,7 +85,7 @@ class State {
   template <class Run>
   Isolated isolate(Run run) const {
     const PlainMode plain;
-    Isolated update{at::empty({layout_->size}, values_.options())};
+    Isolated update{row_for_update()};
     const StateRows batch{*layout_, update.row};
     batch.clear();
     batch.copy_update_count({*layout_, values()});  // Bad values record the number of their update.
@@ -208,6 +208,15 @@ class State {
     return values_;
   }
 
+  /// Returns memory for one row. A short one on the host is used again, since a new tensor costs more than its update.
+  at::Tensor row_for_update() const {
+    constexpr int64_t kLongestSpareRow = 4096;
+    if (spare_row_.defined() && spare_row_.storage().use_count() == 1 && spare_row_.use_count() == 1) return spare_row_;
+    at::Tensor row = at::empty({layout_->size}, values_.options());
+    if (row.is_cpu() && layout_->size <= kLongestSpareRow) spare_row_ = row;
+    return row;
+  }
+
   StateRows window() const { return {*layout_, values_, 1, layout_->recency.window}; }
 
   /// Only a state on a GPU has scratch memory. It lies after the rows, and before the copy that `lift` keeps.
@@ -270,6 +279,7 @@ class State {
   KeptFields kept_;
   int64_t updates_since_lift_ = 0;
   mutable StreamOrder order_;
+  mutable at::Tensor spare_row_;
 };
 
 }  // namespace syncless::detail

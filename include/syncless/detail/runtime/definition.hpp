@@ -1,6 +1,7 @@
 // Defines a metric as a statistic and a pure function of it, and has helpers for such functions.
 #pragma once
 
+#include <ATen/EmptyTensor.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/where.h>
@@ -63,7 +64,7 @@ std::optional<std::vector<int64_t>> shape_of_scalars(const Concrete& statistic) 
 
 /// Takes a fraction of the time of `at::scalar_tensor`.
 inline at::Tensor tensor_of(double value) {
-  at::Tensor tensor = at::empty({}, at::kDouble);
+  at::Tensor tensor = at::detail::empty_cpu({}, at::kDouble);  // This skips the dispatcher.
   *tensor.mutable_data_ptr<double>() = value;
   return tensor;
 }
