@@ -18,23 +18,36 @@
 namespace syncless::detail {
 
 /// Hashes the bytes. Every step is invertible, so changing one byte always changes the result.
-inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
+///
+/// It calls `fill` with the offset and size of each piece just before it reads that piece. What `fill` writes there is
+/// then still in the cache.
+template <class Fill>
+uint64_t checksum(std::string_view bytes, uint64_t sum, Fill fill) {
+  constexpr size_t kPiece = size_t{1} << 17;
   const auto mix = [](uint64_t& into, uint64_t word) { into = std::rotl((into ^ word) * 0x9e3779b97f4a7c15U, 29); };
-  const auto word = [&](size_t i) {
-    uint64_t value = 0;
-    std::memcpy(&value, bytes.data() + i * sizeof value, sizeof value);
-    return value;
-  };
   mix(sum, bytes.size());
   // Four independent chains hide the latency of multiplying.
   std::array<uint64_t, 4> lanes{1, 2, 3, 4};
-  for (; bytes.size() >= sizeof lanes; bytes.remove_prefix(sizeof lanes)) {
-    SYNCLESS_UNROLL(4)
-    for (size_t i = 0; i < lanes.size(); ++i) mix(lanes[i], word(i));
+  std::string_view piece;
+  for (size_t first = 0; first < bytes.size(); first += kPiece) {
+    piece = bytes.substr(first, kPiece);
+    fill(first, piece.size());
+    for (; piece.size() >= sizeof lanes; piece.remove_prefix(sizeof lanes)) {
+      SYNCLESS_UNROLL(4)
+      for (size_t i = 0; i < lanes.size(); ++i) {
+        uint64_t word = 0;
+        std::memcpy(&word, piece.data() + i * sizeof word, sizeof word);
+        mix(lanes[i], word);
+      }
+    }
   }
   for (const uint64_t lane : lanes) mix(sum, lane);
-  for (const char byte : bytes) mix(sum, static_cast<unsigned char>(byte));
+  for (const char byte : piece) mix(sum, static_cast<unsigned char>(byte));
   return sum;
+}
+
+inline uint64_t checksum(std::string_view bytes, uint64_t sum = 0) {
+  return checksum(bytes, sum, [](size_t /*first*/, size_t /*size*/) {});
 }
 
 inline std::string in_quotes(std::string_view name) { return '"' + std::string(name) + '"'; }

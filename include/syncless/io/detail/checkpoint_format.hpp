@@ -122,9 +122,9 @@ class CheckpointReader {
 
   void take(void* into, size_t bytes) {
     expect_left(bytes, 1);
-    if (bytes > 0) read_(into, bytes);
     left_ -= bytes;
-    sum_ = checksum({static_cast<const char*>(into), bytes}, sum_);
+    char* const start = static_cast<char*>(into);
+    sum_ = checksum({start, bytes}, sum_, [&](size_t first, size_t size) { read_(start + first, size); });
   }
 
   uint64_t word() {
