@@ -30,21 +30,15 @@ Real real_of(KeyOf<Real> key) {
   return std::bit_cast<Real>((key & kSign) != 0 ? key ^ kSign : 0 - key);
 }
 
-/// Sorts by each item's `key`, ascending. `spare` is working memory of the same size. With `kIsStable`, equal items
-/// keep their order.
-template <class Item, bool kIsStable = false>
+/// Sorts by each item's `key`, ascending, and keeps the order of equal items. `spare` is working memory of the same
+/// size.
+template <class Item>
 void radix_sort(std::span<Item> items, std::span<Item> spare) {
   constexpr int kBits = 11;
   constexpr int kPasses = (8 * sizeof(Item::key) + kBits - 1) / kBits;
   constexpr size_t kDigits = size_t{1} << kBits;
-  if (items.size() < 64 * kPasses) {
-    const auto is_before = [](const Item& a, const Item& b) { return a.key < b.key; };
-    if constexpr (kIsStable) {
-      return std::stable_sort(items.begin(), items.end(), is_before);
-    } else {
-      return std::sort(items.begin(), items.end(), is_before);
-    }
-  }
+  if (items.size() < 64 * kPasses)
+    return std::stable_sort(items.begin(), items.end(), [](const Item& a, const Item& b) { return a.key < b.key; });
   const auto digit = [](const Item& item, int pass) { return (item.key >> (pass * kBits)) % kDigits; };
   std::vector<std::array<size_t, kDigits>> places(kPasses);
   for (const Item& item : items) {

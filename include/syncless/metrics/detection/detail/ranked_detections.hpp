@@ -47,7 +47,7 @@ class RankedDetections {
   /// Sorts the detections of a class by falling score, then by image, and then by their order in the image.
   std::span<const Detection> ranked(int64_t label) {
     const std::span all(detections_.get() + starts_[label], starts_[label + 1] - starts_[label]);
-    radix_sort<Detection, /*kIsStable=*/true>(all, std::span(spare_).first(all.size()));
+    radix_sort<Detection>(all, std::span(spare_).first(all.size()));
     return all;
   }
 

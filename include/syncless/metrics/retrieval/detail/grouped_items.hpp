@@ -53,11 +53,6 @@ struct GroupedItems {
     radix_sort(std::span(items).first(indexes.size()), std::span(items).last(indexes.size()));
     find_starts(std::ssize(indexes), [&](int64_t i) { return items[i].key; });
     for (int64_t i = 0; i < std::ssize(indexes); ++i) places[i] = items[i].place;
-    // `radix_sort` sorts a short list by comparison, which may swap equal keys.
-    for (size_t i = 0; i + 1 < starts.size(); ++i) {
-      if (!std::is_sorted(places + starts[i], places + starts[i + 1]))
-        std::sort(places + starts[i], places + starts[i + 1]);
-    }
   }
 
   template <class Key>
