@@ -158,6 +158,7 @@ at::Tensor Dataset::numbered(const TableRows& rows, const Source& source, size_t
 /// fraction or is not mostly classes.
 at::Tensor Dataset::class_indices(const Piece& piece, size_t field) {
   const at::Tensor& given = piece.fields[field].toTensor();
+  if (holds_scores_.contains(field) && holds_scores_[field]) return given;
   const at::Tensor values = given.to(at::kDouble);
   const auto [sorted, order] = class_values_.sort();
   const at::Tensor nearest = at::bucketize(values, sorted).clamp_max_(sorted.size(0) - 1);
