@@ -63,6 +63,10 @@ struct Total {
   int partial;
   TermForm form = TermForm::plain;
 
+  static Kind kind_for(Merge merge) {
+    return std::array{Kind::sum, Kind::min, Kind::max, Kind::moments}[static_cast<size_t>(merge)];
+  }
+
   Merge merge() const {
     switch (kind) {
       case Kind::count:

@@ -44,8 +44,8 @@ class FieldRouter {
     const int64_t slot = slots_[field.index];
     switch (merge) {
       case Merge::sum: program_.add_sum(slot, cell.weight); break;
-      case Merge::min: program_.add_total(Total::Kind::min, {cell.weight.node}, slot); break;
-      case Merge::max: program_.add_total(Total::Kind::max, {cell.weight.node}, slot); break;
+      case Merge::min:
+      case Merge::max: program_.add_total(Total::kind_for(merge), {cell.weight.node}, slot); break;
       case Merge::moments: program_.add_total(Total::Kind::moments, {cell.x, cell.y, cell.weight.node}, slot);
     }
     add_to_sample(field, cell);

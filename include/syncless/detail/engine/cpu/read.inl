@@ -155,7 +155,8 @@ const T* read_source(const Job& job, int source, const Span& span, T* buffer) {
     return buffer;
   }
   if (!about.is_uniform()) return read_tile(job, source, span.first, span.count, span.column, buffer);
-  // The group of a run counts as uniform, though it differs between runs.
+  // A uniform source has one value in the range that is being swept. Other ranges may have others, as runs of groups
+  // do.
   const bool is_number = operand.kind != Input::Kind::tensor;
   const char* const address = is_number || span.first == 0 ? operand.data : job.layout.address(operand, span.first);
   fill(buffer, splat(is_number ? T(operand.number) : read_element<T>(operand.dtype, address)), span.count);

@@ -17,27 +17,28 @@ struct RunCells {
            std::ranges::all_of(program.bins, is_by_group);
   }
 
+  /// Returns whether the runs of a batch are long enough to repay a sweep for each. The program must suit.
+  static bool has_long_runs(const Program& program, const BatchLayout& layout) {
+    return layout.sizes[0] >= 2048 && layout.operands[source_of_groups(program)].strides[0] == 0;
+  }
+
+  static size_t source_of_groups(const Program& program) {
+    return static_cast<size_t>(program.steps[program.bins[0].row].value);
+  }
+
   /// Rewrites a program that suits into one for a single run, in which each table is a total.
-  explicit RunCells(Program& program)
-      : groups(static_cast<size_t>(program.steps[program.bins[0].row].value)), tables(std::exchange(program.bins, {})) {
+  explicit RunCells(Program& program) : groups(source_of_groups(program)), tables(std::exchange(program.bins, {})) {
     program.sources[groups].form = Source::Form::scalar;
     const int always = static_cast<int>(program.steps.size());
     program.steps.push_back({Op::always, 0, {kNone, kNone, kNone}});
     for (const Bins& bins : tables) {
-      Total total{Total::Kind::sum, {bins.weight, kNone, kNone}, program.partials};
-      if (bins.merge == Merge::min) total.kind = Total::Kind::min;
-      if (bins.merge == Merge::max) total.kind = Total::Kind::max;
-      if (bins.merge == Merge::moments) total = {Total::Kind::moments, {bins.x, bins.y, bins.weight}, total.partial};
+      Total total{Total::kind_for(bins.merge), {bins.weight, kNone, kNone}, program.partials};
+      if (bins.merge == Merge::moments) total.terms = {bins.x, bins.y, bins.weight};
       if (const int mask = program.mask_of(bins.weight); program.only_counts(bins))
         total = {Total::Kind::count, {mask == kNone ? always : mask, kNone, kNone}, total.partial};
       program.totals.push_back(total);
       partials.push_back(std::exchange(program.partials, program.partials + slot_count(bins.merge)));
     }
-  }
-
-  /// Returns whether the runs of a batch are long enough to repay a sweep for each.
-  bool has_long_runs(const BatchLayout& layout) const {
-    return layout.sizes[0] >= 2048 && layout.operands[groups].strides[0] == 0;
   }
 
   /// Merges totals into the cells of the group of this position. A group that no table has is left out.

@@ -110,10 +110,11 @@ struct Schedule {
     return std::find(steps.begin(), steps.end(), step) != steps.end();
   }
 
-  static bool is_operand(const Program& program, int step, Steps::const_iterator first, Steps::const_iterator last) {
+  /// Returns whether the step is among the first `count` operands of a step in the range.
+  static bool is_operand(const Program& program, int step, Steps::const_iterator first, Steps::const_iterator last,
+                         size_t count = 3) {
     return std::any_of(first, last, [&](int reader) {
-      const auto [a, b, c] = program.steps[reader].operands;
-      return a == step || b == step || c == step;
+      return std::ranges::count(std::span(program.steps[reader].operands).first(count), step) > 0;
     });
   }
 
@@ -125,10 +126,8 @@ struct Schedule {
       return program.steps[step].op == Op::either_nan || program.steps[step].op == Op::lookup_add;
     });
     for (Placed& placed : broadcast) {
-      placed.is_read_whole = contains(loop.sinks.terms, placed.step) || std::ranges::any_of(readers, [&](int reader) {
-                               const auto [a, b, c] = program.steps[reader].operands;
-                               return a == placed.step || b == placed.step;
-                             });
+      placed.is_read_whole = contains(loop.sinks.terms, placed.step) ||
+                             is_operand(program, placed.step, readers.begin(), readers.end(), 2);
     }
   }
 

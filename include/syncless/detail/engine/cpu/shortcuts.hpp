@@ -29,10 +29,11 @@ struct Shortcuts {
       witnesses.clear();
     }
     usual = with_fused_steps(usual);
-    after_nan = with_fused_steps(after_nan);
+    after_nan = witnesses.empty() ? Program() : with_fused_steps(after_nan);
   }
 
-  /// Each of the two adds to only some of the tables. The others keep their index, and have no terms.
+  /// Each of the two adds to only some of the tables. The others keep their index, and have no terms. Without
+  /// witnesses, `after_nan` is empty.
   Program usual;
   Program after_nan;
   std::set<int> witnesses;  // the partial results that say when `after_nan` must run
