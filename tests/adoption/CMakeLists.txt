@@ -5,7 +5,7 @@ foreach(way nvcc extension installed archive fetched subdirectory bare)
   set_tests_properties(consumer_${way} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()
 
-set_tests_properties(consumer_nvcc consumer_archive PROPERTIES COST 100)  # the longest start first
+set_tests_properties(consumer_nvcc consumer_bare PROPERTIES COST 100)  # the longest start first
 
 add_test(NAME layers COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py)
 add_test(NAME reference COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_reference.py)

@@ -13,8 +13,8 @@ import torch
 ROOT = Path(__file__).parents[2]
 TORCH = Path(torch.__file__).parent
 SKIPPED = 77
-# torch/torch.h takes much of a build's time, so the ways that differ only in how they find the headers do without it.
-BRIEF_WAYS = "bare", "nvcc"
+# torch/torch.h takes much of a build's time, and nvcc reads every header twice.
+BRIEF_WAYS = ("nvcc",)
 BRIEF_PROGRAM = """#include <ATen/ops/empty.h>
 #include <iostream>
 #include <syncless/syncless.hpp>
@@ -25,7 +25,7 @@ int main() {
 }
 """
 # Compiling a metric takes most of the rest, so the ways that differ only in their CMake print a result without one.
-LIGHT_WAYS = "installed", "fetched", "subdirectory"
+LIGHT_WAYS = "installed", "archive", "fetched", "subdirectory"
 LIGHT_PROGRAM = """#include <ATen/ops/scalar_tensor.h>
 #include <iostream>
 #include <syncless/core/results.hpp>
@@ -46,6 +46,10 @@ def run(*command, **variables):
 
 def copy_of_checkout(name):
     return shutil.copytree(ROOT, name, ignore=shutil.ignore_patterns(".*", "build*"))
+
+
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
 
 
 def packaging_build():
@@ -77,10 +81,15 @@ def installed():
 
 
 def archive():
+    """The project's own build compiles all definitions, so this one keeps only those that its program needs."""
     run("cmake", "--build", packaging_build(), "--target", "package")
     shutil.rmtree("source")
     shutil.unpack_archive(next(Path("packaging").glob("syncless-*.tar.gz")), "unpacked")
     prefix = next(Path("unpacked").resolve().iterdir())
+    assert files_in(prefix / "include") == files_in(ROOT / "include")
+    for definitions in prefix.rglob("*.ipp"):
+        if definitions.name != "results.ipp":
+            definitions.unlink()
     return with_cmake("syncless::compiled", f"-DCMAKE_PREFIX_PATH={prefix}", "-DSYNCLESS_COMPILED_OPTIMIZE=-O0")
 
 
