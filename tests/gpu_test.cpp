@@ -163,6 +163,15 @@ TEST_CASE("forward of a large state takes two launches, with several blocks") {
   }
 }
 
+TEST_CASE("SSIM takes one launch and no other operation") {
+  const std::vector<Tensor> images = at::rand({2, 2, 3, 40, 50}).to(kGpu).unbind();
+  sl::StructuralSimilarityIndexMeasure ssim({.data_range = 1.0});
+  ssim.prepare(images[0], images[1]);
+  const simulator::Counts counts = check_no_wait([&] { ssim.update(images[0], images[0]); });
+  if (simulator::is_active()) CHECK(counts.launches + counts.operations + counts.copies == 1);
+  CHECK_CLOSE(ssim.compute(), 1, 0);
+}
+
 TEST_CASE("a few long rows of formulas take a launch for each loop, and count as one update") {
   sl::SignalNoiseRatio on_cpu({.zero_mean = true});
   sl::SignalNoiseRatio on_gpu = on_cpu;

@@ -75,6 +75,23 @@ TEST_CASE("a window scores the same along either axis, however thin or wide it i
   });
 }
 
+TEST_CASE("windows that go straight to the totals give the mean of the images, with any padding") {
+  on_each_target([&](at::Device device) {
+    for (const char* padding : {"reflect", "zeros", "valid"}) {
+      // Zeros may pad an image that is smaller than their margin.
+      const int64_t least = padding[0] == 'z' ? 1 : padding[0] == 'r' ? 6 : 11;
+      for (const auto& [height, width] : {std::pair(least, least), {least, 1100}, {47, 29}}) {
+        const Tensor images = at::rand({2, 3, 2, height, width}, at::kDouble).to(device);
+        sl::Metric pooled = make("StructuralSimilarityIndexMeasure", {{"data_range", "1"}, {"padding", padding}});
+        sl::Metric by_image = pooled;
+        pooled.update(images[0], images[1]);
+        by_image.update(images[0], images[1], at::ones({3}, at::kBool).to(device));
+        CHECK_CLOSE(pooled.compute(), by_image.compute(), kFloat64);
+      }
+    }
+  });
+}
+
 TEST_CASE("counts of a plane stay exact beyond what float32 holds") {
   const Tensor plane = at::ones({1, 1, (1 << 24) + 1001}, at::kBool);
   const Tensor all_but_one = plane.clone();

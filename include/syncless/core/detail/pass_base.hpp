@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "syncless/core/detail/window_reader.hpp"
 #include "syncless/core/statistic.hpp"
 #include "syncless/formula/rows.hpp"
 
@@ -16,6 +17,7 @@ struct ReadMode {
   int64_t outputs = 1;
   bool finds_row_facts = false;
   std::optional<double> nan_replacement;
+  std::optional<WindowReader> window;
   int part = 0;        ///< Passes with different parts never share a kernel.
   int pass_index = 0;  ///< How many passes of the same statistic come before.
 
@@ -99,6 +101,17 @@ class PassBase {
     read_mode_.class_dim = class_dim < 0 ? class_dim + rank : class_dim;
     nan_scope_ = scope;
   }
+
+  /// Takes the positions from the images that `pixel` reads. The pass may store terms, or add them to totals.
+  void use_window(WindowReader window) { read_mode_.window = window; }
+
+  /// Returns the pixel of an input in this line of the window. It is not searched for NaN.
+  Number pixel(int index, int line) {
+    is_wide_ |= input(index).dtype() == at::kDouble;
+    return Number(std::make_shared<const Node>(Node{Op::pixel, static_cast<double>(index), {Number(line).node}}));
+  }
+
+  static Mask has_window() { return Mask(leaf(Op::has_window)); }
 
   /// Holds if the input is not absent, in a statistic that `takes_any_scalars`.
   static Mask is_given(int index) { return Mask(leaf(Op::is_given, index)); }

@@ -26,6 +26,8 @@ struct BatchLayout {
   c10::SmallVector<int64_t, 6> sizes;  // innermost first, never empty
   std::vector<Operand> operands;       // one per source
   int64_t classes = 1;
+  int64_t height = 0;  // This and `width` are those of the images that a window reads.
+  int64_t width = 0;
   int64_t given_rank = 0;  // the number of dimensions of the positions, before any are joined
   int leader = kNone;      // the first source with rows, or else with positions
 
@@ -56,6 +58,7 @@ struct BatchLayout {
       leader = static_cast<int>(s);
       given_rank = input.dim() - (program.class_dim ? 1 : 0);
     }
+    if (program.window) return lay_out_windows(program, inputs);
     positions = leader == kNone ? 1 : operands[leader].numel;
     if (classes > 1) positions /= classes;
     sizes.clear();
@@ -82,6 +85,16 @@ struct BatchLayout {
   }
 
  private:
+  void lay_out_windows(const Program& program, Inputs inputs) {
+    const Source& source = *std::ranges::find(program.sources, Source::Form::images, &Source::form);
+    const at::Tensor& images = inputs[source.input]->tensor();
+    height = images.size(-2);
+    width = images.size(-1);
+    positions = images.numel() / (height * width) * program.window->lines(height) * program.window->line_length(width);
+    sizes.assign(1, std::max<int64_t>(1, positions));
+    for (size_t s = 0; s < operands.size(); ++s) operands[s].strides.push_back(program.sources[s].is_uniform() ? 0 : 1);
+  }
+
   void join_dimensions(const Program& program, Inputs inputs) {
     const auto stride = [&](size_t s, int64_t dim) -> int64_t {
       const Source& source = program.sources[s];

@@ -75,7 +75,8 @@ struct LoopPlan {
   }
 
   void classify(const Program& program, const Step& step) {
-    Level level = is_row_fact(step.op) ? Level::position : Level::uniform;
+    Level level =
+        is_row_fact(step.op) || step.op == Op::pixel || step.op == Op::has_window ? Level::position : Level::uniform;
     if (step.op == Op::class_index) level = Level::element;
     if (step.op == Op::input) {
       const Source& source = program.sources[static_cast<size_t>(step.value)];

@@ -2,6 +2,7 @@
 // position (an element or a row of the batch), and gives the results to sinks: totals, bins and keeps.
 #pragma once
 
+#include "syncless/core/detail/window_reader.hpp"
 #include "syncless/detail/engine/merge.hpp"
 #include "syncless/formula/detail/steps.hpp"
 
@@ -19,6 +20,7 @@ struct Source {
     positions,   // one element per position; where it lacks the last dimensions, it repeats along them
     rows,        // one row per position
     cells,       // a table of bins
+    images,      // what a `WindowReader` reads
   };
 
   int input;  // its index in the call
@@ -126,17 +128,18 @@ struct Program {
   std::vector<Source> sources;
   std::optional<int64_t> class_dim;  // the dimension along which the sources' rows lie
   std::optional<RowReader> rows;     // without it, formulas read the rows' elements
+  std::optional<WindowReader> window;
   /// If above 1, this is the length of the rows, and each total is kept apart for each column, in adjacent slots.
   int64_t columns = 1;
   std::vector<ConstantTable> tables;
-  std::vector<Step> steps;  // the value of an `Op::input` or `Op::is_given` is an index into `sources`
+  std::vector<Step> steps;  // the value of an `Op::input`, `Op::is_given` or `Op::pixel` is an index into `sources`
   std::vector<Total> totals;
   std::vector<Commit> commits;
   std::vector<Bins> bins;
   std::vector<Keep> keeps;
   int partials = 0;  // the number of values that all totals take
-  /// The greatest distance of an `Op::ahead`. If it is not 0, the program only keeps terms, its sources are contiguous,
-  /// and what it keeps for this many positions at the end is undefined.
+  /// The greatest distance of an `Op::ahead`. If it is not 0, the program has no bins, its sources are contiguous,
+  /// and its terms for this many positions at the end are undefined.
   int64_t halo = 0;
 
   /// Returns how many registers a GPU thread needs for the sinks.

@@ -53,6 +53,8 @@ class ProgramBuilder {
     program_.rows = RowReader{source(scores), source(labels), nan_replacement};
   }
 
+  void use_window(WindowReader window) { program_.window = window; }
+
   void add_sum(int64_t slot, const Number& term) {
     const auto& [mask, yes, no] = term.node->operands;
     if (is_constant(term.node, 1)) {
@@ -106,7 +108,9 @@ class ProgramBuilder {
     program_.tables = steps_.tables();
     program_.steps = steps_.steps();
     for (Step& step : program_.steps) {
-      if (step.op == Op::input || step.op == Op::is_given) step.value = source(static_cast<int>(step.value));
+      if (step.op == Op::input || step.op == Op::is_given || step.op == Op::pixel)
+        step.value = source(static_cast<int>(step.value));
+      if (step.op == Op::pixel) program_.sources[static_cast<size_t>(step.value)].form = Source::Form::images;
       if (step.op == Op::ahead) program_.halo = std::max(program_.halo, static_cast<int64_t>(step.value));
     }
     return std::move(program_);

@@ -167,7 +167,8 @@ class Accumulator {
     auto& [temporaries, all] = *ready.extended;
     first_temporaries_.assign(1, static_cast<int>(inputs.size()) - 1);
     for (const StatisticSet::Entry& entry : set_->entries) {
-      entry.statistic->extend(call_to(entry, inputs), {state_, device, set_->slots(entry), temporaries});
+      const bool is_by_sample = ready.samples || entry.statistic->grouping();
+      entry.statistic->extend(call_to(entry, inputs), {state_, device, set_->slots(entry), temporaries, is_by_sample});
       first_temporaries_.push_back(static_cast<int>(inputs.size() - 1 + temporaries.size()));
     }
     if (ready.samples) {

@@ -28,6 +28,7 @@ class PassEmitter {
     if (pass_.is_wide_) program_.widen();
     if (read_mode.class_dim) program_.use_rows(*read_mode.class_dim, read_mode.rank, read_mode.outputs);
     if (read_mode.finds_row_facts) program_.find_row_facts(kPreds, kTarget, read_mode.nan_replacement);
+    if (read_mode.window) program_.use_window(*read_mode.window);
     for (const int index : pass_.inputs_read_) program_.read(index);
     if (read_mode.class_dim == 0 && !read_mode.finds_row_facts && pass_.nan_scope_ == NanScope::element) {
       // Here the samples lie along the rows.

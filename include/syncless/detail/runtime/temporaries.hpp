@@ -16,6 +16,7 @@ struct Temporaries {
   at::Device device;
   std::span<const int64_t> slots;
   std::vector<Input>& tensors;
+  bool keeps_samples_apart = false;  ///< Says whether a wrapper has groups or a window of samples.
 
   /// Adds a tensor to the inputs. `Pass::temporary(i)` returns the input index of the i-th one added.
   void add(const Input& input) const { tensors.push_back(input); }

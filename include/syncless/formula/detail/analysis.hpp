@@ -53,7 +53,8 @@ class NanFinder {
       case Op::sqrt: case Op::log: case Op::log1p: case Op::pow: case Op::row_sum: case Op::exp_sum:
       case Op::multiply_add: case Op::select_add: case Op::lookup_add: case Op::ahead: case Op::polynomial:
       case Op::row_find: case Op::row_at: case Op::row_exp_sum: return node;
-      case Op::input: case Op::class_index: case Op::class_count: case Op::top_score: case Op::top_class:
+      case Op::input: case Op::pixel: case Op::has_window: case Op::class_index: case Op::class_count:
+      case Op::top_score: case Op::top_class:
       case Op::label_score: case Op::label_rank: case Op::row_max: case Op::lookup: case Op::bucket:
       case Op::always: case Op::never: case Op::is_given: case Op::row_has_nan: case Op::row_any: case Op::less:
       case Op::less_equal: case Op::equal: case Op::either_nan: case Op::not_index: case Op::outside: case Op::both:

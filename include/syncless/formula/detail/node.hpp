@@ -23,6 +23,9 @@ enum class Op : uint8_t {
   is_given,  // a mask that holds if that input is not absent
   class_index,
   class_count,
+  // These two need a `WindowReader`.
+  has_window,  // a mask
+  pixel,       // of the input `Node::value`; its operand is a constant, which numbers the line of the window
   // These are the row facts, which one scan finds in a row of scores. `RowSummary` describes them.
   top_score,
   top_class,

@@ -4,6 +4,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/pad.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/where.h>
 
@@ -31,7 +32,8 @@ class Evaluation {
           sources_.emplace_back(input.is_tensor() ? input.tensor().detach() : constant(input.number()));
       if (source.form == Source::Form::any_scalar) tensor = tensor.squeeze();
       if (!source.is_output) tensor = tensor.to(real_);
-      if (source.form == leading && input.dim() > static_cast<int64_t>(shape_.size())) shape_ = input.sizes();
+      if (source.form == leading && input.dim() > static_cast<int64_t>(shape_.size())) shape_ = input.sizes().vec();
+      if (source.form == Source::Form::images) tensor = padded(tensor);
       if (source.form == Source::Form::rows) classes_ = tensor.size(*program.class_dim);
     }
     for (size_t s = 0; s < sources_.size(); ++s) {
@@ -62,7 +64,7 @@ class Evaluation {
   /// Returns a step that a sink reads, as a float64 matrix with a row for each position or element, and with
   /// `Program::columns` columns.
   at::Tensor term(int step, bool for_each_element) const {
-    std::vector<int64_t> shape = shape_.vec();
+    std::vector<int64_t> shape = shape_;
     if (program_.reads_elements_of_rows() && !for_each_element) shape[*program_.class_dim] = 1;
     const at::Tensor all = values_[step].to(at::kDouble).expand(shape);
     return (program_.columns > 1 ? all.movedim(*program_.class_dim, -1) : all).reshape({-1, program_.columns});
@@ -73,6 +75,22 @@ class Evaluation {
  private:
   at::Tensor constant(double value) const {
     return at::scalar_tensor(program_.wide ? value : static_cast<float>(value), real_);
+  }
+
+  /// Returns the planes of the images with their margins, and notes the shape of the positions.
+  at::Tensor padded(const at::Tensor& images) {
+    const WindowReader& window = *program_.window;
+    const at::Tensor planes = images.flatten(0, -3).unsqueeze(1);
+    line_length_ = window.line_length(images.size(-1));
+    shape_ = {planes.size(0) * window.lines(images.size(-2)) * line_length_};
+    return at::pad(planes, {window.left_margin(), window.left_margin(), window.top_margin(), window.top_margin()},
+                   window.edge == WindowReader::Edge::reflect ? "reflect" : "constant");
+  }
+
+  at::Tensor pixels(const Step& step) const {
+    const at::Tensor& planes = sources_[static_cast<size_t>(step.value)];
+    const auto line = static_cast<int64_t>(program_.steps[step.operands[0]].value);
+    return planes.narrow(2, line, planes.size(2) - 2 * program_.window->half_height).flatten();
   }
 
   at::Tensor class_indices(int64_t rank) const {
@@ -117,6 +135,10 @@ class Evaluation {
                                  real_.dtype(at::kBool));
       case Op::class_index: return class_indices(static_cast<int64_t>(shape_.size()));
       case Op::class_count: return constant(static_cast<double>(classes_));
+      case Op::pixel: return pixels(step);
+      case Op::has_window:
+        return (at::arange(shape_[0], real_.dtype(at::kLong)) % line_length_)
+            .lt(line_length_ - 2 * program_.window->half_width);
       case Op::top_score: return scores().amax(dim());
       case Op::top_class: return scores().argmax(dim()).to(real_);
       case Op::exp_sum: return (scores() - scores().amax(dim(), true)).exp_().sum(dim(), false, at::kDouble).to(real_);
@@ -170,8 +192,9 @@ class Evaluation {
   Inputs inputs_;
   const std::vector<at::Tensor>& tables_;
   at::TensorOptions real_;
-  at::IntArrayRef shape_;  // the shape of the positions, or of the elements if formulas read them
+  std::vector<int64_t> shape_;  // the shape of the positions, or of the elements if formulas read them
   int64_t classes_ = 1;
+  int64_t line_length_ = 0;  // with a window
   std::vector<at::Tensor> sources_;
   std::vector<at::Tensor> values_;
 };

@@ -209,7 +209,7 @@ SYNCLESS_INLINE void run_step(const Step& step, T* out, StepInput<T> a, StepInpu
     case Op::top_score: case Op::top_class: case Op::exp_sum: case Op::label_score: case Op::label_rank:
     case Op::row_has_nan: case Op::row_sum: case Op::row_max: case Op::row_any: case Op::lookup:
     case Op::lookup_add: case Op::ahead: case Op::polynomial: case Op::row_find:
-    case Op::row_at: case Op::row_exp_sum: break;
+    case Op::row_at: case Op::row_exp_sum: case Op::pixel: case Op::has_window: break;
       // clang-format on
   }
   TORCH_INTERNAL_ASSERT(false);

@@ -6,6 +6,7 @@
 #include "syncless/detail/engine/cpu/steps.inl"
 #include "syncless/detail/engine/cpu/checks.inl"
 #include "syncless/detail/engine/cpu/read.inl"
+#include "syncless/detail/engine/cpu/windows.inl"
 #include "syncless/detail/engine/cpu/transpose.inl"
 #include "syncless/detail/engine/cpu/write.inl"
 #include "syncless/detail/engine/cpu/rows.inl"
@@ -120,6 +121,10 @@ class Sweeper {
     }
     if (step.op == Op::class_count) {
       fill(out, splat(T(job_.layout.classes)), span.count);
+    } else if (step.op == Op::pixel) {
+      read_pixels(job_, step, span, out);
+    } else if (step.op == Op::has_window) {
+      mark_windows(job_, span, out);
     } else if (step.op == Op::class_index) {
       count_from(out, span.column, span.is_along_row ? 1 : 0, span.count);
     } else if (step.op == Op::lookup || step.op == Op::lookup_add) {

@@ -39,6 +39,7 @@ struct Arguments {
   i64 packed;  // how many leading positions can be read in aligned packs
   i64 classes;
   i64 slices;  // how many blocks share each row
+  i64 height, width;  // those of the images that a window reads
   i64 size[kRank];  // innermost first
   Operand source[kSources];
 };

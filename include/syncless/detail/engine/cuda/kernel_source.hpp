@@ -7,6 +7,7 @@
 #include "syncless/detail/engine/cuda/readers_source.hpp"
 #include "syncless/detail/engine/cuda/reductions_source.hpp"
 #include "syncless/detail/engine/cuda/row_scan_source.hpp"
+#include "syncless/detail/engine/cuda/window_source.hpp"
 
 namespace syncless::detail::cuda {
 
@@ -33,7 +34,7 @@ inline std::string kernel_source(const Program& program, Shape shape) {
            ";\nconstexpr int kThreads = ", kThreads, ", kRank = ", shape.rank, ", kGroup = ", shape.group,
            ", kPack = ", pack_size(program), ", kSources = ", program.sources.size(), ", kHalo = ", program.halo,
            ";\nconstexpr bool kHasFewSums = ", has_few_sums(program), ";\n", kReductionsSource, kInputsSource,
-           sinks_source(program, shape), constants_source(program), read_source(program),
+           sinks_source(program, shape), constants_source(program), read_source(program), window_source(program),
            slices_formulas(program, shape) ? kRowSlicesSource : "", visit_source(program, shape));
   if (program.halo > 0) return join(text, kNeighboursSource);
   if (program.columns > 1) return join(text, kColumnsSource);

@@ -61,7 +61,7 @@ inline Shape shape_for(const Program& program, const BatchLayout& layout) {
 /// Returns how many adjacent positions a thread loads at once, as a pack. That is 16 bytes of the narrowest values,
 /// unless the registers cannot hold so many.
 inline int pack_size(const Program& program) {
-  if (program.sink_registers() > 64 || program.halo > 0) return 1;
+  if (program.sink_registers() > 64 || program.halo > 0 || program.window) return 1;
   if (program.rows) return 4;
   int size = 1;
   int loaded = 0;
@@ -120,8 +120,8 @@ class Launch {
     if (slices > 1) blocks_per_tile_ = slices * layout.positions;
     if (slices > 1 && program.rows) scratch_per_block_ = 1;  // Only the last block has totals.
 
-    words.assign(
-        {0, 0, 0, 0, 0, 0, slices > 1 ? stages_with_slices_ : 1, layout.positions, packed, layout.classes, slices});
+    words.assign({0, 0, 0, 0, 0, 0, slices > 1 ? stages_with_slices_ : 1, layout.positions, packed, layout.classes,
+                  slices, layout.height, layout.width});
     append_padded(layout.sizes, shape.rank, 1);
     first_source_ = words.size();
     source_words_ = shape.has_strides ? 2 + shape.rank : 1;

@@ -140,9 +140,10 @@ inline std::string print_loop(const Program& program, const LoopPlan& plan, size
 /// and if it has a halo, all threads of the block do. Only member 0 gives the terms of the position to the sinks.
 inline std::string visit_source(const Program& program, Shape shape) {
   const LoopPlan plan(program);
-  std::string text = join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",
-                          "const real (&in)[kSources][N], int j, int member, const RowFacts& row, Sinks& sinks) {\n",
-                          print_steps(program, plan.uniform));
+  std::string text =
+      join("template <int N>\n__device__ void visit(const Arguments& a, const Place& place, ",
+           "const real (&in)[kSources][N], int j, int member, const RowFacts& row, Sinks& sinks) {\n",
+           program.window ? "  const Window window(a, place.index[0]);\n" : "", print_steps(program, plan.uniform));
   for (size_t i = 0; i < plan.loops.size(); ++i) text += print_loop(program, plan, i, slices_formulas(program, shape));
   const std::string after = print_steps(program, plan.after);
   const char* const leave = "  if (member != 0 || row.slice != 0) return;\n";

@@ -41,6 +41,8 @@ inline std::string expression(const Step& step, std::string_view type) {
     case Op::never: return "false";
     case Op::input: return join("in[", step.value, "][j]");
     case Op::is_given: return join("a.source[", step.value, "].form != -2");
+    case Op::has_window: return "window.is_whole";
+    case Op::pixel: return join("window.pixel(a.source[", step.value, "], int(", a, "))");
     case Op::top_score: return "row.top_score";
     case Op::top_class: return "row.top_class";
     case Op::exp_sum: return "row.exp_sum";

@@ -4,7 +4,6 @@
 
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/avg_pool3d.h>
-#include <ATen/ops/pad.h>
 
 #include "syncless/detail/statistics/images.hpp"
 #include "syncless/metrics/image/detail/windows.hpp"
@@ -67,8 +66,6 @@ class Similarities : public ImageStatistic {
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const int64_t count = call[kPreds].sizes()[0];
     make_room(temporaries, {count});
-    const WindowMeans window = window_for(call[kPreds].dim());
-    const at::Tensor mask = has_pixel_mask(call[kPreds], call.weight()) ? mask_of_windows(call, window) : at::Tensor();
     // Without constants, the rounding of float32 would show in regions that are nearly flat.
     const at::ScalarType dtype =
         settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
@@ -78,9 +75,13 @@ class Similarities : public ImageStatistic {
     const at::Tensor means = settings_.betas.empty() ? at::Tensor() : temporaries.allocate({count, scales()});
     int64_t windows = 0;
     for (int64_t scale = 0; scale < scales(); ++scale) {
-      const Padding padding = scale + 1 < scales() ? Padding::valid : settings_.padding;
-      windows =
-          window.extend(temporaries, prepared(images[0], window, padding), prepared(images[1], window, padding), mask);
+      const WindowMeans window = window_for(call[kPreds].dim(), scale);
+      window.add_images(temporaries, {clamped(images[0]), clamped(images[1])});
+      windows = c10::multiply_integers(at::IntArrayRef(window.shape_of_windows(images[0].sizes())).slice(1));
+      // `accumulate` then finds a number, and not the first temporary of the lines. It is the share of one window.
+      if (pools_windows(call, temporaries)) return temporaries.add(1 / static_cast<double>(windows));
+      const bool is_masked = has_pixel_mask(call[kPreds], call.weight());
+      window.add_lines(temporaries, images[0], is_masked ? mask_of_windows(call, window) : at::Tensor());
       if (means.defined()) temporaries.add(means.select(1, scale));
       if (scale + 1 == scales()) break;
       for (at::Tensor& image : images) {
@@ -92,13 +93,17 @@ class Similarities : public ImageStatistic {
   }
 
   void accumulate(Pass& first_pass) const override {
-    const WindowMeans window = window_for(first_pass.input(kPreds).dim());
     const bool is_masked = has_pixel_mask(first_pass.input(kPreds), first_pass.weight());
     Pass* pass = &first_pass;
     int next = first_own_temporary(first_pass);
     for (int64_t scale = 0; scale < scales(); ++scale, next += 2, pass = &pass->next_pass()) {
-      window.accumulate(pass, next, is_masked,
-                        [&](const WindowMoments& moments) { return similarity(moments, scale + 1 == scales()); });
+      const WindowMeans window = window_for(first_pass.input(kPreds).dim(), scale);
+      const Number of_window = similarity(window.moments(pass, next), scale + 1 == scales());
+      if (pass->input(next).is_number()) {
+        pass->leave_out(!Pass::has_window());
+        return add_result(*pass, of_window, settings_.range ? Number(leaf(Op::input, next)) : 1);
+      }
+      WindowMeans::average_lines(pass, next, is_masked, of_window);
       if (!settings_.betas.empty()) pass->make_preliminary();
       pass->use_rows(1, NanScope::row, next);
       const Number of_image = mean_of_row(pass->label(next));
@@ -147,20 +152,28 @@ class Similarities : public ImageStatistic {
     return mask;
   }
 
-  WindowMeans window_for(int64_t rank) const {
+  WindowMeans window_for(int64_t rank, int64_t scale) const {
     std::vector<Taps> taps(rank - 2);
     for (size_t axis = 0; axis < taps.size(); ++axis)
       taps[axis] = gaussian_taps(settings_.sizes[axis], settings_.sigmas[axis]);
-    return WindowMeans(std::move(taps));
+    using Edge = WindowMeans::Edge;
+    const Padding padding = scale + 1 < scales() ? Padding::valid : settings_.padding;
+    return {std::move(taps), padding == Padding::valid   ? Edge::none
+                             : padding == Padding::zeros ? Edge::zeros
+                                                         : Edge::reflect};
   }
 
-  at::Tensor prepared(at::Tensor image, const WindowMeans& window, Padding padding) const {
-    if (settings_.range && settings_.range->clamps())
-      image = image.clamp(settings_.range->bounds[0], settings_.range->bounds[1]);
-    if (padding == Padding::valid) return image;
-    std::vector<int64_t> margins;
-    for (int64_t axis = image.dim() - 3; axis >= 0; --axis) margins.insert(margins.end(), 2, window.reach(axis));
-    return at::pad(image, margins, padding == Padding::reflect ? "reflect" : "constant");
+  at::Tensor clamped(const at::Tensor& image) const {
+    if (!settings_.range || !settings_.range->clamps()) return image;
+    return image.clamp(settings_.range->bounds[0], settings_.range->bounds[1]);
+  }
+
+  /// Returns whether the scores of windows can go straight to the totals, because nothing tells the images apart.
+  bool pools_windows(const Call& call, const Temporaries& temporaries) const {
+    const NanStrategy::Mode mode = nan_strategy().mode();
+    return call[kPreds].dim() == 4 && settings_.betas.empty() && call.weight().is_absent() && !keeps_samples() &&
+           !temporaries.keeps_samples_apart &&
+           (mode == NanStrategy::propagate || mode == NanStrategy::error || mode == NanStrategy::disable);
   }
 
   /// Scores one window. With s = x + y and d = x - y, each factor (2xy + c) / (x^2 + y^2 + c) is computed as 1 - 2d^2 /
