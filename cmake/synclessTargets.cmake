@@ -1,4 +1,4 @@
-# Defines syncless::syncless and syncless::compiled for the headers in syncless_INCLUDE_DIR, in a checkout or installed.
+# Defines the targets syncless::syncless, strings and compiled for the headers in syncless_INCLUDE_DIR.
 set(SYNCLESS_TORCH "" CACHE PATH
     "A libtorch or Python torch folder to link directly. Unlike find_package(Torch), this needs no CUDA toolkit.")
 set(SYNCLESS_COMPILED_OPTIMIZE -O2 CACHE STRING "The optimisation flag of syncless::compiled, whatever the build type")
@@ -43,6 +43,13 @@ endif()
 if(NOT SYNCLESS_USE_CUDA)
   target_compile_definitions(syncless::syncless INTERFACE SYNCLESS_NO_CUDA)
 endif()
+
+# It is for metrics/text/strings.hpp. A missing utf8proc is an error only for a program that links this target.
+find_path(SYNCLESS_UTF8PROC_INCLUDE utf8proc.h)
+find_library(SYNCLESS_UTF8PROC_LIBRARY utf8proc)
+add_library(syncless::strings INTERFACE IMPORTED GLOBAL)
+target_include_directories(syncless::strings SYSTEM INTERFACE "$<1:${SYNCLESS_UTF8PROC_INCLUDE}>")
+target_link_libraries(syncless::strings INTERFACE syncless::syncless "${SYNCLESS_UTF8PROC_LIBRARY}")
 
 # Built only if something links it, and optimised even in a debug build.
 file(GLOB_RECURSE syncless_definitions CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/syncless/*.ipp)

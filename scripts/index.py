@@ -7,12 +7,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1] / "include/syncless"
 FOLDERS = "core", "diagnostics", "metrics", "timing", "wrappers"
+OPT_IN = (ROOT / "metrics/text/strings.hpp",)  # These need another library.
 NOTICE = "// `scripts/dev index` writes this file, so do not edit it.\n#pragma once\n\n"
 
 
 def public_headers() -> list[Path]:
     found = (path for folder in FOLDERS for path in (ROOT / folder).rglob("*.hpp"))
-    return sorted(path for path in found if "detail" not in path.relative_to(ROOT).parts)
+    return sorted(path for path in found if "detail" not in path.relative_to(ROOT).parts and path not in OPT_IN)
 
 
 def umbrella() -> str:

@@ -19,6 +19,7 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp)
 syncless_program(syncless_tests ${sources})
 target_include_directories(syncless_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE} ${JSON_INCLUDE} ${GLOO_INCLUDE})
 target_include_directories(syncless_tests PRIVATE .)
+target_link_libraries(syncless_tests PRIVATE syncless::strings)
 find_library(TORCH_CUDA torch_cuda HINTS ${SYNCLESS_TORCH}/lib NO_DEFAULT_PATH)
 if(TORCH_CUDA)
   find_library(CUDART NAMES libcudart.so.13 cudart NAMES_PER_DIR REQUIRED

@@ -18,6 +18,7 @@ std::optional<double> perfect_score(const Case& c) {
   }
   if ((c.metric == "CramersV" || c.metric == "TschuprowsT") && !c.options.contains("bias_correction"))
     return std::nullopt;
+  if (c.metric == "WordInfoLost" || c.metric == "TranslationEditRate") return 0;
   return std::regex_search(c.metric, zero) ? 0 : 1;
 }
 
@@ -52,6 +53,10 @@ TEST_CASE("a perfect prediction scores perfectly or is undefined, however few cl
     if (!best || c.data.inputs.size() < 2) continue;
     // The least cross-entropy against a target that is not one class is the entropy of that target, not 0.
     if (c.options.contains("label_smoothing")) continue;
+    // A text is perfect against one reference, and is not made of CTC frames. EED is never 0, and SQuAD runs to 100.
+    if (c.options.contains("blank_index") || c.metric == "ExtendedEditDistance" || c.metric == "SQuAD") continue;
+    if (c.fresh().description().contains("state=text ") && c.data.inputs[1].dim() == 3)
+      c.data.inputs[1] = c.data.inputs[1].select(1, 0);
     // A prediction cannot mark crowds.
     if (c.metric.ends_with("PanopticQuality")) c.data.inputs[1] = c.data.inputs[1].narrow(-1, 0, 2);
     // This option says what a class that never occurs scores, and by default that is 0.

@@ -9,6 +9,10 @@
 #include <syncless/detail/engine/cuda/disk_cache.hpp>
 #include <syncless/metrics/detection/detail/batch_recorder.hpp>
 #include <syncless/metrics/detection/detail/panoptic/segment_matches.hpp>
+#include <syncless/metrics/text/detail/scorers/edits.hpp>
+#include <syncless/metrics/text/detail/scorers/jumps.hpp>
+#include <syncless/metrics/text/detail/scorers/rouge_scorer.hpp>
+#include <syncless/metrics/text/detail/scorers/shifts.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"
@@ -78,6 +82,14 @@ TEST_CASE("the loops that match detections compile") {
 TEST_CASE("the loops of panoptic quality compile") {
   check_compiles(sl::detail::panoptic::CountingLoop::source(), 90);
   check_compiles(sl::detail::panoptic::MatchingLoop::source(), 90);
+}
+
+TEST_CASE("the loops that score token ids compile") {
+  using namespace sl::detail::text;
+  for (const std::string& source :
+       {Edits::Loop::source(), BleuSums::Loop::source(), ChrfSums::Loop::source(), AnswerSums::Loop::source(),
+        RougeSums::Loop::source(), Shifts::Loop::source(), Jumps::Loop::source()})
+    check_compiles(source, 90);
 }
 
 TEST_CASE("the largest programs fit a thread's registers and a kernel's arguments") {

@@ -5,6 +5,7 @@ set(samples ${CMAKE_CURRENT_BINARY_DIR}/generated/samples.cpp)
 add_custom_command(OUTPUT ${samples} DEPENDS gather_samples.py ${pages}
                    COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gather_samples.py ${samples} ${pages})
 syncless_program(manual ${samples})
+target_link_libraries(manual PRIVATE syncless::strings)
 target_include_directories(manual PRIVATE .)
 target_include_directories(manual SYSTEM PRIVATE ${GLOO_INCLUDE})
 target_compile_definitions(manual PRIVATE USE_C10D_GLOO)

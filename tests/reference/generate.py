@@ -19,6 +19,7 @@ import regression
 import retrieval
 import scores
 import segmentation
+import texts
 import torch
 from cases import parts
 
@@ -50,6 +51,7 @@ first = (aggregation, curves, decisions, multiclass, regression, scores)
 for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation, detection, panoptic):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
+cases += map(describe, texts.cases())
 jobs = [
     {"options": {name: str(value) for name, value in options.items()}}
     | {
@@ -59,7 +61,6 @@ jobs = [
     for options, *rest in detection.jobs()
 ]
 with open(sys.argv[1], "w") as file:
-    file.write(
-        f'{{"tensors": [{",".join(tensors)}], "cases": {json.dumps(cases)}, "detection_jobs": {json.dumps(jobs)}}}'
-    )
+    file.write(f'{{"tensors": [{",".join(tensors)}], "text_jobs": {json.dumps(list(texts.jobs()))}, ')
+    file.write(f'"cases": {json.dumps(cases)}, "detection_jobs": {json.dumps(jobs)}}}')
 print(f"{len(cases)} reference cases")

@@ -61,14 +61,15 @@ class AnyMetric {
   SYNCLESS_API void prepare(const Input& first, const Input& second = {}, const Input& third = {},
                             const Input& fourth = {}, const Input& fifth = {});
 
-  /// Adds a batch of `Detections` and `GroundTruth`, or a vector of each, as `MeanAveragePrecision` takes them.
+  /// Adds a batch that is not tensors: the `Detections` and `GroundTruth` of `MeanAveragePrecision`, or the strings of
+  /// a `TextMetric`.
   template <class Preds, class Target>
     requires detail::AreStructs<Preds, Target>
   void update(const Preds& preds, const Target& target, const Weight& weight = {}) {
     feed_structs(*this, preds, target, weight, /*counts=*/true);
   }
 
-  /// Prepares for an update with `Detections` and `GroundTruth`.
+  /// Prepares for an update with such a batch.
   template <class Preds, class Target>
     requires detail::AreStructs<Preds, Target>
   void prepare(const Preds& preds, const Target& target, const Weight& weight = {}) {

@@ -39,6 +39,12 @@ Result result_as(Results all) {  // NOLINT(performance-unnecessary-value-param):
   }
 }
 
+/// Holds for strings, if the header that declares `input_of_strings` has been included.
+template <class Preds, class Target>
+concept AreStrings = requires(const AnyMetric& metric, const Preds& preds, const Target& target) {
+  input_of_strings(metric, preds, target, Weight());
+};
+
 /// A base of the wrappers that derive from what they wrap. It makes the compiler's first error a readable one.
 template <class Base>
 struct ExpectWrappable {
@@ -72,6 +78,14 @@ class TypedMetric : public Base {
     this->forward_results({&first, &second, &third, &fourth, &fifth},
                           [&](Results all) { result = convert_(std::move(all)); });
     return result;
+  }
+
+  /// Does the same with the strings that a `TextMetric` takes.
+  template <class Preds, class Target>
+    requires detail::AreStrings<Preds, Target>
+  Result forward(const Preds& preds, const Target& target, const Weight& weight = {}) {
+    const auto strings = input_of_strings(static_cast<const AnyMetric&>(*this), preds, target, weight);
+    return forward(strings.input, strings.input, weight);
   }
 
  protected:
