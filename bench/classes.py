@@ -134,7 +134,49 @@ def signals_and_clusters() -> Iterator[Case]:
     yield from named(partitions, make.clusters, FEW, MANY, num_classes=12)
     yield one("AdjustedMutualInfoScore", make.clusters, (21,), (1001,), num_classes=12)
     yield one("FleissKappa", make.ratings, (251, 5), (400_001, 5), num_classes=5)
+    yield one("SignalDistortionRatio", make.pairs, (3, 2001), (13, 80_001))
+    pit: dict[str, Any] = {"metric_func": "scale_invariant_signal_noise_ratio"}
+    yield one("PermutationInvariantTraining", make.pairs, (2, 2, 2001), (9, 3, 80_001), **pit)
+    compactness = "CalinskiHarabaszScore DaviesBouldinScore DunnIndex"
+    yield from named(compactness, make.clustered_points, (251, 67), (50_001, 67), num_features=67)
+
+
+def shapes() -> Iterator[Case]:
+    organs: dict[str, Any] = {"num_classes": 5, "input_format": "index", "per_class": True}
+    yield one("HausdorffDistance", make.organs, (2, 59, 61), (4, 511, 513), spacing=(0.8, 0.8), **organs)
+    small, large = (1, 23, 29, 31), (1, 97, 161, 163)
+    organs["spacing"] = (2.5, 0.8, 0.8)
+    yield one("HausdorffDistance", make.organs, small, large, "95th percentile of volumes", percentile=95, **organs)
+    yield one("AverageSurfaceDistance", make.organs, small, large, symmetric=True, **organs)
+    yield one("ProcrustesDisparity", make.pairs, (7, 17, 3), (5001, 67, 3))
+    yield one("LipVertexError", make.pairs, (7, 5023, 3), (301, 5023, 3), mouth_map=list(range(1500, 3500, 8)))
+
+
+def image_quality() -> Iterator[Case]:
+    """TorchMetrics pools the images of a batch in PSNR-B and RASE, so they get one."""
+    windows = "RootMeanSquaredErrorUsingSlidingWindow SpatialCorrelationCoefficient VisualInformationFidelity"
+    yield from named(windows, make.images, THUMBNAILS, FRAME)
+    yield one("RelativeAverageSpectralError", make.images, (1, 7, 47, 49), (1, 31, 181, 179))
+    yield one("PeakSignalNoiseRatioWithBlockedEffect", make.images, (1, 1, 47, 49), (1, 1, 719, 1283), data_range=1.0)
+    small, large = (1, 4, 52, 60), (3, 4, 252, 260)
+    yield one("SpectralDistortionIndex", make.multispectral, small, large, num_channels=4)
+    yield from named("SpatialDistortionIndex QualityWithNoReference", make.pansharpened, small, large, num_channels=4)
+
+
+def network_outputs() -> Iterator[Case]:
+    """The subsets of KID are random, so its result cannot agree with the peer's."""
+    name = "KernelInceptionDistance"
+    yield one(name, make.values, (51, 384), (3001, 384), "subsets of 50", feature=384, subset_size=50)
+    yield one(name, make.values, (501, 384), (2001, 384), "subsets of 500", feature=384, subsets=50, subset_size=500)
+    yield one("MemorizationInformedFrechetInceptionDistance", make.values, (51, 384), (3001, 384), feature=384)
+    yield one("CLIPScore", make.pairs, (31, 512), (4001, 512))
+    yield one("BERTScore", make.pairs, (3, 13, 768), (63, 41, 768))
+    yield one("BERTScore", make.padded_texts, (3, 13, 768), (63, 41, 768), "padded")
+    weights = [i % 7 / 8 for i in range(192)]
+    name = "LearnedPerceptualImagePatchSimilarity"
+    yield one(name, make.pairs, (2, 192, 7, 7), (13, 192, 31, 31), channel_weights=weights)
 
 
 CASES = [*classification(), *regression(), *images(), *rankings(), *signals_and_clusters()]
+CASES += [*shapes(), *image_quality(), *network_outputs()]
 assert {case.name for case in CASES} == set(NAMES), set(NAMES) ^ {case.name for case in CASES}

@@ -129,3 +129,39 @@ def detections(shape: Shape) -> Tensors:
     found[:, : shape[2]] = real
     found[..., 2:4] += 20 * torch.rand(*shape[:2], 2)
     return torch.cat([found[..., :4], torch.rand(*shape[:2], 1), found[..., 4:]], -1), real
+
+
+def organs(shape: Shape) -> Tensors:
+    """Four round organs in an image or a volume. The prediction moves and resizes each a little."""
+    grid = torch.stack(torch.meshgrid([torch.linspace(0, 1, size) for size in shape[1:]], indexing="ij"), -1)
+    maps = torch.zeros(2, *shape, dtype=torch.int64)
+    for image in range(shape[0]):
+        for label in range(1, 5):
+            centre = 0.3 + 0.4 * torch.rand(len(shape) - 1)
+            centre[-2:] = torch.tensor([0.3 + 0.4 * (label % 2), 0.3 + 0.4 * (label > 2)])
+            for side in maps:
+                ball = (grid - centre - 0.015 * torch.randn_like(centre)).norm(dim=-1) < 0.17 + 0.03 * torch.rand(())
+                side[image][ball] = label
+    return maps[0], maps[1]
+
+
+def clustered_points(shape: Shape) -> Tensors:
+    labels = torch.randint(12, shape[:1])
+    return torch.randn(shape) + torch.randn(12, shape[1])[labels], labels
+
+
+def multispectral(shape: Shape) -> Tensors:
+    """A fused image, and the one of a quarter of its resolution."""
+    fused = torch.rand(shape[0], 1, *shape[2:]) + 0.5 * torch.rand(shape)
+    return fused, torch.nn.functional.avg_pool2d(fused, 4) + 0.1 * torch.rand(*shape[:2], shape[2] // 4, shape[3] // 4)
+
+
+def pansharpened(shape: Shape) -> Tensors:
+    fused, small = multispectral(shape)
+    return fused, small, fused.mean(1, keepdim=True).expand(shape).contiguous()
+
+
+def padded_texts(shape: Shape) -> Tensors:
+    """The lengths are spread evenly from a quarter of the longest, and the padding is zeros."""
+    lengths = torch.randint(shape[1] // 4, shape[1] + 1, (shape[0], 1, 1))
+    return tuple(x * (torch.arange(shape[1])[:, None] < lengths) for x in pairs(shape))

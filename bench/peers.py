@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+import network_peers
 import scipy.optimize
 import torch
 import torcheval.metrics
@@ -14,7 +15,7 @@ from cases import Case, Options
 from inputs import Tensors
 
 PACKAGES = "classification regression text aggregation audio clustering detection image.fid image.inception image"
-PACKAGES += " nominal retrieval segmentation"
+PACKAGES += " nominal retrieval segmentation image.kid image.mifid shape multimodal"
 MACRO: Options = {"average": "macro"}
 SAME_IN_TORCHEVAL = """BinaryAccuracy BinaryF1Score BinaryPrecision BinaryRecall BinaryConfusionMatrix BinaryAUROC
     BinaryPrecisionRecallCurve BinaryRecallAtFixedPrecision BinaryNormalizedEntropy MulticlassConfusionMatrix
@@ -29,7 +30,19 @@ IN_TORCHEVAL: dict[str, tuple[str, Options]] = {
     "MultilabelAccuracy": ("MultilabelAccuracy", {"criteria": "hamming"}),
     "MultilabelExactMatch": ("MultilabelAccuracy", {}),
 }
-IN_EXACTA = {"DiceScore, indices, by class": "Dice", "MeanIoU, indices, by class": "IoU"}
+SURFACES: Options = {"include_background": False}
+IN_EXACTA: dict[str, tuple[str, Options]] = {
+    "DiceScore, indices, by class": ("Dice", {}),
+    "MeanIoU, indices, by class": ("IoU", {}),
+    "HausdorffDistance": ("HausdorffDistance", SURFACES),
+    "HausdorffDistance, 95th percentile of volumes": ("HD95", SURFACES),
+    "AverageSurfaceDistance": ("ASSD", SURFACES),
+}
+TAKES_REAL = (
+    "FrechetInceptionDistance",
+    "KernelInceptionDistance",
+    "MemorizationInformedFrechetInceptionDistance",
+)
 
 
 @dataclass
@@ -55,14 +68,16 @@ class CrossEntropy(torchmetrics.MeanMetric):  # type: ignore[misc]
 class Specialist:
     """A metric of exacta, a package for segmentation. Its compiled kernels are for the CPU."""
 
-    def __init__(self, name: str, options: Options) -> None:
-        metric = getattr(import_module("exacta.metrics"), name)(num_classes=options["num_classes"])
+    def __init__(self, name: str, defaults: Options, options: Options) -> None:
+        given = defaults | {key: options[key] for key in ("num_classes", "spacing") if key in options}
+        metric = getattr(import_module("exacta.metrics"), name)(**given)
         self.update, self.reset, self.compute = metric.update, metric.reset, lambda: metric.compute().per_class
 
 
 def find_class(name: str) -> Any:
     packages = (import_module(f"torchmetrics.{package}") for package in PACKAGES.split())
-    return globals().get(name) or next((getattr(each, name) for each in packages if hasattr(each, name)), None)
+    own = globals().get(name) or getattr(network_peers, name, None)
+    return own or next((getattr(each, name) for each in packages if hasattr(each, name)), None)
 
 
 def make_torchmetrics(name: str, options: Options) -> Any:
@@ -72,6 +87,8 @@ def make_torchmetrics(name: str, options: Options) -> Any:
     given = {key: value for key, value in offered.items() if key in parameters}
     if "nan_replace_value" in parameters:  # its strategies are others
         del given["nan_strategy"]
+    if "metric_func" in given:
+        given["metric_func"] = getattr(torchmetrics.functional.audio, str(given["metric_func"]))
     if "Inception" in name:
         network = given["feature"] = torch.nn.Identity()
         network.num_features = options.get("feature")
@@ -90,6 +107,8 @@ def arranged(case: Case, inputs: Tensors) -> tuple[Any, ...]:
             [{"boxes": x[:, :4].clone(), "scores": x[:, 4].clone(), "labels": x[:, -1].long()} for x in images]
             for images in inputs
         )
+    if case.name in ("SpatialDistortionIndex", "QualityWithNoReference"):
+        return inputs[0], {"ms": inputs[1], "pan": inputs[2]}
     if case.options.get("dense"):
         queries = torch.arange(len(inputs[0]), device=inputs[0].device)
         return *inputs, queries[:, None].expand_as(inputs[0]).contiguous()
@@ -103,7 +122,7 @@ def updating(case: Case, metric: Any, batch: Tensors) -> Callable[[], object]:
         return lambda: metric.update(*((x.movedim(1, -1) if x.dim() > last.dim() else x)[last] for x in inputs))
     if case.weight == "weight" and case.name == "MeanMetric":
         return lambda: metric.update(*inputs, weight=last)
-    if case.name == "FrechetInceptionDistance":
+    if case.name in TAKES_REAL:
         real = bool(last)
         return lambda: metric.update(*inputs, real=real)
     arguments = arranged(case, tuple(inputs) if case.weight else batch)
@@ -122,7 +141,9 @@ def in_our_form(case: Case, result: Any) -> Any:
 
 
 def peers_of(case: Case, batches: list[Tensors]) -> Iterator[Peer]:
-    metrics = {"TorchMetrics": make_torchmetrics(case.name, case.options)} if find_class(case.name) else {}
+    # TorchMetrics' Hausdorff distance has no result for each class, and needs memory for all pairs of pixels.
+    is_shared = find_class(case.name) and case.name != "HausdorffDistance"
+    metrics = {"TorchMetrics": make_torchmetrics(case.name, case.options)} if is_shared else {}
     if case.name in IN_TORCHEVAL:
         name, defaults = IN_TORCHEVAL[case.name]
         peer_class = getattr(torcheval.metrics, name)
@@ -133,5 +154,5 @@ def peers_of(case: Case, batches: list[Tensors]) -> Iterator[Peer]:
         metric.to(batches[0][0].device)
         yield Peer(library, metric, [updating(case, metric, batch) for batch in batches])
     if case.label in IN_EXACTA and batches[0][0].is_cpu:
-        metric = Specialist(IN_EXACTA[case.label], case.options)
+        metric = Specialist(*IN_EXACTA[case.label], case.options)
         yield Peer("exacta", metric, [updating(case, metric, batch) for batch in batches])

@@ -7,7 +7,7 @@ import torch
 from cases import Case, collection_of, describe
 from inputs import Shape, Tensors
 from measure import Place, Row, Run, agree, best_times, peak_growth, repeating
-from peers import Peer, in_our_form, peers_of
+from peers import TAKES_REAL, Peer, in_our_form, peers_of
 
 SMALL_UPDATES = 20
 
@@ -15,7 +15,7 @@ SMALL_UPDATES = 20
 def batches_of(case: Case, shape: Shape, device: str) -> list[Tensors]:
     torch.manual_seed(0)
     inputs = tuple(x.to(device) for x in case.make_inputs(shape))
-    if case.name == "FrechetInceptionDistance":
+    if case.name in TAKES_REAL:
         return [(inputs[0], torch.tensor(False)), (inputs[0] * 2 + 1, torch.tensor(True))]
     if case.weight:  # equal weights leave the result as it is without them
         weight = torch.rand(inputs[-1].shape) < 0.8 if case.weight == "mask" else torch.full(inputs[-1].shape, 0.5)

@@ -9,8 +9,10 @@ namespace {
 std::optional<double> perfect_score(const Case& c) {
   static const std::regex none(
       "ROC$|Curve|Matrix|StatScores|Fairness|Group|Report|Coverage|Hinge|Noise|Distortion|^MutualInfo|"
-      "Contingency|Retrieval(Precision|Recall|FallOut)|Frechet|OverUnion|MeanAveragePrecision|Cosine");
-  static const std::regex zero("Error|Distance|Loss|Deviance|Divergence|Entropy|EER|Angle|ProbabilityScore");
+      "Contingency|Retrieval(Precision|Recall|FallOut)|Frechet|OverUnion|MeanAveragePrecision|Cosine|"
+      "KernelInception|CLIP|Permutation|NoReference|Calinski|Davies|Dunn");
+  static const std::regex zero(
+      "Error|Distance|Loss|Deviance|Divergence|Entropy|EER|Angle|ProbabilityScore|Disparity|Perceptual");
   if (std::regex_search(c.metric, none) && !c.metric.ends_with("AUROC")) return std::nullopt;
   // By their definitions, these variants can stay below 1 or pass it.
   for (const auto& [option, value] : {std::pair{"reduction", "sum"}, {"variant", "c"}, {"bias_correction", "True"}}) {

@@ -74,7 +74,7 @@ TEST_CASE("every metric of images refuses those with their channels last") {
   const Tensor images = at::rand({2, 32, 32, 3});
   for (const Case& c : reference_cases()) {
     const bool has_channels = c.metric.contains("Similarity")
-                                  ? c.metric != "CosineSimilarity"
+                                  ? c.metric != "CosineSimilarity" && !c.metric.contains("Perceptual")
                                   : c.metric.starts_with("Universal") || c.metric.starts_with("Spectral") ||
                                         c.metric.starts_with("ErrorRelative") || c.metric == "TotalVariation";
     if (!has_channels) continue;

@@ -7,8 +7,15 @@
 #include <regex>
 #include <syncless/detail/engine/cuda/compile.hpp>
 #include <syncless/detail/engine/cuda/disk_cache.hpp>
+#include <syncless/metrics/audio/detail/source_loops.hpp>
 #include <syncless/metrics/detection/detail/batch_recorder.hpp>
 #include <syncless/metrics/detection/detail/panoptic/segment_matches.hpp>
+#include <syncless/metrics/image/detail/band_loop.hpp>
+#include <syncless/metrics/image/detail/block_edges.hpp>
+#include <syncless/metrics/image/detail/feature_gaps.hpp>
+#include <syncless/metrics/segmentation/detail/surface_search.hpp>
+#include <syncless/metrics/shape/detail/cloud_loops.hpp>
+#include <syncless/metrics/text/detail/token_matches.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"
@@ -78,6 +85,17 @@ TEST_CASE("the loops that match detections compile") {
 TEST_CASE("the loops of panoptic quality compile") {
   check_compiles(sl::detail::panoptic::CountingLoop::source(), 90);
   check_compiles(sl::detail::panoptic::MatchingLoop::source(), 90);
+}
+
+TEST_CASE("the loops of surfaces, signals, clouds, images and tokens compile") {
+  using namespace sl::detail;
+  using namespace surfaces;
+  for (const std::string& source :
+       {PackRegionsLoop::source(), FindSurfacesLoop::source(), MeasureSurfacesLoop::source(),
+        ScoreSurfacesLoop::source(), FitFilterLoop::source(), MultiplySourcesLoop::source(), MatchSourcesLoop::source(),
+        FitCloudsLoop::source(), FarthestVertexLoop::source(), FilterPixelsLoop::source(), SumStepsLoop::source(),
+        CompareBandsLoop::source(), MatchTokensLoop::source(), SumFeatureGapsLoop::source()})
+    check_compiles(source, 90);
 }
 
 TEST_CASE("the largest programs fit a thread's registers and a kernel's arguments") {

@@ -1,4 +1,5 @@
 // What the shared suite cannot show of audio, retrieval and clustering metrics.
+#include <syncless/metrics/audio/separation.hpp>
 #include <syncless/metrics/clustering/detail/assignment.hpp>
 #include <syncless/metrics/clustering/detail/expected_information.hpp>
 
@@ -111,6 +112,35 @@ TEST_CASE("the best assignment is that of trying every one") {
 TEST_CASE("chance information of a billion samples is that of the chi-squared limit") {
   const std::array sizes{2e8, 3e8, 5e8};
   CHECK(sl::detail::expected_mutual_information(sizes, sizes) * 2e9 == doctest::Approx(4).epsilon(1e-5));
+}
+
+TEST_CASE("SDR forgives an echo within its filter, also of a pure tone, and silence scores the least") {
+  const auto ratio = [](const Tensor& preds, const Tensor& target, int64_t taps) {
+    sl::SignalDistortionRatio sdr({.filter_length = taps});
+    sdr.update(preds, target);
+    return sdr.compute();
+  };
+  for (const Tensor& sound : {at::randn({20'000}, at::kDouble), at::arange(20'000, at::kDouble).sin()}) {
+    const Tensor target = at::constant_pad_nd(sound, {0, 600});
+    const Tensor echoed = 1e-9 * (target + 0.5 * target.roll(511));
+    CHECK(ratio(echoed, target, 512).item<double>() > 100);
+    CHECK(ratio(echoed, target, 511).item<double>() < 60);
+    CHECK_CLOSE(ratio(target * 0, target, 512), -120, 1e-12);
+    CHECK_CLOSE(ratio(target, target * 0, 512), -120, 1e-12);
+  }
+}
+
+TEST_CASE("PIT matches scores that the caller gives") {
+  on_each_target([](at::Device device) {
+    // Taking the best pair first would give the sums 11 and 9.
+    const Tensor scores = doubles({9, 8, 1, 8, 1, 2, 3, 0, 1}).view({1, 3, 3}).to(device);
+    for (const auto& [best, sum] : {std::pair{sl::BestScore::max, 17.0}, {sl::BestScore::min, 5.0}}) {
+      sl::PermutationInvariantTraining pit({.metric_func = sl::SourceScore::given, .eval_func = best});
+      pit.update(scores, {});
+      CHECK_CLOSE(pit.compute(), sum / 3, 1e-15);
+      CHECK_ERROR(pit.update(scores, scores), "target must be left out");
+    }
+  });
 }
 
 TEST_SUITE_END();

@@ -2,6 +2,7 @@
 
 import torch
 from cases import Case, grid, like_torchmetrics, torchmetrics_result
+from torchmetrics.functional import audio as functional
 
 
 def signals(*shape):
@@ -21,6 +22,25 @@ def padded(name, options, preds, target, time):
     return Case(name, options, (preds, target), expected, mask.expand_as(steps), rank, checks_kernel=checks_kernel)
 
 
+def separation_cases():
+    name = "SignalDistortionRatio"
+    inputs = signals(14, 600)  # with a short filter, that is two stretches of blocks
+    yield like_torchmetrics(name, {"filter_length": 16}, inputs, weight_rank=1, checks_kernel=True)
+    options = {"filter_length": 21, "zero_mean": True, "load_diag": 0.01}
+    yield like_torchmetrics(name, options, signals(14, 2, 45), weight_rank=2)
+    preds, target = signals(14, 4, 30)
+    inputs = torch.stack([clip[torch.randperm(4)] for clip in preds]) + 0.5 * preds, target
+    for function, options in (
+        ("scale_invariant_signal_noise_ratio", {}),
+        ("scale_invariant_signal_distortion_ratio", {"eval_func": "min"}),
+        ("signal_noise_ratio", {"zero_mean": True}),
+        ("signal_distortion_ratio", {"filter_length": 3}),
+    ):
+        name = "PermutationInvariantTraining"
+        expected = torchmetrics_result(name, {"metric_func": getattr(functional, function)} | options, inputs)
+        yield Case(name, {"metric_func": function} | options, inputs, expected, None, 1, checks_kernel=not options)
+
+
 def cases():
     for shape in ((30, 70), (20, 2, 9)):
         inputs = signals(*shape)
@@ -36,3 +56,4 @@ def cases():
     for options in grid(scale_invariant=[True, False], zero_mean=[False, True]):
         yield like_torchmetrics("SourceAggregatedSignalDistortionRatio", options, sources, weight_rank=1)
         yield padded("SourceAggregatedSignalDistortionRatio", options, *sources, -1)
+    yield from separation_cases()

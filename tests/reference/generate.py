@@ -11,7 +11,10 @@ import clustering
 import curves
 import decisions
 import detection
+import embeddings
+import geometry
 import images
+import local_quality
 import multiclass
 import panoptic
 import recommendation
@@ -47,7 +50,8 @@ def describe(case):
 
 cases = []
 first = (aggregation, curves, decisions, multiclass, regression, scores)
-for module in (*first, audio, boxes, clustering, images, recommendation, retrieval, segmentation, detection, panoptic):
+domains = (audio, boxes, clustering, images, recommendation, retrieval, segmentation, detection, panoptic)
+for module in (*first, *domains, embeddings, geometry, local_quality):
     torch.manual_seed(0)
     cases += map(describe, module.cases())
 jobs = [

@@ -33,8 +33,10 @@ inline double rounded_product(double a, double b) {
   return product;
 }
 
-/// Plain `exp` would find that of formulas.
+/// Plain `exp`, `log` and `sqrt` would find those of formulas.
 inline double exp_of(double x) { return std::exp(x); }
+inline double log_of(double x) { return std::log(x); }
+inline double sqrt_of(double x) { return std::sqrt(x); }
 
 /// Asks the host for memory that the loop will soon read.
 inline void fetch_early(const void* address) { __builtin_prefetch(address); }
@@ -46,6 +48,8 @@ template <class T, class Amount>
 __device__ void add_shared(T* total, Amount amount) { atomicAdd(total, T(amount)); }
 __device__ double rounded_product(double a, double b) { return a * b; }
 __device__ double exp_of(double x) { return exp(x); }
+__device__ double log_of(double x) { return log(x); }
+__device__ double sqrt_of(double x) { return sqrt(x); }
 __device__ void fetch_early(const void*) {}
 __device__ bool is_nan(double x) { return x != x; }
 __device__ bool is_finite(double x) { return x - x == 0; }

@@ -18,6 +18,17 @@ inline void expect_vectors(const Call& call, int64_t length, const char* option)
   call.expect_weight_by_sample();
 }
 
+/// Adds the product of the transposed rows and the rows to a square matrix. Only its lower triangle is meant to be
+/// read. On the CPU, skipping the other half is worth the extra calls.
+inline void add_lower_scatter(const at::Tensor& scatter, const at::Tensor& rows) {
+  const int64_t block = rows.is_cpu() ? 192 : rows.size(1);
+  for (int64_t first = 0; first < rows.size(1); first += block) {
+    scatter.slice(0, first, first + block)
+        .slice(1, 0, first + block)
+        .addmm_(rows.slice(1, first, first + block).t(), rows.slice(1, 0, first + block));
+  }
+}
+
 /// Keeps the mean and covariance of generated features, and those of real ones. The inputs are `features` and `real`.
 class FeatureCovariances : public Statistic {
  public:
@@ -85,14 +96,7 @@ class FeatureCovariances : public Statistic {
       const at::Tensor mean = centre.slice(0, 1).addmv_(samples.t(), weight, /*beta=*/0).div_(total).nan_to_num_(0);
       samples.sub_(mean).mul_(weight.sqrt_().unsqueeze(1));
       rows[-1].copy_(merge_centres(fields[sides_[side].centre], centre, spare[2]));
-      // Only the lower triangle is read. On the CPU, skipping the other half is worth the extra calls.
-      const int64_t block = rows.is_cpu() ? 192 : features_;
-      const at::Tensor scatter = fields[sides_[side].scatter];
-      for (int64_t first = 0; first < features_; first += block) {
-        scatter.slice(0, first, first + block)
-            .slice(1, 0, first + block)
-            .addmm_(rows.slice(1, first, first + block).t(), rows.slice(1, 0, first + block));
-      }
+      add_lower_scatter(fields[sides_[side].scatter], rows);
     }
   }
 
