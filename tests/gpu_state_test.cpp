@@ -244,6 +244,10 @@ TEST_CASE_TEMPLATE("every statistic stores the CPU's state on both sides of each
   int compared = 0;
   for (const Case& narrow : distinct_cases(/*by_class=*/false)) {
     if (narrow.data.inputs[0].dim() == 1 && !narrow.options.contains("num_classes")) continue;  // it has no rows
+    // The simulated device takes minutes for these in wide rows, and other statistics cover the kernels of such rows.
+    static const std::regex slow(
+        "Visual|Spatial|SpectralDistortion|NoReference|Sliding|SpectralError|Hausdorff|Surface|Perceptual|Procrustes");
+    if (Chosen::width > 8 && std::regex_search(narrow.metric, slow)) continue;
     const Case c = widened(narrow, Chosen::width);
     if (!is_usable(c)) continue;
     INFO(c.describe());

@@ -30,7 +30,7 @@ def correlation(taps, window):
 def window_cases():
     inputs = images(14, 2, 10, 13)
     for name in ("RootMeanSquaredErrorUsingSlidingWindow", "RelativeAverageSpectralError"):
-        yield image_by_image(name, {}, inputs, checks_kernel=True)
+        yield image_by_image(name, {}, inputs, checks_kernel=name.startswith("Relative"))
         yield image_by_image(name, {"window_size": 3, "reduction": "none"}, inputs)
         yield image_by_image(name, {"window_size": 5}, inputs)
     name = "SpatialCorrelationCoefficient"

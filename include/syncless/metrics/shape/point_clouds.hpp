@@ -28,7 +28,8 @@ struct LipVertexErrorOptions {
 /// that holds for both it is undefined, and `nan_strategy` applies.
 ///
 /// Call `update(preds, target, weight)` with clouds `[N, points, dimensions]` of at most 256 dimensions, and optionally
-/// a weight `[N]`. By default the result is the mean over the clouds, and is NaN without data.
+/// a weight `[N]`. By default the result is the mean over the clouds, and is NaN without data. One thread fits each
+/// cloud, in a time that grows with the cube of the dimensions.
 /// ```cpp
 /// sl::ProcrustesDisparity metric;
 /// metric.update(at::tensor({0.0, 1.0, 2.0}).view({1, 3, 1}), at::tensor({0.0, 0.0, 3.0}).view({1, 3, 1}));
