@@ -7,12 +7,19 @@
 #include <regex>
 #include <syncless/detail/engine/cuda/compile.hpp>
 #include <syncless/detail/engine/cuda/disk_cache.hpp>
+#include <syncless/metrics/audio/detail/source_loops.hpp>
 #include <syncless/metrics/detection/detail/batch_recorder.hpp>
 #include <syncless/metrics/detection/detail/panoptic/segment_matches.hpp>
+#include <syncless/metrics/image/detail/band_loop.hpp>
+#include <syncless/metrics/image/detail/block_edges.hpp>
+#include <syncless/metrics/image/detail/feature_gaps.hpp>
+#include <syncless/metrics/segmentation/detail/surface_search.hpp>
+#include <syncless/metrics/shape/detail/cloud_loops.hpp>
 #include <syncless/metrics/text/detail/scorers/edits.hpp>
 #include <syncless/metrics/text/detail/scorers/jumps.hpp>
 #include <syncless/metrics/text/detail/scorers/rouge_scorer.hpp>
 #include <syncless/metrics/text/detail/scorers/shifts.hpp>
+#include <syncless/metrics/text/detail/token_matches.hpp>
 
 #include "support/cases.hpp"
 #include "support/host_cuda.hpp"
@@ -89,6 +96,17 @@ TEST_CASE("the loops that score token ids compile") {
   for (const std::string& source :
        {Edits::Loop::source(), BleuSums::Loop::source(), ChrfSums::Loop::source(), AnswerSums::Loop::source(),
         RougeSums::Loop::source(), Shifts::Loop::source(), Jumps::Loop::source()})
+    check_compiles(source, 90);
+}
+
+TEST_CASE("the loops of surfaces, signals, clouds, images and tokens compile") {
+  using namespace sl::detail;
+  using namespace surfaces;
+  for (const std::string& source :
+       {PackRegionsLoop::source(), FindSurfacesLoop::source(), MeasureSurfacesLoop::source(),
+        ScoreSurfacesLoop::source(), FitFilterLoop::source(), MultiplySourcesLoop::source(), MatchSourcesLoop::source(),
+        FitCloudsLoop::source(), FarthestVertexLoop::source(), FilterPixelsLoop::source(), SumStepsLoop::source(),
+        CompareBandsLoop::source(), MatchTokensLoop::source(), SumFeatureGapsLoop::source()})
     check_compiles(source, 90);
 }
 
