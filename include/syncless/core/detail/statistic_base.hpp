@@ -89,6 +89,8 @@ class StatisticBase {
   const std::optional<Grouping>& grouping() const { return grouping_; }
   bool keeps_covariance() const { return std::ranges::count(fields_, FieldSpec::Kind::centre, &FieldSpec::kind) > 0; }
   bool takes_labels() const { return takes_labels_; }
+  /// Returns the type of the parts that an input may stand for, which is `void` if the statistic takes none.
+  std::type_index type_of_parts() const { return type_of_parts_; }
   bool has_temporaries() const { return has_temporaries_; }
   bool keeps_samples() const { return keeps_samples_; }
   /// Returns whether it derives from `StatisticOf`. Its declarations and formulas are then checked, and in its key.
@@ -109,6 +111,7 @@ class StatisticBase {
   }
 
   void use_temporaries() { has_temporaries_ = true; }
+  void use_parts(std::type_index type) { type_of_parts_ = type; }
 
   /// Says that `target` holds labels, and that `preds` has its shape or else scores along `class_dim`.
   void use_labels(std::optional<int64_t> class_dim = std::nullopt) {
@@ -165,6 +168,7 @@ class StatisticBase {
   std::optional<int64_t> class_dim_;
   std::optional<ClassRows> class_rows_;
   std::optional<Grouping> grouping_;
+  std::type_index type_of_parts_ = typeid(void);
   bool takes_labels_ = false;
   bool needs_scores_ = false;
   bool has_temporaries_ = false;

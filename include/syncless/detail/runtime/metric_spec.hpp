@@ -98,6 +98,14 @@ struct MetricSpec {
                       " that takes (", c10::Join(", ", inner.arguments()), ")");
   }
 
+  /// Throws unless every member takes inputs that stand for parts of this type. `given` is what users call those.
+  void expect_parts(std::type_index type, const char* given) const {
+    for (const Member& member : members) {
+      TORCH_CHECK_TYPE(member.definition.statistic->type_of_parts() == type || member.role == Member::Role::counter,
+                       member.label(), ": preds must be a tensor or a number, got ", given);
+    }
+  }
+
   /// Adds input sets for the first input transform to emit, and returns the index of the first one. They must come
   /// before any sets that `include` adds.
   size_t add_input_sets(const std::vector<std::string>& names, size_t count = 1) {

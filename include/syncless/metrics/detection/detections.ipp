@@ -158,11 +158,7 @@ DetectionParts parts_of(std::string_view metric, int side, const Batch& batch) {
 
 template <class Preds, class Target>
 void feed_parts(AnyMetric& metric, const Preds& preds, const Target& target, const Weight& weight, bool counts) {
-  for (const Member& member : metric.impl().metric_layout().spec().members) {
-    const std::string& kind = member.definition.statistic->settings()[0];
-    TORCH_CHECK_TYPE(kind.ends_with(kDetectionMatches) || member.role == Member::Role::counter, member.label(),
-                     ": preds must be a tensor or a number, got Detections");
-  }
+  metric.impl().metric_layout().spec().expect_parts(typeid(DetectionParts), "Detections");
   const PlainMode plain;
   const DetectionParts found = parts_of(metric.class_name(), kPreds, preds);
   DetectionParts real = parts_of(metric.class_name(), kTarget, target);

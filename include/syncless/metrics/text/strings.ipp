@@ -6,12 +6,7 @@ namespace syncless::detail::text {
 
 SYNCLESS_API StringInput input_for(const AnyMetric& metric, StringLists preds, StringLists target, const Weight& weight,
                                    const Unicode& unicode) {
-  static const std::string kind = setting("state", kKindOfText);
-  for (const Member& member : metric.impl().metric_layout().spec().members) {
-    TORCH_CHECK_TYPE(
-        member.definition.statistic->settings()[0].starts_with(kind) || member.role == Member::Role::counter,
-        member.label(), ": preds must be a tensor or a number, got strings");
-  }
+  metric.impl().metric_layout().spec().expect_parts(typeid(Strings), "strings");
   TORCH_CHECK_VALUE(preds.samples() == target.samples(), metric.class_name(),
                     ": target must have as many samples as preds, ", preds.samples(), ", got ", target.samples());
   const at::Device device = metric.impl().state().named_device().value_or(weight.is_tensor() ? weight.tensor().device()

@@ -10,7 +10,8 @@ namespace syncless::detail {
 class DetectionMatches : public Statistic {
  public:
   DetectionMatches(std::string_view metric, DetectionRules rules)
-      : Statistic(metric, rules.nan_strategy, kDetectionMatches), rules_(std::move(rules)) {
+      : Statistic(metric, rules.nan_strategy, "detection matches"), rules_(std::move(rules)) {
+    use_parts(typeid(DetectionParts));
     identify("num_classes", rules_.num_classes);
     identify("box_format", name_of(rules_.box_format));
     identify("iou_type", name_of(rules_.iou_type));

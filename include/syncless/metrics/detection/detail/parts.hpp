@@ -8,9 +8,6 @@
 
 namespace syncless::detail {
 
-/// The kind of statistic that reads such parts.
-inline constexpr std::string_view kDetectionMatches = "detection matches";
-
 /// The tensors of one side of a padded batch, each of which may be absent. If the batch was made of a list, the masks
 /// of each image follow them, since images differ in size.
 struct DetectionParts : std::vector<Input> {

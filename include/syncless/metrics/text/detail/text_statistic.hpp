@@ -15,7 +15,6 @@ inline constexpr int64_t kLongestAligned = 1 << 17;
 /// Limits the ids of a sample, or the bytes of its strings, with one more for each reference.
 inline constexpr int64_t kLargestSample = 1 << 26;
 inline constexpr int64_t kMostOrders = 32;
-inline constexpr std::string_view kKindOfText = "text ";
 
 class TextStatistic;
 
@@ -93,7 +92,7 @@ class TextStatistic : public Statistic {
  protected:
   template <class Options>
   TextStatistic(std::string_view metric, const Options& options, Scoring scoring)
-      : Statistic(metric, options.nan_strategy, std::string(kKindOfText) + std::string(scoring.kind)),
+      : Statistic(metric, options.nan_strategy, "text " + std::string(scoring.kind)),
         scoring_(std::move(scoring)),
         special_{std::max<int64_t>(special_id("ignore_index", options.ignore_index, INT64_MIN), -1),
                  special_id("end_index", options.end_index), special_id("blank_index", options.blank_index),
@@ -101,6 +100,7 @@ class TextStatistic : public Statistic {
     for (const Tokenizer& tokenizer : scoring_.tokenizers) identify("tokenizer", tokenizer.description());
     identify("keeps each", scoring_.keeps_each);
     use_temporaries();
+    use_parts(typeid(Strings));
     if (scoring_.keeps_each) {
       each_ = MaskedValues{kept({}), kept({}, at::kChar)};
     } else {
