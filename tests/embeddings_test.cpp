@@ -40,6 +40,16 @@ TEST_CASE("BERTScore skips padding, and matches a token of weight 0 without coun
   });
 }
 
+TEST_CASE("a member that cannot read embeddings with masks, or several layers, refuses them") {
+  const Tensor values = at::ones({2, 3, 4});
+  for (const char* other : {"WordErrorRate", "MeanSquaredError"}) {
+    sl::MetricCollection metrics;
+    metrics.add("other", make(other));
+    CHECK_ERROR(metrics.update(sl::TokenEmbeddings{values}, sl::TokenEmbeddings{values}), "got TokenEmbeddings");
+    CHECK_ERROR(metrics.update(std::vector{values, values}, std::vector{values, values}), "got a vector of tensors");
+  }
+}
+
 TEST_CASE("BERTScore of long embeddings is that of each text without its padding") {
   const Tensor preds = at::randn({3, 30, 400}) + 0.5;
   const Tensor target = at::randn({3, 25, 400}) + 0.5;

@@ -1,5 +1,6 @@
 #include <ATen/ops/zeros.h>
 
+#include "syncless/detail/runtime/metric_impl.hpp"
 #include "syncless/detail/statistics/images.hpp"
 #include "syncless/metrics/image/detail/feature_gaps.hpp"
 #include "syncless/metrics/image/perceptual.hpp"
@@ -17,6 +18,7 @@ class LayerDistances : public ImageStatistic {
     for (const double weight : weights_)
       TORCH_CHECK_VALUE(is_finite(weight), metric, ": channel_weights must be finite, got ", weight);
     identify("channel_weights", weights_);
+    use_parts(typeid(std::vector<at::Tensor>));
   }
 
   void check(const Call& call) const override {
@@ -91,6 +93,7 @@ class LayerDistances : public ImageStatistic {
 
 SYNCLESS_API void feed_structs(AnyMetric& metric, const std::vector<at::Tensor>& preds,
                                const std::vector<at::Tensor>& target, const Weight& weight, bool counts) {
+  metric.impl().metric_layout().spec().expect_parts(typeid(preds), "a vector of tensors");
   const std::vector<Input> of_preds(preds.begin(), preds.end());
   const std::vector<Input> of_target(target.begin(), target.end());
   const Input first = preds.empty() ? Input() : detail::with_parts(preds[0], of_preds);

@@ -1,3 +1,4 @@
+#include "syncless/detail/runtime/metric_impl.hpp"
 #include "syncless/metrics/text/bert_score.hpp"
 #include "syncless/metrics/text/detail/token_matches.hpp"
 
@@ -26,6 +27,7 @@ inline MetricDefinition define_bert_score(std::string_view name, const BERTScore
 
 SYNCLESS_API void feed_structs(AnyMetric& metric, const TokenEmbeddings& preds, const TokenEmbeddings& target,
                                const Weight& weight, bool counts) {
+  metric.impl().metric_layout().spec().expect_parts(typeid(TokenEmbeddings), "TokenEmbeddings");
   const std::vector<Input> of_preds{preds.attention_mask, preds.weights};
   const std::vector<Input> of_target{target.attention_mask, target.weights};
   const Input first = detail::with_parts(preds.embeddings, of_preds);

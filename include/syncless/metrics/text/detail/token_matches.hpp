@@ -56,7 +56,7 @@ using MatchTokensLoop = SerialLoop<MatchTokens, Reals>;
 class TokenMatches : public Statistic {
  public:
   /// The parts of an input that came as `TokenEmbeddings`.
-  enum Part : uint8_t { kMask, kWeights, kParts };
+  enum Part : uint8_t { kMask, kWeights };
   static constexpr std::array kScores{"precision", "recall", "f1"};
 
   TokenMatches(std::string_view metric, const BERTScoreOptions& options)
@@ -69,6 +69,7 @@ class TokenMatches : public Statistic {
     identify("baseline", given);
     identify("keeps each", keeps_samples());
     use_temporaries();
+    use_parts(typeid(TokenEmbeddings));
   }
 
   void check(const Call& call) const override {
@@ -179,7 +180,7 @@ class TokenMatches : public Statistic {
   }
 
   static Input part(const Input& input, Part which) {
-    return input.parts() != nullptr && input.parts()->size() == kParts ? (*input.parts())[which] : Input();
+    return input.parts() != nullptr ? (*input.parts())[which] : Input();
   }
 
   OneOrEach<double> baseline_;
