@@ -15,6 +15,14 @@ SYNCLESS_SHARED_STRUCT(Reals, {
   SYNCLESS_SHARED const float* floats() const { return static_cast<const float*>(data); }
   SYNCLESS_SHARED const double* doubles() const { return static_cast<const double*>(data); }
   SYNCLESS_SHARED double operator[](long long i) const { return is_wide ? doubles()[i] : floats()[i]; }
+
+  // It is made of bits, because a user's -ffast-math turns 0 / 0 and its like into numbers.
+  SYNCLESS_SHARED static double undefined() {
+    const unsigned long long bits = 0x7ff8000000000000;
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+  }
 });
 
 inline Reals reals_in(const at::Tensor& tensor) {

@@ -72,8 +72,9 @@ struct SignalDistortionRatio : PairMetric {
 /// `nan_strategy` applies to the clip.
 /// ```cpp
 /// sl::PermutationInvariantTraining metric({.metric_func = sl::SourceScore::signal_noise_ratio});
-/// metric.update(at::tensor({1.0, 10.0, 10.0, 1.0}).view({1, 2, 2}), at::tensor({10.0, 0.0, 0.0, 10.0}).view({1, 2,
-/// 2})); metric.compute();  // => 20
+/// const at::Tensor target = at::tensor({10.0, 0.0, 0.0, 10.0}).view({1, 2, 2});
+/// metric.update(at::tensor({1.0, 10.0, 10.0, 1.0}).view({1, 2, 2}), target);
+/// metric.compute();  // => 20
 /// ```
 struct PermutationInvariantTraining : PairMetric {
   SYNCLESS_METRIC(PermutationInvariantTraining, PermutationInvariantTrainingOptions);

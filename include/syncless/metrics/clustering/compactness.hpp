@@ -42,6 +42,8 @@ class ClusteredPointsMetric : public Metric {
 /// For `n` points in `k` clusters it is `(between / (k - 1)) / (within / (n - k))`. Here `within` sums the squared
 /// distance of each point from its centroid, and `between` that of each point's centroid from the mean of all points.
 /// The result is a scalar. It is NaN unless `1 < k < n`, and otherwise 1 if `within` is 0, as in scikit-learn.
+///
+/// Call `update(data, labels, weight)` with points `[N, num_features]` and the cluster of each, `[N]`.
 /// ```cpp
 /// sl::CalinskiHarabaszScore metric({.num_features = 1});
 /// metric.update(at::tensor({0.0, 2.0, 10.0, 12.0}).view({4, 1}), at::tensor({0, 0, 1, 1}));
@@ -56,6 +58,8 @@ struct CalinskiHarabaszScore : ClusteredPointsMetric {
 /// The similarity of two clusters is `(s1 + s2) / d`, where `s` is the mean distance of a cluster's points from its
 /// centroid and `d` is the distance between the centroids. It is 0 if `d` is, as in scikit-learn. The result is a
 /// scalar, and is NaN with fewer than two clusters.
+///
+/// Call `update(data, labels, weight)` with points `[N, num_features]` and the cluster of each, `[N]`.
 /// ```cpp
 /// sl::DaviesBouldinScore metric({.num_features = 1});
 /// metric.update(at::tensor({0.0, 2.0, 10.0, 12.0}).view({4, 1}), at::tensor({0, 0, 1, 1}));
@@ -68,6 +72,8 @@ struct DaviesBouldinScore : ClusteredPointsMetric {
 /// The least distance between two centroids, over the greatest distance of a point from its own. Higher is better.
 ///
 /// The result is a scalar. It is NaN with fewer than two clusters, and infinite if every point lies on its centroid.
+///
+/// Call `update(data, labels, weight)` with points `[N, num_features]` and the cluster of each, `[N]`.
 /// ```cpp
 /// sl::DunnIndex metric({.num_features = 1});
 /// metric.update(at::tensor({0.0, 2.0, 10.0, 12.0}).view({4, 1}), at::tensor({0, 0, 1, 1}));

@@ -79,6 +79,8 @@ struct SpectralDistortionIndex : PairMetric {
 /// It is `mean(abs(Q(preds[i], pan) - Q(ms[i], pan_lr))^norm_order)^(1/norm_order)` over the bands, where `Q` is the
 /// universal quality index and `pan_lr` is `pan` at the size of `ms`. By default the result is a scalar, and is NaN
 /// without data.
+///
+/// Call `update(preds, ms, pan, weight)` with the fused, the multispectral and the panchromatic images.
 /// ```cpp
 /// sl::SpatialDistortionIndex metric({.num_channels = 1});
 /// const at::Tensor pan = at::linspace(0, 1, 256).view({1, 1, 16, 16});
@@ -92,6 +94,8 @@ struct SpatialDistortionIndex : PansharpeningMetric {
 /// The quality of a fusion by both its distortions (QNR): `(1 - D_lambda)^alpha * (1 - D_s)^beta`. The best is 1.
 ///
 /// See SpectralDistortionIndex and SpatialDistortionIndex. By default the result is a scalar, and is NaN without data.
+///
+/// Call `update(preds, ms, pan, weight)` with the fused, the multispectral and the panchromatic images.
 /// ```cpp
 /// sl::QualityWithNoReference metric({.num_channels = 1});
 /// const at::Tensor pan = at::linspace(0, 1, 256).view({1, 1, 16, 16});

@@ -29,7 +29,8 @@ struct HausdorffDistanceOptions {
   std::optional<double> percentile = std::nullopt;
   bool per_class = false;  ///< Whether to give a result for each class.
   /// The distance of a class that only one of the two images has. It must be at least 0, or NaN to leave those out.
-  double missing_distance = std::numeric_limits<double>::infinity();
+  /// Without one it is infinite.
+  std::optional<double> missing_distance = std::nullopt;
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
   SYNCLESS_OPTIONS(num_classes, include_background, distance_metric, spacing, directed, input_format, percentile,
                    per_class, missing_distance, nan_strategy);
@@ -49,7 +50,8 @@ struct AverageSurfaceDistanceOptions {
   InputFormat input_format = InputFormat::one_hot;  ///< How the inputs represent the classes.
   bool per_class = false;                           ///< Whether to give a result for each class.
   /// The distance of a class that only one of the two images has. It must be at least 0, or NaN to leave those out.
-  double missing_distance = std::numeric_limits<double>::infinity();
+  /// Without one it is infinite.
+  std::optional<double> missing_distance = std::nullopt;
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What to do with a NaN input.
   SYNCLESS_OPTIONS(num_classes, include_background, distance_metric, spacing, symmetric, input_format, per_class,
                    missing_distance, nan_strategy);

@@ -18,7 +18,8 @@ SYNCLESS_SHARED_STRUCT(Decibels, {
   static constexpr double kWidest = 1e12;
 
   SYNCLESS_SHARED static double of(double signal, double noise) {
-    const double ratio = signal / (noise < 0 ? 0 : noise);
+    if (!is_finite(signal + noise) || (signal <= 0 && noise <= 0)) return Reals::undefined();
+    const double ratio = noise > 0 ? signal / noise : kWidest;
     return 10 / 2.302585092994046 * log_of(ratio > kWidest ? kWidest : ratio < 1 / kWidest ? 1 / kWidest : ratio);
   }
 });
@@ -132,7 +133,7 @@ SYNCLESS_SHARED_STRUCT(FitFilter, {
   SYNCLESS_SHARED double score(long long clip) const {
     const double target_norm = levels[4 * clip + 1];
     const double norms = target_norm + levels[4 * clip + 3];
-    if (!is_finite(norms)) return norms - norms;
+    if (!is_finite(norms)) return Reals::undefined();
     if (target_norm == 0 || levels[4 * clip + 3] == 0) return Decibels::of(0, norms);
     double* const sums = room + clip * stretches * 6 * size;
     double* const all = sums + 2 * size;

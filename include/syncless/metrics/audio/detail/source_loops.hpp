@@ -48,7 +48,7 @@ SYNCLESS_SHARED_STRUCT(MultiplySources, {
     const double predicted_power = own[sources + predicted] - predicted_sum * predicted_sum / steps;
     const double product = pairs[real * sources + predicted] - sum * predicted_sum / steps;
     if (!is_scaled) return Decibels::of(power, power + predicted_power - 2 * product);
-    if (power <= 0 || predicted_power <= 0) return Decibels::of(0 * product, power + predicted_power);
+    if (power <= 0 || predicted_power <= 0) return Decibels::of(0, power + predicted_power);
     const double signal = product / power * product;
     return Decibels::of(signal, predicted_power - signal);
   }
@@ -75,7 +75,7 @@ SYNCLESS_SHARED_STRUCT(MatchSources, {
     }
     const BestAssignment matching{own, sources, reals + clip * sources * BestAssignment::kReals,
                                   indices + clip * sources * BestAssignment::kIndices};
-    scores[clip] = is_finite(all) ? sign * matching.sum() / sources : all - all;
+    scores[clip] = is_finite(all) ? sign * matching.sum() / sources : Reals::undefined();
   }
 });
 using MatchSourcesLoop = SerialLoop<MatchSources, Reals, Chains, Decibels, MultiplySources, BestAssignment>;

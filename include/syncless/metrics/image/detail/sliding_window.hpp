@@ -43,9 +43,9 @@ class SlidingWindow {
   void accumulate(Pass*& pass, int& next, const Function& of_pixel, const Function& of_window) const {
     pass->make_preliminary();
     pass->use_part(next);
-    std::vector<Terms> lines;
+    std::vector<Terms> lines(size());
     for (int tap = 0; tap < size(); ++tap)
-      lines.push_back(of_pixel({pass->label(next + tap), pass->label(next + size() + tap)}));
+      lines[tap] = of_pixel({pass->label(next + tap), pass->label(next + size() + tap)});
     Terms means;
     for (size_t term = 0; term < lines[0].size(); ++term) {
       const Number column = mean([&](int tap) { return lines[tap][term]; });

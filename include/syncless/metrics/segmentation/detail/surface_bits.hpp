@@ -93,7 +93,8 @@ SYNCLESS_SHARED_STRUCT(PackRegions, {
 
   // Counts a value that is no whole number below `limit` as a fault of its image.
   SYNCLESS_SHARED bool is_below(double value, long long limit, long long image) const {
-    const bool is_valid = value >= 0 && value < limit && value == static_cast<double>(static_cast<long long>(value));
+    const bool is_valid =
+        !is_nan(value) && value >= 0 && value < limit && value == static_cast<double>(static_cast<long long>(value));
     if (!is_valid) add_shared((is_nan(value) ? nan_inputs : bad_inputs) + image, 1);
     return is_valid;
   }

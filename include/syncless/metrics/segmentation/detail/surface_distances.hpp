@@ -22,7 +22,7 @@ class SurfaceDistances : public Statistic {
         spacing_(options.spacing),
         directions_(is_directed ? 1 : 2),
         share_(percentile ? *percentile / 100 : -1),
-        missing_(is_nan(options.missing_distance) ? -1 : options.missing_distance) {
+        missing_(options.missing_distance.value_or(kInfinity)) {
     expect_count(metric, "num_classes", classes_, first_class_ + 1, 1 << 16);
     expect_count(metric, "the length of spacing", std::ssize(spacing_), 0, 3);
     for (const double size : spacing_)
@@ -30,8 +30,8 @@ class SurfaceDistances : public Statistic {
                         ": spacing must be from 1e-100 to 1e100, got ", size);
     TORCH_CHECK_VALUE(!percentile || (is_finite(share_) && share_ >= 0 && share_ <= 1), metric,
                       ": percentile must be from 0 to 100, got ", percentile.value_or(0));
-    TORCH_CHECK_VALUE(is_nan(options.missing_distance) || missing_ >= 0, metric,
-                      ": missing_distance must be at least 0, or NaN, got ", missing_);
+    TORCH_CHECK_VALUE(is_nan(missing_) || missing_ >= 0, metric, ": missing_distance must be at least 0, or NaN, got ",
+                      missing_);
     identify("num_classes", classes_);
     identify("include_background", options.include_background);
     identify("input_format", name_of(format_));
@@ -117,8 +117,9 @@ class SurfaceDistances : public Statistic {
     MeasureSurfacesLoop(device).run(measure, measure.workers, 1);
 
     const at::Tensor scores = doubles_beside(bits, {regions.images, regions.classes});
-    ScoreSurfacesLoop(device).run({list, regions.of_one_side(), directions_, share_, missing_, data_of<double>(scores)},
-                                  regions.of_one_side(), 1);
+    ScoreSurfacesLoop(device).run(
+        {list, regions.of_one_side(), directions_, share_, is_nan(missing_) ? -1 : missing_, data_of<double>(scores)},
+        regions.of_one_side(), 1);
     for (const at::Tensor& each : {scores, faults[0], faults[1]}) temporaries.add(each.to(temporaries.device));
   }
 

@@ -27,8 +27,8 @@ SYNCLESS_SHARED_STRUCT(FitClouds, {
     double* const products = own + 2 * dims;
     const double size_a = centre(a, own);
     const double size_b = centre(b, own + dims);
-    // One cloud without extent matches nothing of the other. Two give 0 / 0, and a NaN stays.
-    if (size_a == 0 || size_b == 0 || !is_finite(size_a + size_b)) return (size_a + size_b) / (size_a + size_b);
+    if (!is_finite(size_a + size_b) || size_a + size_b == 0) return Reals::undefined();
+    if (size_a == 0 || size_b == 0) return 1;  // A cloud without extent matches nothing of the other.
     for (int i = 0; i < dims; ++i) {
       for (int j = 0; j < dims; ++j) {
         const double mean_a = own[i];
