@@ -10,7 +10,7 @@ namespace syncless::detail {
 /// Returns the parts of `preds` or `target`. Those of a plain tensor are its columns.
 inline DetectionParts parts_in(const Call& call, int side) {
   using Parts = DetectionParts;
-  if (call[side].parts() != nullptr && call[side].parts()->size() >= Parts::kParts) return Parts(*call[side].parts());
+  if (call[side].parts() != nullptr) return Parts(*call[side].parts());
   call.expect_given(side);
   const at::IntArrayRef shape = call[side].sizes();
   const int64_t width = shape.size() == 3 ? shape[2] : 0;
