@@ -10,7 +10,7 @@ find_library(SIMDJSON_LIBRARY simdjson REQUIRED)
 # `list` and `describe` read the doc comments, so the program holds the text of the headers as one string.
 file(GLOB_RECURSE documented CONFIGURE_DEPENDS ${syncless_INCLUDE_DIR}/syncless/metrics/*.hpp
                                               ${syncless_INCLUDE_DIR}/syncless/wrappers/*.hpp)
-list(FILTER documented EXCLUDE REGEX "/detail/[^/]*$")
+list(FILTER documented EXCLUDE REGEX "/syncless/(metrics/[^/]*|wrappers)/detail/")
 list(APPEND documented ${syncless_INCLUDE_DIR}/syncless/core/nan_strategy.hpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${generated}/before.txt CONTENT "extern const char* const kMetricHeaders = R\"headers(")
@@ -25,7 +25,7 @@ syncless_program(syncless_command ${sources} ${generated}/metric_headers.cpp)
 target_include_directories(syncless_command PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(syncless_command SYSTEM PRIVATE ${CLI11_INCLUDE} ${JSON_INCLUDE} ${CSV_INCLUDE} ${ZIP_INCLUDE}
                                                            ${SIMDJSON_INCLUDE})
-target_link_libraries(syncless_command PRIVATE ${CSV_LIBRARY} ${ZIP_LIBRARY} ${SIMDJSON_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(syncless_command PRIVATE syncless::strings ${CSV_LIBRARY} ${ZIP_LIBRARY} ${SIMDJSON_LIBRARY} ${CMAKE_DL_LIBS})
 # Without NDEBUG, simdjson checks its own state at every value.
 target_compile_definitions(syncless_command PRIVATE SYNCLESS_VERSION="${PROJECT_VERSION}" NDEBUG)
 target_compile_options(syncless_command PRIVATE ${SYNCLESS_COMPILED_OPTIMIZE})

@@ -87,8 +87,18 @@ detail::NamedTensors forms_of(const std::string& name, const at::Tensor& overall
 
 }  // namespace
 
+void BootstrapOptions::add_to(CLI::App& subcommand) {
+  CLI::Option* const count =
+      subcommand.add_option("--bootstrap", resamples, "Give confidence intervals from this many resamples")
+          ->check(CLI::Range(int64_t{2}, BootStrapper::kMaxBootstraps));
+  subcommand.add_option("--confidence", confidence, "The level of the intervals")->capture_default_str()->needs(count);
+  subcommand.add_option("--seed", seed, "The seed of the resamples")->capture_default_str()->needs(count);
+}
+
 Breakdown::Breakdown(const Metrics& metrics, const BootstrapOptions& bootstrap)
     : metrics_(metrics), bootstrap_(bootstrap) {
+  if (!(bootstrap.confidence > 0 && bootstrap.confidence < 1))
+    fail("--confidence must be between 0 and 1, got ", bootstrap.confidence);
   if (bootstrap.resamples > 0 && std::ranges::count(metrics.arguments, "indexes") > 0)
     fail("--bootstrap must draw whole queries, so give each a row of its own and set dense=true");
   resamples_ = explaining("--bootstrap: ", [&] { return make_resamples(0); });
@@ -117,6 +127,11 @@ void Breakdown::Group::add(const Batch& batch, const MetricCollection& empty) {
   if (waiting_bytes <= kMostWaitingBytes) return;
   metrics = empty;
   for (const Batch& earlier : std::exchange(waiting, {})) command::update(*metrics, earlier);
+}
+
+void Breakdown::update(Resamples::Feed feed, int64_t samples) {
+  samples_ += samples;
+  if (resamples_) resamples_->update(feed);
 }
 
 void Breakdown::update(const Batch& batch, int64_t samples, const at::Tensor& groups) {

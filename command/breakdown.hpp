@@ -6,6 +6,9 @@
 namespace syncless::command {
 
 struct BootstrapOptions {
+  /// Adds `--bootstrap`, `--confidence` and `--seed` to a subcommand.
+  void add_to(CLI::App& subcommand);
+
   int64_t resamples = 0;  ///< With none, there are no intervals.
   double confidence = 0.95;
   uint32_t seed = 0;
@@ -27,6 +30,9 @@ class Breakdown {
 
   /// Adds a batch. `groups` is on the host and has the number of each sample's group, or is undefined.
   void update(const Batch& batch, int64_t samples, const at::Tensor& groups);
+
+  /// Adds a batch without groups that is not tensors, as `Resamples::update` does.
+  void update(Resamples::Feed feed, int64_t samples);
 
   /// Returns the results of the groups that have samples, in the order of their names.
   std::vector<GroupResults> by_group(const std::vector<std::string>& names) const;

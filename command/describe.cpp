@@ -85,7 +85,7 @@ std::string spelled_default(std::string_view value) {
   if (value.contains("::")) return std::string(between(value, "::", ";"));
   if (!value.starts_with('{')) return std::string(value);
   std::string list = '[' + std::string(between(value, "{", "}")) + ']';
-  std::erase(list, ' ');
+  std::erase_if(list, [](char c) { return c == ' ' || c == '"'; });
   return list;
 }
 

@@ -41,10 +41,7 @@ void JobOptions::add_to(CLI::App& subcommand) {
   subcommand
       .add_option("files,--data", files, "CSV, .npy, .npz, .safetensors or .pt files, which are read one after another")
       ->type_name("FILE");
-  subcommand
-      .add_option("--metric", metrics, "A class and its options, as in Python; name=... renames it. Repeat for more")
-      ->required()
-      ->type_name("CLASS [OPTION=VALUE]");
+  add_metric_option(subcommand, metrics);
   for (const Argument& argument : kArguments)
     subcommand.add_option(std::string("--") + argument.name, columns[argument.name], argument.help)->type_name("NAME");
   subcommand.add_option("--group-by", group_by, "Also score the samples of each value of this")->type_name("NAME");
@@ -56,13 +53,7 @@ void JobOptions::add_to(CLI::App& subcommand) {
   subcommand.add_flag("--no-header", read.no_header,
                       "The CSV has no header, and its columns are called 1, 2 and so on");
   subcommand.add_flag("--decimal-comma", read.decimal_comma, "The CSV writes a half as 0,5");
-  CLI::Option* const resamples =
-      subcommand.add_option("--bootstrap", bootstrap.resamples, "Give confidence intervals from this many resamples")
-          ->check(CLI::Range(int64_t{2}, BootStrapper::kMaxBootstraps));
-  subcommand.add_option("--confidence", bootstrap.confidence, "The level of the intervals")
-      ->capture_default_str()
-      ->needs(resamples);
-  subcommand.add_option("--seed", bootstrap.seed, "The seed of the resamples")->capture_default_str()->needs(resamples);
+  bootstrap.add_to(subcommand);
   subcommand.add_option("--plot", plot, "Draw curves and confusion matrices as SVG files here")->type_name("FOLDER");
   report.add_to(subcommand);
   subcommand.footer(
@@ -75,8 +66,6 @@ Job::Job(const JobOptions& options, Field first)
       breakdown_(metrics_, options.bootstrap),
       fields_(make_fields(std::move(first))),
       data_(reopen()) {
-  if (!(options.bootstrap.confidence > 0 && options.bootstrap.confidence < 1))
-    fail("--confidence must be between 0 and 1, got ", options.bootstrap.confidence);
   if (!options.plot) return;
   if (std::ranges::all_of(metrics_.chosen, [](const auto& metric) { return metric.plot == ChosenMetric::Plot::none; }))
     fail("--plot needs a curve or a confusion matrix among the metrics, such as BinaryROC, got none");

@@ -17,7 +17,7 @@ int run_subcommand(int argc, char** argv) {
   app.set_version_flag("--version", SYNCLESS_VERSION);
   app.footer("The exit code is 0 for success, 1 for a missed threshold, and 2 for an error.");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_score, add_coco, add_evaluate, add_list, add_describe}) add(app);
+  for (const auto add : {add_score, add_coco, add_text, add_evaluate, add_list, add_describe}) add(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fail("name a subcommand\n", app.help());

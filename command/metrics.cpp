@@ -18,6 +18,13 @@ ChosenMetric::Plot plot_of(std::string_view class_name) {
 
 }  // namespace
 
+void add_metric_option(CLI::App& subcommand, std::vector<std::vector<std::string>>& metrics) {
+  subcommand
+      .add_option("--metric", metrics, "A class and its options, as in Python; name=... renames it. Repeat for more")
+      ->required()
+      ->type_name("CLASS [OPTION=VALUE]");
+}
+
 Metrics::Metrics(const std::vector<std::vector<std::string>>& descriptions) {
   for (const std::vector<std::string>& words : descriptions) {
     OptionMap options;

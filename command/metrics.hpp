@@ -1,6 +1,8 @@
 // Makes the metrics that `--metric` names.
 #pragma once
 
+#include <CLI/CLI.hpp>
+
 #include "syncless/core/metric_collection.hpp"
 
 namespace syncless::command {
@@ -9,6 +11,9 @@ namespace syncless::command {
 using Batch = std::array<at::Tensor, 4>;
 
 inline void update(AnyMetric& metric, const Batch& batch) { metric.update(batch[0], batch[1], batch[2], batch[3]); }
+
+/// Adds `--metric` to a subcommand.
+void add_metric_option(CLI::App& subcommand, std::vector<std::vector<std::string>>& metrics);
 
 /// One of the chosen metrics.
 struct ChosenMetric {

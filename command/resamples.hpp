@@ -15,6 +15,11 @@ class Resamples {
 
   void update(const Batch& batch);
 
+  /// Updates a metric with a batch.
+  using Feed = c10::function_ref<void(AnyMetric&)>;
+  /// Adds a batch that cannot be kept, so the metrics must keep no samples.
+  void update(Feed feed) { feed(all_at_once_.value()); }
+
   /// Returns each result by its name, with a first dimension of resamples.
   std::map<std::string, at::Tensor> results() const;
 

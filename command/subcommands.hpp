@@ -7,6 +7,7 @@ namespace syncless::command {
 
 void add_score(CLI::App& app);
 void add_coco(CLI::App& app);
+void add_text(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_list(CLI::App& app);
 void add_describe(CLI::App& app);

@@ -12,8 +12,10 @@ import tempfile
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
+import jiwer
 import numpy as np
 import pandas as pd
+import sacrebleu
 import safetensors.torch
 import torch
 from sklearn import metrics
@@ -292,6 +294,37 @@ def check_descriptions():
     assert "Did you mean BinaryAUROC" in run("describe BinaryAUC", code=2).stderr
 
 
+def check_text():
+    preds = ["The cat sat on the mat.", "", "人人生而自由", "Es regnet\u00a0heute, 3,5 mm."] * 12_000
+    first = ["The cat is on the mat.", "Nothing.", "人人生而平等", "Heute regnet es 3,5 mm."] * 12_000
+    second = ["A cat sat on the mat.", "", "人人自由", "Es regnet heute."] * 12_000
+    Path("preds.txt").write_text("\ufeff" + "\r\n".join(preds))
+    Path("first.txt").write_text("\n".join(first) + "\n")
+    Path("second.txt").write_text("\n".join(second) + "\n")
+    bleu = sacrebleu.BLEU()
+    result = run("text preds.txt first.txt second.txt --metric SacreBLEUScore name=bleu --format json --bootstrap 20")
+    got = json.loads(result.stdout)
+    check_close(
+        [got["bleu"], got["samples"]], [bleu.corpus_score(preds[:4], [first[:4], second[:4]]).score / 100, 48_000]
+    )
+    assert got["bleu"] - 0.01 < got["bleu.lower"] < got["bleu.upper"] < got["bleu"] + 0.01, got
+    assert f"bleu: {bleu.get_signature()}".replace("version:", "version:syncless-") in result.stderr, result
+    got = json.loads(run("text preds.txt first.txt --metric CharErrorRate --format json").stdout)
+    check_close(got["CharErrorRate"], jiwer.cer(first[:4], preds[:4]))
+    run("text preds.txt first.txt --metric WordErrorRate name=wer --require wer<0.1", code=1)
+
+    Path("short.txt").write_text("one\ntwo\n")
+    Path("latin.txt").write_text("one\nd\xe9j\xe0\n", encoding="latin-1")
+    for arguments, text in (
+        ("preds.txt short.txt --metric BLEUScore", "got 2 in short.txt and more in preds.txt"),
+        ("short.txt latin.txt --metric BLEUScore", "latin.txt: line 2, byte 2: expected UTF-8"),
+        ("short.txt absent.txt --metric BLEUScore", "absent.txt: No such file"),
+        ("short.txt short.txt short.txt --metric WordErrorRate", "must have one reference for each sample"),
+        ("short.txt short.txt --metric MeanSquaredError", "got strings"),
+    ):
+        assert text in run(f"text {arguments}", code=2).stderr
+
+
 random = np.random.default_rng(0)
 classes, sites, weight = random.integers(3, size=2000), random.choice([-1, 9, 10], 2000), random.random(2000)
 scores = random.normal(size=(2000, 3)) + np.eye(3)[classes]
@@ -312,3 +345,4 @@ with tempfile.TemporaryDirectory() as folder:
     check_plots()
     check_errors()
     check_descriptions()
+    check_text()
