@@ -48,7 +48,7 @@ endif()
 find_path(SYNCLESS_UTF8PROC_INCLUDE utf8proc.h)
 find_library(SYNCLESS_UTF8PROC_LIBRARY utf8proc)
 add_library(syncless::strings INTERFACE IMPORTED GLOBAL)
-target_include_directories(syncless::strings SYSTEM INTERFACE "$<1:${SYNCLESS_UTF8PROC_INCLUDE}>")
+target_include_directories(syncless::strings SYSTEM INTERFACE "$<1:${SYNCLESS_UTF8PROC_INCLUDE}>")  # as an expression, it is checked late
 target_link_libraries(syncless::strings INTERFACE syncless::syncless "${SYNCLESS_UTF8PROC_LIBRARY}")
 
 # Built only if something links it, and optimised even in a debug build.

@@ -56,6 +56,7 @@ struct Sentences {
   /// It reads none at the end of the files. `earlier` is the number of lines that have been read.
   Sentences(std::span<LineFile> files, int64_t earlier) {
     constexpr size_t kMostBytes = 1 << 22;
+    constexpr size_t kBytesOfEmptyLine = 64;
     for (size_t bytes = 0; bytes < kMostBytes;) {
       std::optional<std::string> prediction = files[0].next();
       std::vector<std::string> references;
@@ -64,7 +65,7 @@ struct Sentences {
         if (line.has_value() != prediction.has_value())
           fail("the files must have equally many lines, got ", earlier + std::ssize(preds), " in ",
                (line ? files[0] : file).path(), " and more in ", (line ? file : files[0]).path());
-        if (line) bytes += sizeof *line + references.emplace_back(*std::move(line)).size();
+        if (line) bytes += kBytesOfEmptyLine + references.emplace_back(*std::move(line)).size();
       }
       if (!prediction) return;
       bytes += preds.emplace_back(*std::move(prediction)).size();

@@ -53,4 +53,10 @@ for path in (path for path in ROOT.rglob("*") if path.is_file()):
     for theirs in re.findall(r'#include ["<]syncless/([\w./]+)', path.read_text()):
         if fault := fault_of(ours, Path(theirs)):
             faults.append(f"{ours} includes {theirs}: {fault}")
+    # Only a program that includes the opt-in header may need utf8proc.
+    if (
+        re.search(r'(?m)^#include ["<].*(utf8proc\.h|text/strings\.hpp)', path.read_text())
+        and path.name != "strings.hpp"
+    ):
+        faults.append(f"{ours} needs utf8proc")
 sys.exit("\n".join(faults) or 0)

@@ -107,7 +107,7 @@ struct ExtendedEditDistanceOptions {
 /// ```cpp
 /// sl::ExtendedEditDistance metric;
 /// metric.update("a cat", "a hat");
-/// metric.compute();  // => 0.2105
+/// metric.compute();  // => 0.2405
 /// ```
 struct ExtendedEditDistance : TextMetric {
   SYNCLESS_METRIC(ExtendedEditDistance, ExtendedEditDistanceOptions);

@@ -33,7 +33,7 @@ class ScoredBy : public TextStatistic {
 
 /// Defines a metric whose `result` takes the sums of the rows and their weight. It is NaN without data.
 template <class Concrete, class Function>
-MetricDefinition define_text(std::string_view name, Concrete statistic, Function result) {
+MetricDefinition define_text(std::string_view name, Concrete statistic, const Function& result) {
   if (statistic.keeps_samples()) return define_values(name, std::move(statistic));
   return define(name, std::move(statistic), [=](const NamedTensors& parts) {
     return nan_unless(parts[1].second > 0, result(parts[0].second, parts[1].second));
