@@ -13,21 +13,24 @@ struct SignedBleuSums : BleuSums {
 
 enum class Smoothing : uint8_t { none, add_one, halves };
 
-inline at::Tensor bleu_of(const at::Tensor& sums, const std::vector<double>& weights, Smoothing smoothing) {
+template <class Sums>
+auto bleu_of(const Sums& sums, const std::vector<double>& weights, Smoothing smoothing) {
+  using std::exp;
+  using std::pow;
   const int64_t orders = std::ssize(weights);
-  const at::Tensor counts = sums.slice(0, BleuScorer::kMatches).view({2, orders}).clone();
-  if (smoothing == Smoothing::add_one) counts.slice(1, 1).add_(1);
-  at::Tensor matches = counts[0];
-  if (smoothing == Smoothing::halves) {
-    const at::Tensor is_missed = matches == 0;
-    matches = at::where(is_missed, is_missed.cumsum(0, at::kLong).to(at::kDouble).neg_().exp2_(), matches);
-  }
-  const at::Tensor logs = divide_or(matches, counts[1], 0).log_();
-  at::Tensor exponent = (1 - sums[BleuScorer::kTargetLength] / counts[1][0]).clamp_max_(0);
+  const auto length_ratio = divide_or(sums[BleuScorer::kTargetLength], sums[BleuScorer::kMatches + orders], 0);
+  auto score = exp(-at_least_zero(length_ratio - 1));
+  auto stand_in = 0 * score + 1;  // It takes the place of the matches in an order that has none.
   for (int64_t order = 0; order < orders; ++order) {
-    if (weights[order] > 0) exponent.add_(logs[order], weights[order]);
+    const double added = smoothing == Smoothing::add_one && order > 0 ? 1 : 0;
+    auto matches = sums[BleuScorer::kMatches + order] + added;
+    if (smoothing == Smoothing::halves) {
+      stand_in = stand_in - value_or(matches == 0, stand_in / 2, 0);
+      matches = matches + value_or(matches == 0, stand_in, 0);
+    }
+    score = score * pow(divide_or(matches, sums[BleuScorer::kMatches + orders + order] + added, 0), weights[order]);
   }
-  return value_or(sums[BleuScorer::kMatches] > 0, exponent.exp_(), 0);
+  return value_or(sums[BleuScorer::kMatches] > 0, score, 0);
 }
 
 template <class Options>
@@ -45,7 +48,7 @@ MetricDefinition define_bleu(std::string_view name, const Options& options, cons
   counts.signature = std::move(signature);
   const Smoothing smoothing = options.smooth ? Smoothing::add_one : unless_smooth;
   return define_text(name, std::move(counts),
-                     [=](const at::Tensor& sums, const at::Tensor&) { return bleu_of(sums, weights, smoothing); });
+                     [=](const auto& sums, const auto&) { return bleu_of(sums, weights, smoothing); });
 }
 
 inline MetricDefinition define_sacrebleu(std::string_view name, const SacreBLEUScoreOptions& options) {

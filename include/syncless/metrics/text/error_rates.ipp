@@ -15,26 +15,24 @@ Edits edits_of(std::string_view name, const Options& options, Rules rules, EditS
 }
 
 inline MetricDefinition define_error_rate(std::string_view name, const ErrorRateOptions& options, Rules rules) {
-  return define_text(name, edits_of(name, options, rules, {1, false}), [](const at::Tensor& sums, const at::Tensor&) {
+  return define_text(name, edits_of(name, options, rules, {1, false}), [](const auto& sums, const auto&) {
     return sums[EditScorer::kEdits] / value_or(sums[EditScorer::kTargetLength] > 0, sums[EditScorer::kTargetLength], 1);
   });
 }
 
-inline MetricDefinition define_of_hits(std::string_view name, const ErrorRateOptions& options,
-                                       at::Tensor (*result)(const at::Tensor& sums)) {
-  return define_text(name, edits_of(name, options, Rules::jiwer_words, {1, true}),
-                     [result](const at::Tensor& sums, const at::Tensor&) { return result(sums); });
+inline MetricDefinition define_match_error_rate(std::string_view name, const ErrorRateOptions& options) {
+  return define_text(name, edits_of(name, options, Rules::jiwer_words, {1, true}), [](const auto& sums, const auto&) {
+    return divide_or(sums[EditScorer::kEdits], sums[EditScorer::kHits] + sums[EditScorer::kEdits], 0);
+  });
 }
 
-inline at::Tensor match_error_rate(const at::Tensor& sums) {
-  return divide_or(sums[EditScorer::kEdits], sums[EditScorer::kHits] + sums[EditScorer::kEdits], 0);
-}
-
-inline at::Tensor information_preserved(const at::Tensor& sums) {
-  const at::Tensor hits = sums[EditScorer::kHits];
-  const at::Tensor preserved =
-      divide_or(hits, sums[EditScorer::kTargetLength], 0) * divide_or(hits, sums[EditScorer::kPredsLength], 0);
-  return value_or(sums[EditScorer::kEdits] > 0, preserved, 1);
+inline MetricDefinition define_information(std::string_view name, const ErrorRateOptions& options, bool is_lost) {
+  return define_text(name, edits_of(name, options, Rules::jiwer_words, {1, true}), [=](const auto& sums, const auto&) {
+    const auto recall = divide_or(sums[EditScorer::kHits], sums[EditScorer::kTargetLength], 0);
+    const auto precision = divide_or(sums[EditScorer::kHits], sums[EditScorer::kPredsLength], 0);
+    const auto preserved = value_or(sums[EditScorer::kEdits] > 0, recall * precision, 1);
+    return is_lost ? 1 - preserved : preserved;
+  });
 }
 
 inline MetricDefinition define_edit_distance(std::string_view name, const EditDistanceOptions& options) {
@@ -45,20 +43,17 @@ inline MetricDefinition define_edit_distance(std::string_view name, const EditDi
   if (options.reduction == Reduction::sum)
     return define(name, std::move(edits),
                   [](const NamedTensors& parts) { return parts[0].second[EditScorer::kEdits].clone(); });
-  return define_text(name, std::move(edits), [](const at::Tensor& sums, const at::Tensor& weight) {
-    return sums[EditScorer::kEdits] / weight;
-  });
+  return define_text(name, std::move(edits),
+                     [](const auto& sums, const auto& weight) { return sums[EditScorer::kEdits] / weight; });
 }
 
 }  // namespace detail::text
 
 SYNCLESS_DEFINE(WordErrorRate, text::define_error_rate(kName, options, text::Rules::jiwer_words));
 SYNCLESS_DEFINE(CharErrorRate, text::define_error_rate(kName, options, text::Rules::trimmed_characters));
-SYNCLESS_DEFINE(MatchErrorRate, text::define_of_hits(kName, options, text::match_error_rate));
-SYNCLESS_DEFINE(WordInfoPreserved, text::define_of_hits(kName, options, text::information_preserved));
-SYNCLESS_DEFINE(WordInfoLost, text::define_of_hits(kName, options, [](const at::Tensor& sums) {
-                  return 1 - text::information_preserved(sums);
-                }));
+SYNCLESS_DEFINE(MatchErrorRate, text::define_match_error_rate(kName, options));
+SYNCLESS_DEFINE(WordInfoPreserved, text::define_information(kName, options, /*is_lost=*/false));
+SYNCLESS_DEFINE(WordInfoLost, text::define_information(kName, options, /*is_lost=*/true));
 SYNCLESS_DEFINE(EditDistance, text::define_edit_distance(kName, options));
 
 }  // namespace syncless

@@ -11,13 +11,20 @@ inline void expect_cost(std::string_view name, const char* option, double value)
 }
 
 /// Does for a corpus what `ChrfScorer::percent_of` does for a sample.
-inline at::Tensor chrf_of(const at::Tensor& sums, double beta_squared) {
-  const std::vector<at::Tensor> counts = sums.slice(0, 0, -1).view({-1, ChrfScorer::kEntries}).unbind(1);
-  const at::Tensor orders = counts[ChrfScorer::kPredicted].gt(0).sum().clamp_min_(1);
-  const at::Tensor precision =
-      divide_or(counts[ChrfScorer::kMatches], counts[ChrfScorer::kPredicted], 0).sum() / orders;
-  const at::Tensor recall = divide_or(counts[ChrfScorer::kMatches], counts[ChrfScorer::kWanted], 0).sum() / orders;
-  return divide_or((1 + beta_squared) * precision * recall, beta_squared * precision + recall, 0);
+template <class Sums>
+auto chrf_of(const Sums& sums, const ChrfScorer& scorer) {
+  auto precisions = 0 * sums[0];
+  auto recalls = precisions;
+  auto orders = precisions;
+  for (int first = 0; first < scorer.entries(); first += ChrfScorer::kEntries) {
+    const auto predicted = sums[first + ChrfScorer::kPredicted];  // It is 0 unless both sides have the order.
+    const auto matches = sums[first + ChrfScorer::kMatches];
+    precisions = precisions + divide_or(matches, predicted, 0);
+    recalls = recalls + divide_or(matches, sums[first + ChrfScorer::kWanted], 0);
+    orders = orders + divide_or(predicted, predicted, 0);
+  }
+  return divide_or((1 + scorer.beta_squared) * precisions * recalls,
+                   (scorer.beta_squared * precisions + recalls) * orders, 0);
 }
 
 inline MetricDefinition define_chrf(std::string_view name, const CHRFScoreOptions& options) {
@@ -34,8 +41,7 @@ inline MetricDefinition define_chrf(std::string_view name, const CHRFScoreOption
                   {{"n_char_order", spelled(options.n_char_order)},
                    {"n_word_order", spelled(options.n_word_order)},
                    {"beta", spelled(options.beta)}});
-  return define_text(name, std::move(counts),
-                     [=](const at::Tensor& sums, const at::Tensor&) { return chrf_of(sums, scorer.beta_squared); });
+  return define_text(name, std::move(counts), [=](const auto& sums, const auto&) { return chrf_of(sums, scorer); });
 }
 
 inline MetricDefinition define_ter(std::string_view name, const TranslationEditRateOptions& options) {
@@ -50,9 +56,10 @@ inline MetricDefinition define_ter(std::string_view name, const TranslationEditR
                         .keeps_each = options.return_sentence_level_score,
                         .longest = kLongestAligned};
   Shifts shifts(name, options, scoring, {});
-  return define_text(name, std::move(shifts), [](const at::Tensor& sums, const at::Tensor&) {
-    const at::Tensor edits = sums[ShiftScorer::kEdits];
-    return at::where(sums[ShiftScorer::kTargetLength] > 0, edits / sums[ShiftScorer::kTargetLength], edits.sign());
+  return define_text(name, std::move(shifts), [](const auto& sums, const auto&) {
+    const auto edits = sums[ShiftScorer::kEdits];
+    const auto length = sums[ShiftScorer::kTargetLength];
+    return divide_or(edits, length + value_or(length == 0, edits, 0), 0);
   });
 }
 
@@ -72,8 +79,7 @@ inline MetricDefinition define_eed(std::string_view name, const ExtendedEditDist
                {"rho", spelled(options.rho)},
                {"deletion", spelled(options.deletion)},
                {"insertion", spelled(options.insertion)}});
-  return define_text(name, std::move(jumps),
-                     [](const at::Tensor& sums, const at::Tensor& weight) { return sums[0] / weight; });
+  return define_text(name, std::move(jumps), [](const auto& sums, const auto& weight) { return sums[0] / weight; });
 }
 
 }  // namespace detail::text

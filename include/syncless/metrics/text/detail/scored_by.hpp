@@ -31,12 +31,19 @@ class ScoredBy : public TextStatistic {
   Scorer scorer_;
 };
 
-/// Defines a metric whose `result` takes the sums of the rows and their weight. It is NaN without data.
+/// Defines a metric whose `result` takes the sums of the rows and their weight. It is NaN without data. On the host it
+/// gets plain numbers, which are several times faster than tensors.
 template <class Concrete, class Function>
 MetricDefinition define_text(std::string_view name, Concrete statistic, const Function& result) {
   if (statistic.keeps_samples()) return define_values(name, std::move(statistic));
   return define(name, std::move(statistic), [=](const NamedTensors& parts) {
-    return nan_unless(parts[1].second > 0, result(parts[0].second, parts[1].second));
+    const auto unless_empty = [&](const auto& sums, const auto& weight) {
+      return nan_unless(weight > 0, result(sums, weight));
+    };
+    const at::Tensor& sums = parts[0].second;
+    const at::Tensor& weight = parts[1].second;
+    if (!uses_host_loops(sums.device())) return unless_empty(sums, weight);
+    return tensor_of(unless_empty(sums.const_data_ptr<double>(), *weight.const_data_ptr<double>()));
   });
 }
 
