@@ -34,10 +34,10 @@ execute_process(COMMAND ${SYNCLESS_PYTHON} -c "import sysconfig; print(sysconfig
                 OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
 find_library(TORCH_PYTHON torch_python HINTS ${SYNCLESS_TORCH}/lib ${TORCH_INSTALL_PREFIX}/lib REQUIRED)
 add_library(syncless_bench MODULE module/metrics.cpp module/headline.cpp module/loops.cpp module/training.cpp
-            module/detection.cpp module/module.cpp)
+            module/detection.cpp module/text.cpp module/module.cpp)
 set_target_properties(syncless_bench PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
 target_include_directories(syncless_bench SYSTEM PRIVATE ${python_include})
-target_link_libraries(syncless_bench PRIVATE headline_cases ${TORCH_PYTHON})
+target_link_libraries(syncless_bench PRIVATE headline_cases syncless::strings ${TORCH_PYTHON})
 
 # startup.py times the command that would compile this.
 add_library(five_metrics OBJECT EXCLUDE_FROM_ALL five_metrics.cpp)

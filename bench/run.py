@@ -22,6 +22,7 @@ import options
 import panoptic_suite
 import startup
 import sweeps
+import text_suite
 import torch
 import training
 from cases import collection_of
@@ -43,6 +44,7 @@ SUITES: dict[str, Suite] = {
     "groups": groups.rows,
     "detection": detection.rows,
     "panoptic": panoptic_suite.rows,
+    "text": text_suite.rows,
     "kernels": kernels.rows,
     "compile": startup.compile_rows,
     "command": command_suite.rows,
@@ -78,7 +80,7 @@ def main() -> None:
         if suite == "command":  # Its processes use all cores.
             threads = [cores]
         places = [Place("cpu", count) for count in threads if arguments.device != "cuda"]
-        places += [Place("cuda", cores)] if gpu and suite not in ("kernels", "compile", "command") else []
+        places += [Place("cuda", cores)] if gpu and suite not in ("text", "kernels", "compile", "command") else []
         rows: list[Row] = []
         report[suite] = rows
         print(f"\n## {suite}\n")

@@ -28,6 +28,7 @@ PYBIND11_MODULE(syncless_bench, module) {
   bind_metrics(module);
   bind_headline(module);
   bind_detection(module);
+  bind_text(module);
   bind_loops(module);
   bind_training(module);
   module.def("timer_calls", timer_calls);

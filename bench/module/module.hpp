@@ -10,5 +10,6 @@
 void bind_metrics(pybind11::module_& module);
 void bind_headline(pybind11::module_& module);
 void bind_detection(pybind11::module_& module);
+void bind_text(pybind11::module_& module);
 void bind_loops(pybind11::module_& module);
 void bind_training(pybind11::module_& module);
