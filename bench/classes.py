@@ -179,4 +179,5 @@ def network_outputs() -> Iterator[Case]:
 
 CASES = [*classification(), *regression(), *images(), *rankings(), *signals_and_clusters()]
 CASES += [*shapes(), *image_quality(), *network_outputs()]
-assert {case.name for case in CASES} == set(NAMES), set(NAMES) ^ {case.name for case in CASES}
+TIMED = {case.name for case in CASES} | text_suite.NAMES  # The text metrics have a suite of their own.
+assert set(NAMES) == TIMED, set(NAMES) ^ TIMED
