@@ -5,6 +5,7 @@ from typing import Any
 
 import inputs as make
 import syncless_bench
+import text_suite
 from cases import Case, Options, one
 from inputs import Shape, Tensors
 
