@@ -72,6 +72,7 @@ if(TORCH_CUDA)
   set_tests_properties(nvrtc PROPERTIES COST 100 LABELS adoption)
 endif()
 set_tests_properties(suite gpu_state_widths gpu_state engine cuda_source_asan memory PROPERTIES COST 100)  # the longest start first
+set_property(TEST gpu_state_widths APPEND PROPERTY LABELS adoption)  # most of its time goes to compiling kernels
 # The others need a device, are too large for a sanitizer, or start one of their own.
 list(FILTER suites EXCLUDE REGEX "^(gpu|nccl)")
 set_property(TEST ${suites} APPEND PROPERTY LABELS in_process)
