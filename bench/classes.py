@@ -1,9 +1,11 @@
 """A case for every registered class, and more for options that take another path. The sizes are odd on purpose."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import inputs as make
+import sweeps
 import syncless_bench
 import text_suite
 from cases import Case, Options, one
@@ -182,3 +184,6 @@ CASES = [*classification(), *regression(), *images(), *rankings(), *signals_and_
 CASES += [*shapes(), *image_quality(), *network_outputs()]
 TIMED = {case.name for case in CASES} | text_suite.NAMES  # The text metrics have a suite of their own.
 assert set(NAMES) == TIMED, set(NAMES) ^ TIMED
+
+rows = functools.partial(sweeps.rows, CASES)
+growth_rows = functools.partial(sweeps.growth_rows, CASES)

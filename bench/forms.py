@@ -1,9 +1,11 @@
 """Common metrics on inputs in other forms: dtypes, strides, weights, masks, few or many classes, and skewed labels."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import inputs as make
+import sweeps
 import torch
 from cases import Case, one
 from classes import FEW, MANY
@@ -61,3 +63,5 @@ def cases() -> Iterator[Case]:
 
 
 CASES = list(cases())
+
+rows = functools.partial(sweeps.rows, CASES)

@@ -1,60 +1,46 @@
 """Times syncless beside its peers. Prints a Markdown table for each suite, and writes the rows as JSON and CSV."""
 
 import argparse
-import functools
 import json
 import logging
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
-import classes
-import command_suite
-import detection
-import forms
-import groups
-import headline_suite
-import interfaces
-import kernels
-import loops
-import options
-import panoptic_suite
-import startup
-import sweeps
-import text_suite
 import torch
-import training
 from cases import collection_of
 from measure import Place, Row
 from tables import lines_of, write_csv
 
-Suite = Callable[[Place, Callable[[str], object]], Iterator[Row]]
-SUITES: dict[str, Suite] = {
-    "first-call": startup.first_call_rows,
-    "headline": headline_suite.rows,
-    "classes": functools.partial(sweeps.rows, classes.CASES),
-    "forms": functools.partial(sweeps.rows, forms.CASES),
-    "growth": functools.partial(sweeps.growth_rows, classes.CASES),
-    "interfaces": interfaces.rows,
-    "logging": interfaces.logging_rows,
-    "loops": loops.rows,
-    "training": training.rows,
-    "options": options.rows,
-    "groups": groups.rows,
-    "detection": detection.rows,
-    "panoptic": panoptic_suite.rows,
-    "text": text_suite.rows,
-    "kernels": kernels.rows,
-    "compile": startup.compile_rows,
-    "command": command_suite.rows,
+# The function of each suite. Its module is imported only if it runs, since some need peers that a machine may lack.
+SUITES: dict[str, str] = {
+    "first-call": "startup.first_call_rows",
+    "headline": "headline_suite.rows",
+    "classes": "classes.rows",
+    "forms": "forms.rows",
+    "growth": "classes.growth_rows",
+    "interfaces": "interfaces.rows",
+    "logging": "interfaces.logging_rows",
+    "loops": "loops.rows",
+    "training": "training.rows",
+    "options": "options.rows",
+    "groups": "groups.rows",
+    "detection": "detection.rows",
+    "panoptic": "panoptic_suite.rows",
+    "text": "text_suite.rows",
+    "kernels": "kernels.rows",
+    "compile": "startup.compile_rows",
+    "command": "command_suite.rows",
 }
 
 
 def rows_of(suite: str, places: list[Place], pattern: str) -> Iterator[Row]:
+    module, function = SUITES[suite].split(".")
     for place in places:
         torch.set_num_threads(place.threads)
-        for row in SUITES[suite](place, re.compile(pattern).search):
+        for row in getattr(import_module(module), function)(place, re.compile(pattern).search):
             yield {"place": str(place), **row}
 
 

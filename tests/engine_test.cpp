@@ -3,6 +3,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include "simulator/counts.hpp"
+#include "support/cases.hpp"
 #include "support/workloads.hpp"
 
 TEST_SUITE_BEGIN("engine");
