@@ -5,13 +5,22 @@ option(SYNCLESS_BUILD_COMMAND "Build and install the syncless command" OFF)
 option(SYNCLESS_BUILD_TESTS "Build the tests, and the command and the examples that they check" OFF)
 option(SYNCLESS_BUILD_BENCH "Build the benchmarks" OFF)
 option(SYNCLESS_BUILD_EXAMPLES "Build the examples" OFF)
+option(SYNCLESS_BUILD_PYTHON "Build the Python package, as pip does" OFF)
 option(SYNCLESS_INSTALL "Add the rules that install syncless" ${PROJECT_IS_TOP_LEVEL})
 
 if(SYNCLESS_INSTALL)
   include(cmake/Install.cmake)
 endif()
-if(PROJECT_IS_TOP_LEVEL AND NOT (SYNCLESS_BUILD_COMMAND OR SYNCLESS_BUILD_TESTS OR SYNCLESS_BUILD_BENCH OR SYNCLESS_BUILD_EXAMPLES))
+if(PROJECT_IS_TOP_LEVEL AND NOT (SYNCLESS_BUILD_COMMAND OR SYNCLESS_BUILD_TESTS OR SYNCLESS_BUILD_BENCH OR SYNCLESS_BUILD_EXAMPLES
+                                 OR SYNCLESS_BUILD_PYTHON))
   return()  # installing needs no libtorch
+endif()
+
+if(SKBUILD)  # pip is building the Python package
+  set(SYNCLESS_PYTHON ${Python_EXECUTABLE} CACHE STRING "" FORCE)
+  execute_process(COMMAND ${SYNCLESS_PYTHON} ${PROJECT_SOURCE_DIR}/python/tools/installed_torch.py
+                  OUTPUT_VARIABLE installed_torch COMMAND_ERROR_IS_FATAL ANY)
+  set(SYNCLESS_TORCH ${installed_torch} CACHE PATH "" FORCE)
 endif()
 
 set(syncless_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/include)
@@ -46,6 +55,9 @@ endfunction()
 
 if(SYNCLESS_BUILD_COMMAND OR SYNCLESS_BUILD_TESTS)
   add_subdirectory(command)
+endif()
+if(SYNCLESS_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(SYNCLESS_BUILD_EXAMPLES OR SYNCLESS_BUILD_TESTS)
   add_subdirectory(examples)

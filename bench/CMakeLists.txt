@@ -1,4 +1,3 @@
-option(SYNCLESS_BUILD_PEERS "Also build the Python module, for the suites that time Python's libraries" OFF)
 find_path(BENCHMARK_INCLUDE benchmark/benchmark.h REQUIRED)
 find_library(BENCHMARK_LIBRARY benchmark REQUIRED)
 
@@ -25,19 +24,17 @@ if(TARGET simulator)
   set_tests_properties(benchmark spills PROPERTIES LABELS adoption)
 endif()
 
-if(NOT SYNCLESS_BUILD_PEERS)
+if(NOT SYNCLESS_BUILD_PYTHON)
   return()
 endif()
 
 # It is a Python module, so that syncless and its Python peers are timed in one process on the same tensors.
-execute_process(COMMAND ${SYNCLESS_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
-                OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
-find_library(TORCH_PYTHON torch_python HINTS ${SYNCLESS_TORCH}/lib ${TORCH_INSTALL_PREFIX}/lib REQUIRED)
 add_library(syncless_bench MODULE module/metrics.cpp module/headline.cpp module/loops.cpp module/training.cpp
             module/detection.cpp module/text.cpp module/module.cpp)
 set_target_properties(syncless_bench PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
-target_include_directories(syncless_bench SYSTEM PRIVATE ${python_include})
-target_link_libraries(syncless_bench PRIVATE headline_cases syncless::strings ${TORCH_PYTHON})
+target_include_directories(syncless_bench PRIVATE ../python/src)
+target_link_libraries(syncless_bench PRIVATE headline_cases syncless::strings torch_python_headers)
+add_dependencies(syncless_bench python_package)
 
 # startup.py times the command that would compile this.
 add_library(five_metrics OBJECT EXCLUDE_FROM_ALL five_metrics.cpp)

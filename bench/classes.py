@@ -6,12 +6,12 @@ from typing import Any
 
 import inputs as make
 import sweeps
-import syncless_bench
 import text_suite
+from syncless._core import metric_names
 from cases import Case, Options, one
 from inputs import Shape, Tensors
 
-NAMES: list[str] = syncless_bench.metric_names()
+NAMES: list[str] = metric_names()
 FEW, MANY = (251,), (2_000_003,)
 THUMBNAILS, FRAME = (4, 3, 47, 49), (1, 3, 719, 1283)
 CURVES = ("AUROC", "AveragePrecision", "ROC", "Curve", "EER", "LogAUC", "AtFixed", "AtSpecificity", "AtSensitivity")

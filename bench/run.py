@@ -18,6 +18,7 @@ from tables import lines_of, write_csv
 SUITES: dict[str, str] = {
     "first-call": "startup.first_call_rows",
     "headline": "headline_suite.rows",
+    "python": "python_suite.rows",
     "classes": "classes.rows",
     "forms": "forms.rows",
     "growth": "classes.growth_rows",

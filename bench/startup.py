@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import syncless_bench
-from cases import collection_of
+from cases import collection_of, members_of
 from measure import Place, Row, seconds_of
 
 COMPILE_FLAGS = {
@@ -22,7 +22,7 @@ def first_call_rows(place: Place, is_chosen: Callable[[str], object]) -> Iterato
         if not case.members or "NaN" in case.label or not is_chosen(case.label):
             continue
         inputs = tuple(x.to(place.device) for x in case.make_inputs(case.small))
-        first, second = collection_of(case.members), collection_of(case.members)
+        first, second = collection_of(members_of(case)), collection_of(members_of(case))
         row: Row = {"case": case.label, "first update ms": 1e3 * seconds_of(first.updating(inputs))}
         if place.device == "cpu" and hasattr(syncless_bench, "compile_for_sm_90"):
             run = second.updating(inputs)

@@ -1,7 +1,6 @@
 #include "command/metrics.hpp"
 
 #include "command/errors.hpp"
-#include "syncless/detail/runtime/metric_impl.hpp"
 #include "syncless/registry.hpp"
 
 namespace syncless::command {
@@ -42,7 +41,7 @@ Metrics::Metrics(const std::vector<std::vector<std::string>>& descriptions) {
     all.add(added.name, metric);
     if (!added.is_curve()) (without_curves ? *without_curves : without_curves.emplace()).add(added.name, metric);
   }
-  arguments = all.impl().arguments();
+  arguments = all.argument_names();
 }
 
 const ChosenMetric& Metrics::owner_of(const std::string& result) const {

@@ -50,7 +50,7 @@ add_dependencies(adoption_programs test_programs long_run data_parallel plots de
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM suites REPLACE _test.cpp "")
-list(REMOVE_ITEM suites cuda_source memory nvrtc tensorboard)
+list(REMOVE_ITEM suites cuda_source memory nvrtc python tensorboard)
 foreach(suite ${suites} engine_large gpu_kernels gpu_state_widths gpu_timed nccl_real)
   add_test(NAME ${suite} COMMAND ${on_device} $<TARGET_FILE:syncless_tests> --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES LABELS device)
@@ -104,6 +104,17 @@ if(TARGET fashion_mnist)  # it needs zlib
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>
                              ${on_device})
   set_tests_properties(demo PROPERTIES LABELS adoption)
+endif()
+
+if(SYNCLESS_BUILD_PYTHON)
+  add_dependencies(adoption_programs python_package)
+  set(pytest ${SYNCLESS_PYTHON} -m pytest -q -p no:cacheprovider)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python COMMAND ${pytest} ${folder} --ignore ${folder}/test_device.py --ignore ${folder}/test_trainers.py)
+  add_test(NAME python_trainers COMMAND ${pytest} ${folder}/test_trainers.py)
+  add_test(NAME python_device COMMAND ${on_device} ${pytest} ${folder}/test_device.py)
+  set_tests_properties(python python_trainers python_device PROPERTIES LABELS adoption COST 90
+      ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SYNCLESS_TESTS=$<TARGET_FILE:syncless_tests>")
 endif()
 
 add_subdirectory(adoption)

@@ -134,6 +134,17 @@ TEST_CASE(
               "task must be one of binary, multiclass, got \"multilabel\"");
 }
 
+TEST_CASE("the registry makes wrappers, and reads quoted names as they are") {
+  const sl::Metric recall = make("Recall", {{"task", "'multiclass'"}, {"num_classes", "3"}, {"average", "'none'"}});
+  const sl::OptionMap names{{"labels", R"(['it\'s, ok', "a\\b", ' "c" '])"}, {"prefix", "None"}, {"postfix", "'None'"}};
+  CHECK(sl::make_wrapper("ClasswiseWrapper", recall, names).results().names() ==
+        std::vector<std::string>{"it's, okNone", "a\\bNone", " \"c\" None"});
+  CHECK(sl::make_wrapper("Running", recall, {{"window", "7"}}).description() ==
+        sl::Running(recall, {.window = 7}).description());
+  CHECK_ERROR(sl::make_wrapper("Runing", recall), "Did you mean Running?");
+  CHECK_ERROR(sl::make_wrapper("Running", recall, {{"size", "7"}}), "Running: an option must be one of window, unit");
+}
+
 TEST_CASE("a misspelt name gets the nearest valid ones") {
   for (const std::string& name : sl::metric_names()) {
     const std::string error = error_of([&] { make(name.substr(0, 3) + name.substr(4)); });

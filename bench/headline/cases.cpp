@@ -119,7 +119,9 @@ Run updating(sl::MetricCollection& metrics, const Tensors& inputs) {
 
 Way with_syncless(const Case& c, const Tensors& inputs) {
   if (c.members.empty()) return with_named_means(inputs);
-  const auto metrics = std::make_shared<sl::MetricCollection>(collection_of(c.members, std::identity()));
+  const auto metrics = std::make_shared<sl::MetricCollection>();
+  for (int index = 0; const auto& [name, options] : c.members)
+    metrics->add(std::to_string(index++), sl::make_metric(name, options));
   return {"syncless", [metrics, run = updating(*metrics, inputs)](int64_t times) { run(times); },
           [metrics] { return values_of(metrics->compute()); }};
 }

@@ -55,16 +55,6 @@ Tensors make_logits(const Shape& shape);
 Tensors make_tokens(const Shape& shape);
 Tensors make_trials(const Shape& shape);
 
-/// Makes a collection of the members, each of which goes through `wrap`.
-template <class Wrap>
-syncless::MetricCollection collection_of(const Members& members, Wrap wrap) {
-  syncless::MetricCollection metrics;
-  int index = 0;
-  for (const auto& [name, options] : members)
-    metrics.add(std::to_string(index++), wrap(syncless::make_metric(name, options)));
-  return metrics;
-}
-
 /// Turns the tensors into arguments at each call, as a user's call does. The collection must outlive the run.
 Run updating(syncless::MetricCollection& metrics, const Tensors& inputs);
 Tensors values_of(const syncless::Results& results);

@@ -1,9 +1,9 @@
-// Metrics, collections and wrappers, and each call on them.
+// Loops over each call on a collection.
 #include <deque>
 #include <syncless/distributed/reduce.hpp>
 #include <syncless/io/checkpoint.hpp>
-#include <syncless/registry.hpp>
 
+#include "held.hpp"
 #include "module.hpp"
 
 namespace sl = syncless;
@@ -12,21 +12,11 @@ namespace {
 
 using Collection = sl::MetricCollection;
 
-sl::AnyMetric wrapped(const sl::Metric& base, const std::string& wrapper) {
-  if (wrapper == "Running") return sl::Running(base, {.window = 20});
-  if (wrapper == "RunningSamples") return sl::Running(base, {.window = 10'000, .unit = sl::WindowUnit::samples});
-  if (wrapper == "Grouped") return sl::Grouped(base, {.num_groups = 16});
-  if (wrapper == "ClasswiseWrapper") return sl::ClasswiseWrapper(base);
-  if (wrapper == "BootStrapper") return sl::BootStrapper(base, {.num_bootstraps = 20});
-  if (wrapper == "MultioutputWrapper") return sl::MultioutputWrapper(base, {.num_outputs = 6});
-  if (wrapper == "BinaryTargetTransformer") return sl::BinaryTargetTransformer(base, {.threshold = 0.5});
-  if (wrapper == "CompositionalMetric") return base + 2 * sl::MeanAbsoluteError();
-  TORCH_CHECK_VALUE(wrapper.empty(), "unknown wrapper: ", wrapper);
-  return base;
-}
-
-Collection make_collection(const Members& members, const std::string& wrapper) {
-  return collection_of(members, [&](const sl::Metric& metric) { return wrapped(metric, wrapper); });
+/// Copies a collection that the Python package made.
+Collection copy_of(sl::python::Held& made) {
+  Collection copy;
+  static_cast<sl::AnyMetric&>(copy) = made.base();
+  return copy;
 }
 
 /// A snapshot every 100 updates, with up to 8 of them pending.
@@ -76,9 +66,8 @@ Run epochs(Collection& metrics, const std::vector<Tensors>& batches, int64_t tim
 
 // A `Run` refers to its collection, which Python must keep.
 void bind_metrics(pybind11::module_& module) {
-  module.def("metric_names", sl::metric_names);
   pybind11::class_<Collection>(module, "Collection")
-      .def(pybind11::init(&make_collection))
+      .def(pybind11::init(&copy_of))
       .def("backend", [](const Collection& metrics) { return metrics.backend(); })
       .def("computes_on_device", [](const Collection& metrics) { return metrics.computes_on_device(); })
       .def("results", [](const Collection& metrics) { return values_of(metrics.compute()); })

@@ -21,6 +21,24 @@ SYNCLESS_API std::vector<std::string> metric_names();
 /// ```
 SYNCLESS_API Metric make_metric(std::string_view name, const OptionMap& options = {});
 
+/// Returns the class names that `make_wrapper` knows, sorted. They are the wrappers whose options are plain values.
+SYNCLESS_API std::vector<std::string> wrapper_names();
+
+/// Makes the wrapper with this class name around a copy of `base`, which must hold no data. If it has several results,
+/// read them with `results()`.
+///
+/// ```cpp
+/// sl::Metric recent = sl::make_wrapper("Running", sl::make_metric("SumMetric"), {{"window", "2"}});
+/// for (const double value : {9.0, 1.0, 2.0}) recent.update(value);
+/// recent.compute();  // => 3
+/// ```
+SYNCLESS_API Metric make_wrapper(std::string_view name, const AnyMetric& base, const OptionMap& options = {});
+
+namespace detail {
+/// Returns the names that take a `task` option, such as "Accuracy", each with a map from task to class name.
+SYNCLESS_API const std::map<std::string_view, std::map<std::string_view, std::string_view>>& task_forms();
+}  // namespace detail
+
 }  // namespace syncless
 
 #include SYNCLESS_DEFINITIONS("syncless/registry.ipp")

@@ -20,8 +20,26 @@ inline const std::map<std::string_view, Factory>& factories() {
   return all;
 }
 
-/// Returns the names that take a `task` option, such as "Accuracy", each with a map from task to class name.
-inline const std::map<std::string_view, std::map<std::string_view, std::string_view>>& task_forms() {
+using WrapperFactory = Metric (*)(std::string_view, const Metric&, const OptionMap&);
+
+template <class Wrapper>
+Metric wrap(std::string_view name, const Metric& base, const OptionMap& options) {
+  return Wrapper(base, read_options<typename Wrapper::Options>(name, options, {}));
+}
+
+inline const std::map<std::string_view, WrapperFactory>& wrapper_factories() {
+  static const std::map<std::string_view, WrapperFactory> all{
+      {"BinaryTargetTransformer", wrap<BinaryTargetTransformer<Metric>>},
+      {"BootStrapper", wrap<BootStrapper>},
+      {"ClasswiseWrapper", wrap<ClasswiseWrapper>},
+      {"ExponentialMovingAverage", wrap<ExponentialMovingAverage<Metric>>},
+      {"Grouped", wrap<Grouped>},
+      {"MultioutputWrapper", wrap<MultioutputWrapper>},
+      {"Running", wrap<Running<Metric>>}};
+  return all;
+}
+
+SYNCLESS_API const std::map<std::string_view, std::map<std::string_view, std::string_view>>& task_forms() {
   static const auto all = [] {
     std::map<std::string_view, std::map<std::string_view, std::string_view>> forms;
     for (const auto& entry : factories()) {
@@ -40,7 +58,7 @@ inline const std::map<std::string_view, std::map<std::string_view, std::string_v
 inline Metric make_for_task(std::string_view name, OptionMap options) {
   const std::map<std::string_view, std::string_view>& classes = task_forms().at(name);
   const auto task = options.extract("task");
-  const auto found = task ? classes.find(trimmed(task.mapped())) : classes.end();
+  const auto found = task ? classes.find(unquoted(trimmed(task.mapped()))) : classes.end();
   std::vector<std::string_view> tasks;
   tasks.reserve(classes.size());
   for (const auto& entry : classes) tasks.push_back(entry.first);
@@ -59,6 +77,19 @@ SYNCLESS_API std::vector<std::string> metric_names() {
   std::vector<std::string> names;
   for (const auto& entry : detail::factories()) names.emplace_back(entry.first);
   return names;
+}
+
+SYNCLESS_API std::vector<std::string> wrapper_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : detail::wrapper_factories()) names.emplace_back(entry.first);
+  return names;
+}
+
+SYNCLESS_API Metric make_wrapper(std::string_view name, const AnyMetric& base, const OptionMap& options) {
+  const auto found = detail::wrapper_factories().find(name);
+  TORCH_CHECK_VALUE(found != detail::wrapper_factories().end(), "make_wrapper: name must be one of wrapper_names(), ",
+                    detail::got_and_nearest(name, wrapper_names()));
+  return found->second(name, Metric(std::in_place, base), options);
 }
 
 SYNCLESS_API Metric make_metric(std::string_view name, const OptionMap& options) {

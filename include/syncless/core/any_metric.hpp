@@ -39,6 +39,8 @@ class AnyMetric {
   explicit AnyMetric(const std::shared_ptr<detail::MetricSpec>& spec) : AnyMetric(std::move(*spec)) {}
   /// \private `inputs` names the arguments of `update` before the weight.
   SYNCLESS_API AnyMetric(const detail::MetricDefinition& definition, std::initializer_list<const char*> inputs);
+  /// \private Lets a derived class hold any metric.
+  AnyMetric(std::in_place_t /*tag*/, AnyMetric other) : AnyMetric(std::move(other)) {}
   /// Copies the metric and its data, without waiting.
   SYNCLESS_API AnyMetric(const AnyMetric& other);
   /// Takes the data of `other`, and leaves it without any.
@@ -113,6 +115,16 @@ class AnyMetric {
   /// Returns the name of the class, as errors show it.
   SYNCLESS_API const std::string& class_name() const;
 
+  /// Returns the names of the arguments of `update`. The last is "weight".
+  SYNCLESS_API const std::vector<std::string>& argument_names() const;
+
+  /// Returns whether the metric has been updated, merged with data or loaded since the last reset.
+  SYNCLESS_API bool holds_data() const;
+
+  /// \private Updates with one input for each of `argument_names()`, or only prepares to.
+  SYNCLESS_API void update_all(detail::Inputs inputs, bool counts);
+  /// \private Updates likewise, and returns the results of this batch alone.
+  SYNCLESS_API Results forward_all(detail::Inputs inputs);
   /// \private Returns the classes and the options that shape the state, as checkpoints store them.
   SYNCLESS_API const std::string& description() const;
   /// \private Returns the whole state as flat tensors. The resamples of a bootstrap are in an order set by `shuffle`.

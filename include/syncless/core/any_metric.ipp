@@ -34,6 +34,12 @@ SYNCLESS_API void AnyMetric::forward_results(const std::array<const Input*, 5>& 
   impl_->forward(impl_->used(given), take);
 }
 
+SYNCLESS_API void AnyMetric::update_all(detail::Inputs inputs, bool counts) {
+  impl_->apply(inputs, counts ? detail::Action::update : detail::Action::prepare);
+}
+
+SYNCLESS_API Results AnyMetric::forward_all(detail::Inputs inputs) { return impl_->forward(inputs); }
+
 SYNCLESS_API void AnyMetric::reset() {
   impl_->state().reset();
   impl_->holds_data = false;
@@ -68,6 +74,8 @@ SYNCLESS_API bool AnyMetric::computes_on_device() const {
   return !keeps_samples() && !impl_->metric_layout().host_reader();
 }
 SYNCLESS_API const std::string& AnyMetric::class_name() const { return impl_->state().class_name(); }
+SYNCLESS_API const std::vector<std::string>& AnyMetric::argument_names() const { return impl_->arguments(); }
+SYNCLESS_API bool AnyMetric::holds_data() const { return impl_->holds_data; }
 SYNCLESS_API const std::string& AnyMetric::description() const { return impl_->metric_layout().description(); }
 SYNCLESS_API Results AnyMetric::results() const { return impl_->results(); }
 

@@ -55,6 +55,8 @@ struct ArchiveEntry {
     if (Archive inner; archive.try_read(key, inner)) inner.try_read(kArchiveBytes, value);
   }
 
+  ArchiveEntry(std::string name, const at::Tensor& bytes) : key(std::move(name)), value(bytes) {}
+
   std::string key;
   c10::IValue value;
 };

@@ -10,6 +10,7 @@ enum class SamplingStrategy : uint8_t {
   poisson,      ///< Each sample counts a Poisson(1) number of times, whatever the batches are.
   multinomial,  ///< Each batch is redrawn from its own samples.
 };
+SYNCLESS_SPELLINGS(SamplingStrategy, "poisson", "multinomial");
 
 /// Options of `BootStrapper`.
 struct BootStrapperOptions {
@@ -20,6 +21,7 @@ struct BootStrapperOptions {
   bool raw = false;                   ///< Adds the result "raw", with a first dimension of resamples.
   SamplingStrategy sampling_strategy = SamplingStrategy::poisson;  ///< How resamples are drawn.
   int64_t seed = 0;                                                ///< Equal seeds and equal data give equal resamples.
+  SYNCLESS_OPTIONS(num_bootstraps, mean, std, quantile, raw, sampling_strategy, seed);
 };
 
 /// The spread of a metric over resamples of its data, for error bars.

@@ -11,6 +11,7 @@ struct ClasswiseOptions {
   /// Comes before each label. By default it is the metric's class in lower case and "_", unless there is a postfix.
   std::optional<std::string> prefix = std::nullopt;
   std::optional<std::string> postfix = std::nullopt;  ///< Comes after each label.
+  SYNCLESS_OPTIONS(labels, prefix, postfix);
 };
 
 /// Gives each class of a metric with `average = none` a result of its own.

@@ -10,6 +10,7 @@ struct GroupedOptions {
   int64_t num_groups = 0;  ///< Required. The number of groups, from 1 to 65,536.
   /// A name for each group. Reports and logs show it for results that are one number for each group.
   std::vector<std::string> labels = {};
+  SYNCLESS_OPTIONS(num_groups, labels);
 };
 
 /// A metric or collection for each group of the data, from one pass over it. Its state must have a fixed size.

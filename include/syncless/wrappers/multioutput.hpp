@@ -10,6 +10,7 @@ struct MultioutputOptions {
   int64_t num_outputs = 0;      ///< Required. The size of the inputs in `output_dim`.
   int64_t output_dim = -1;      ///< The dimension that has the outputs.
   bool squeeze_outputs = true;  ///< Whether the metric gets its inputs without that dimension.
+  SYNCLESS_OPTIONS(num_outputs, output_dim, squeeze_outputs);
 };
 
 /// A copy of a metric for each index of one dimension of the inputs. Results get a first dimension of outputs.

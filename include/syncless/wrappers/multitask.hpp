@@ -52,14 +52,15 @@ class MultitaskWrapper : public TypedMetric<Results, AnyMetric> {
   SYNCLESS_API Results forward(const TaskInputs& task_preds, const TaskInputs& task_targets = {},
                                const TaskInputs& third = {}, const TaskInputs& fourth = {});
 
+  /// \private Puts the inputs in the order of `argument_names()`.
+  SYNCLESS_API std::vector<const Input*> arrange(const std::array<const TaskInputs*, 4>& given) const;
+
  private:
   /// Where a task's arguments lie among those of all tasks.
   struct Place {
     size_t first;
     size_t count;
   };
-
-  SYNCLESS_API std::vector<const Input*> arrange(const std::array<const TaskInputs*, 4>& given) const;
 
   detail::CopiedOnMove<std::map<std::string, Place, std::less<>>> tasks_;
 };

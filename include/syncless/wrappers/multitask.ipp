@@ -51,17 +51,17 @@ SYNCLESS_API MultitaskWrapper::MultitaskWrapper(const std::vector<Task>& task_me
 
 SYNCLESS_API void MultitaskWrapper::update(const TaskInputs& task_preds, const TaskInputs& task_targets,
                                            const TaskInputs& third, const TaskInputs& fourth) {
-  impl().apply(arrange({&task_preds, &task_targets, &third, &fourth}), detail::Action::update);
+  update_all(arrange({&task_preds, &task_targets, &third, &fourth}), /*counts=*/true);
 }
 
 SYNCLESS_API void MultitaskWrapper::prepare(const TaskInputs& task_preds, const TaskInputs& task_targets,
                                             const TaskInputs& third, const TaskInputs& fourth) {
-  impl().apply(arrange({&task_preds, &task_targets, &third, &fourth}), detail::Action::prepare);
+  update_all(arrange({&task_preds, &task_targets, &third, &fourth}), /*counts=*/false);
 }
 
 SYNCLESS_API Results MultitaskWrapper::forward(const TaskInputs& task_preds, const TaskInputs& task_targets,
                                                const TaskInputs& third, const TaskInputs& fourth) {
-  return impl().forward(arrange({&task_preds, &task_targets, &third, &fourth}));
+  return forward_all(arrange({&task_preds, &task_targets, &third, &fourth}));
 }
 
 SYNCLESS_API std::vector<const Input*> MultitaskWrapper::arrange(const std::array<const TaskInputs*, 4>& given) const {

@@ -16,6 +16,7 @@ SYNCLESS_SPELLINGS(WindowUnit, "updates", "samples");
 struct RunningOptions {
   int64_t window = 5;                     ///< How many of the latest updates or samples count, from 1 to 2^20.
   WindowUnit unit = WindowUnit::updates;  ///< What the window counts.
+  SYNCLESS_OPTIONS(window, unit);
 };
 
 /// Options of `RunningMean` and `RunningSum`.
@@ -28,8 +29,9 @@ struct RunningAggregateOptions {
 
 /// Options of `ExponentialMovingAverage`.
 struct ExponentialMovingAverageOptions {
-  double decay =
-      0.99;  ///< Each update multiplies the weight of all earlier ones by this. It is above 0, and at most 1.
+  /// Each update multiplies the weight of all earlier ones by this. It is above 0, and at most 1.
+  double decay = 0.99;
+  SYNCLESS_OPTIONS(decay);
 };
 
 namespace detail {
@@ -52,6 +54,8 @@ SYNCLESS_API void wrap_in_decay(AnyMetric& metric, double decay);
 /// ```
 template <class Base>
 struct Running : private detail::ExpectWrappable<Base>, Base {
+  using Options = RunningOptions;  ///< The type of its options.
+
   /// Takes a copy of a metric that holds no data, and has no window or decay of its own.
   explicit Running(const Base& base_metric, const RunningOptions& options = {}) : Base(base_metric) {
     detail::wrap_in_window(*this, options);
@@ -97,6 +101,8 @@ struct RunningSum : ValueMetric {
 /// ```
 template <class Base>
 struct ExponentialMovingAverage : private detail::ExpectWrappable<Base>, Base {
+  using Options = ExponentialMovingAverageOptions;  ///< The type of its options.
+
   /// Takes a copy of a metric that holds no data, and has no window or decay of its own.
   explicit ExponentialMovingAverage(const Base& base_metric, const ExponentialMovingAverageOptions& options = {})
       : Base(base_metric) {

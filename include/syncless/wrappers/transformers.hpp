@@ -17,6 +17,7 @@ struct InputTransformerOptions {
 /// Options of `BinaryTargetTransformer`.
 struct BinaryTargetOptions {
   double threshold = 0;  ///< A target above this is positive.
+  SYNCLESS_OPTIONS(threshold);
 };
 
 namespace detail {
@@ -51,6 +52,8 @@ struct LambdaInputTransformer : Base {
 /// ```
 template <class Base>
 struct BinaryTargetTransformer : Base {
+  using Options = BinaryTargetOptions;  ///< The type of its options.
+
   /// Takes a copy of a metric that holds no data.
   explicit BinaryTargetTransformer(const Base& wrapped_metric, const BinaryTargetOptions& options = {})
       : Base(wrapped_metric) {

@@ -9,6 +9,7 @@ namespace syncless {
 struct NamedMeansOptions {
   std::vector<std::string> names = {};  ///< Required. The names of the scalars, which are also those of the results.
   NanStrategy nan_strategy = NanStrategy::propagate;  ///< What NaN inputs do.
+  SYNCLESS_OPTIONS(names, nan_strategy);
 };
 
 /// The weighted means of several scalars, such as a loss and a gradient norm.
@@ -37,9 +38,10 @@ class NamedMeans : public TypedMetric<Results, AnyMetric> {
   /// Adds the values as `update` does, and returns the results of this call alone on the device.
   SYNCLESS_API Results forward(c10::ArrayRef<NamedValue> values, const Weight& weight = std::nullopt);
 
- private:
+  /// \private Puts the values in the order of `argument_names()`. The result lasts until the next call.
   SYNCLESS_API detail::Inputs arrange(c10::ArrayRef<NamedValue> values, const Weight& weight);
 
+ private:
   detail::CopiedOnMove<std::map<std::string, size_t, std::less<>>> indices_;
   std::vector<const Input*> inputs_;  // It is kept, so that updates allocate nothing.
 };

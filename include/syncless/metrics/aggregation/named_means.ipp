@@ -57,15 +57,15 @@ SYNCLESS_API NamedMeans::NamedMeans(const Options& options) : TypedMetric(detail
 }
 
 SYNCLESS_API void NamedMeans::update(c10::ArrayRef<NamedValue> values, const Weight& weight) {
-  impl().apply(arrange(values, weight), detail::Action::update);
+  update_all(arrange(values, weight), /*counts=*/true);
 }
 
 SYNCLESS_API void NamedMeans::prepare(c10::ArrayRef<NamedValue> values, const Weight& weight) {
-  impl().apply(arrange(values, weight), detail::Action::prepare);
+  update_all(arrange(values, weight), /*counts=*/false);
 }
 
 SYNCLESS_API Results NamedMeans::forward(c10::ArrayRef<NamedValue> values, const Weight& weight) {
-  return impl().forward(arrange(values, weight));
+  return forward_all(arrange(values, weight));
 }
 
 SYNCLESS_API detail::Inputs NamedMeans::arrange(c10::ArrayRef<NamedValue> values, const Weight& weight) {

@@ -64,7 +64,9 @@ MetricDefinition define_curves(std::string_view name, const Options& options, bo
 /// Returns the mean of the two error rates at the first point where they are closest.
 inline at::Tensor equal_error_rate(const at::Tensor& fpr, const at::Tensor& tpr) {
   const at::Tensor fnr = 1 - tpr;
-  const at::Tensor closest = (fpr - fnr).abs_().nan_to_num_(kInfinity).argmin(-1, true);
+  const at::Tensor gaps = (fpr - fnr).abs_().nan_to_num_(2);
+  // Two points often lie equally far to each side, and rounding must not choose between them.
+  const at::Tensor closest = gaps.clamp_min(gaps.amin(-1, true).add_(1e-14)).argmin(-1, true);
   return (fpr.gather(-1, closest) + fnr.gather(-1, closest)).squeeze(-1) / 2;
 }
 

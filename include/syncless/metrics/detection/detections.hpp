@@ -2,6 +2,7 @@
 #pragma once
 
 #include "syncless/core/any_metric.hpp"
+#include "syncless/core/options.hpp"
 
 namespace syncless {
 
@@ -26,6 +27,7 @@ struct Detections {
   at::Tensor keypoints = {};   ///< `[n, points, 2]`, with x and y. A third column is not read.
   at::Tensor valid = {};       ///< `[n]`, which is false for padding.
   at::Tensor counts = {};      ///< Only for a batch: `[images]`, how many places of each image come before its padding.
+  SYNCLESS_OPTIONS(boxes, scores, labels, area, masks, runs, run_counts, keypoints, valid, counts);
 };
 
 /// The objects in one image, or in a padded batch of images. The shapes and the padding are as in `Detections`.
@@ -46,6 +48,7 @@ struct GroundTruth {
   at::Tensor keypoints = {};   ///< `[n, points, 3]`, with x, y and a visibility that is above 0 for a labelled point.
   at::Tensor valid = {};       ///< `[n]`, which is false for padding.
   at::Tensor counts = {};      ///< Only for a batch: `[images]`, how many places of each image come before its padding.
+  SYNCLESS_OPTIONS(boxes, labels, iscrowd, area, image_id, masks, runs, run_counts, keypoints, valid, counts);
 };
 
 /// \private `AnyMetric::update` and `prepare` call this.

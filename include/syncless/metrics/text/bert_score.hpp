@@ -13,6 +13,7 @@ struct TokenEmbeddings {
   /// How much each token counts in the mean, such as its inverse document frequency, with the shape `[N, tokens]`. A
   /// token of weight 0 can still be the match of another. The `bert-score` package gives that to the special tokens.
   at::Tensor weights = {};
+  SYNCLESS_OPTIONS(embeddings, attention_mask, weights);
 };
 
 /// \private

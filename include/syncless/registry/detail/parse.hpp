@@ -19,6 +19,26 @@ inline std::string_view trimmed(std::string_view text, std::string_view unwanted
 
 inline bool is_none(std::string_view text) { return text == "None" || text == "none"; }
 
+/// Returns the length of the quoted text at the start of `text`, with its quotes. It is 0 if there is none.
+inline size_t quoted_length(std::string_view text) {
+  if (!text.starts_with('\'') && !text.starts_with('"')) return 0;
+  for (size_t i = 1; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
+    if (text[i] == text[0]) return i + 1;
+  }
+  return 0;
+}
+
+/// Drops the quotes around a text. Inside them, a backslash escapes a quote or another backslash.
+inline std::string unquoted(std::string_view text) {
+  if (text.empty() || quoted_length(text) != text.size()) return std::string(trimmed(text, "'\""));
+  std::string plain;
+  for (size_t i = 1; i + 1 < text.size(); ++i) {
+    if (text[i] == '\\' && std::string_view("\\'\"").find(text[i + 1]) != std::string_view::npos) ++i;
+    plain += text[i];
+  }
+  return plain;
+}
+
 /// Reads a `T` from text with `parse`, and describes the valid texts for errors with `expected`. This primary template
 /// reads numbers.
 template <class T>
@@ -45,7 +65,7 @@ struct Spelling<bool> {
 template <>
 struct Spelling<std::string> {
   static std::string expected() { return "a name"; }
-  static std::optional<std::string> parse(std::string_view text) { return std::string(trimmed(text, "'\"")); }
+  static std::optional<std::string> parse(std::string_view text) { return unquoted(text); }
 };
 
 /// Reads an enumerator by any of its spellings.
@@ -62,9 +82,10 @@ struct Spelling<T> {
     // Python has hyphens where the names in C++ have underscores.
     const auto is_same = [](char a, char b) { return (a == '-' ? '_' : a) == (b == '-' ? '_' : b); };
     const auto all = spellings_of(T());
+    const std::string given = is_none(text) ? "none" : unquoted(text);
     for (size_t i = 0; i < all.size(); ++i) {
       for (const auto name : std::views::split(std::string_view(all[i]), '|')) {
-        if (std::ranges::equal(name, is_none(text) ? "none" : text, is_same)) return static_cast<T>(i);
+        if (std::ranges::equal(name, given, is_same)) return static_cast<T>(i);
       }
     }
     return std::nullopt;
@@ -76,26 +97,25 @@ template <class T>
 struct Spelling<std::optional<T>> {
   static std::string expected() { return Spelling<T>::expected() + ", or None"; }
   static std::optional<std::optional<T>> parse(std::string_view text) {
-    const std::optional<T> value = Spelling<T>::parse(text);
+    const std::optional<T> value = is_none(text) ? std::nullopt : Spelling<T>::parse(text);
     return value || is_none(text) ? std::make_optional(value) : std::nullopt;
   }
 };
 
-/// Reads a list, a tuple or a set. None is an empty list, and a lone number is a list of one.
+/// Reads a list, a tuple or a set. None is an empty list, and a lone number or quoted text is a list of one.
 template <class T>
 struct Spelling<std::vector<T>> {
   static std::string expected() { return "a list in brackets, each item " + Spelling<T>::expected(); }
   static std::optional<std::vector<T>> parse(std::string_view text) {
     if (is_none(text)) return std::vector<T>();
-    if constexpr (std::is_arithmetic_v<T>) {
-      if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector{*alone};
+    if (std::is_arithmetic_v<T> || (!text.empty() && quoted_length(text) == text.size())) {
+      if (const std::optional<T> alone = Spelling<T>::parse(text)) return std::vector<T>{*alone};
     }
     const auto is_within = [&](char open, char close) { return text.starts_with(open) && text.ends_with(close); };
     if (!is_within('[', ']') && !is_within('(', ')') && !is_within('{', '}')) return std::nullopt;
     std::vector<T> items;
     for (text = trimmed(text.substr(1, text.size() - 2)); !text.empty();) {
-      const bool is_quoted = text.front() == '\'' || text.front() == '"';
-      const size_t comma = text.find(',', is_quoted ? text.find(text.front(), 1) : 0);
+      const size_t comma = text.find(',', quoted_length(text));
       const std::optional<T> item = Spelling<T>::parse(trimmed(text.substr(0, comma)));
       if (!item) return std::nullopt;
       items.push_back(*item);

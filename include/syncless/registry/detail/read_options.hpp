@@ -19,15 +19,15 @@ class OptionReader {
     const auto found = given_.find(name);
     if (found == given_.end()) return;
     std::optional<T> value = Spelling<T>::parse(trimmed(found->second));
-    TORCH_CHECK_VALUE(value, metric_, ": ", name, " must be ", Spelling<T>::expected(), ", got \"", found->second,
-                      "\"");
+    TORCH_CHECK_VALUE(value, metric_, ": ", name, " must be ", Spelling<T>::expected(), ", got \"",
+                      printable(found->second), "\"");
     option = *std::move(value);
   }
 
   /// Throws if a given option was never read, unless it has no effect or is among `passed_over`.
   void refuse_unknown(std::span<const std::string_view> passed_over) const {
     for (const auto& [name, value] : given_) {
-      if (has_no_effect(name, trimmed(value)) || is_among(name, passed_over)) continue;
+      if (has_no_effect(name, unquoted(trimmed(value))) || is_among(name, passed_over)) continue;
       TORCH_CHECK_VALUE(std::find(known_.begin(), known_.end(), name) != known_.end(), metric_,
                         ": an option must be one of ", c10::Join(", ", known_), ", ", got_and_nearest(name, known_));
     }

@@ -23,6 +23,7 @@ inline constexpr auto kDefaultsWithoutEffect =
                                                                   {"reset_real_features", "true"},
                                                                   {"normalize", "false"},
                                                                   {"antialias", "true"},
+                                                                  {"mode", "speaker-wise"},
                                                                   {"feature_extractor_weights_path", "none"}});
 
 inline bool has_no_effect(std::string_view option, std::string_view value) {
