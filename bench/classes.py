@@ -7,9 +7,9 @@ from typing import Any
 import inputs as make
 import sweeps
 import text_suite
-from syncless._core import metric_names
 from cases import Case, Options, one
 from inputs import Shape, Tensors
+from syncless._core import metric_names
 
 NAMES: list[str] = metric_names()
 FEW, MANY = (251,), (2_000_003,)

@@ -14,7 +14,7 @@ from measure import Place, Row, Run, agree, best_times
 
 def updating(metric: Any, inputs: Tensors) -> Run:
     """Spells the call out as users do, since unpacking arguments would add to its time."""
-    a, b, c, d, e, f, g, h = (*inputs, *[None] * (8 - len(inputs)))
+    a, b, c, d, e, f, g, h = (inputs * 8)[:8]
 
     def with_one(times: int) -> None:
         for _ in range(times):
@@ -26,7 +26,7 @@ def updating(metric: Any, inputs: Tensors) -> Run:
 
     def with_names(times: int) -> None:
         for _ in range(times):
-            metric.update({"a": a, "b": b, "c": c, "d": d, "e": e, "f": f, "g": g, "h": h})
+            metric.update(a=a, b=b, c=c, d=d, e=e, f=f, g=g, h=h)
 
     return {1: with_one, 2: with_two, 8: with_names}[len(inputs)]
 

@@ -4,7 +4,8 @@ find_path(GLOO_INCLUDE gloo/context.h REQUIRED)
 set(SYNCLESS_REFERENCE_CASES "" CACHE FILEPATH "Output of tests/reference/generate.py, for a machine that cannot run it")
 
 add_custom_target(test_programs)
-add_custom_target(adoption_programs)  # for the tests with the label "adoption", which build as users do or run a compiler
+add_custom_target(adoption_programs)  # for the tests with the label "adoption", of the other interfaces that users have
+add_custom_target(release_programs)  # for those with the label "release", which spend minutes in a compiler
 set(cases ${SYNCLESS_REFERENCE_CASES})
 if(NOT cases)
   set(cases ${CMAKE_CURRENT_BINARY_DIR}/reference_cases.json)
@@ -45,6 +46,7 @@ target_compile_definitions(syncless_tests PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOU
                            KERNELS_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            PYTHON_PROGRAM="${SYNCLESS_PYTHON}" USE_C10D_GLOO)
 add_dependencies(test_programs syncless_tests)
+add_dependencies(release_programs test_programs syncless_command)
 add_dependencies(adoption_programs test_programs long_run data_parallel plots detection segmentation image_quality)
 
 # A suite has the name of its file. A part of a file that runs by itself has a suffix.
@@ -69,10 +71,10 @@ if(TORCH_CUDA)
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   add_test(NAME nvrtc COMMAND /lib64/ld-linux-x86-64.so.2 --inhibit-cache --preload ${libstdcxx}
                               $<TARGET_FILE:syncless_tests> --test-suite=nvrtc)
-  set_tests_properties(nvrtc PROPERTIES COST 100 LABELS adoption)
+  set_tests_properties(nvrtc PROPERTIES COST 100 LABELS release)
 endif()
 set_tests_properties(suite gpu_state_widths gpu_state engine cuda_source_asan memory PROPERTIES COST 100)  # the longest start first
-set_property(TEST gpu_state_widths APPEND PROPERTY LABELS adoption)  # most of its time goes to compiling kernels
+set_property(TEST gpu_state_widths APPEND PROPERTY LABELS release)  # most of its time goes to compiling kernels
 # The others need a device, are too large for a sanitizer, or start one of their own.
 list(FILTER suites EXCLUDE REGEX "^(gpu|nccl)")
 set_property(TEST ${suites} APPEND PROPERTY LABELS in_process)
@@ -82,7 +84,7 @@ foreach(flag O0 ffast-math)
   add_executable(flags_${flag} flags.cpp)
   target_link_libraries(flags_${flag} PRIVATE syncless::syncless)
   target_compile_options(flags_${flag} PRIVATE -${flag})
-  add_dependencies(adoption_programs flags_${flag})
+  add_dependencies(release_programs flags_${flag})
   add_test(NAME flags_${flag} COMMAND flags_${flag})
 endforeach()
 # This one also shows that the include path is all that the CPU needs.
@@ -95,10 +97,9 @@ add_test(NAME exported_models
          COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_exported_models.py $<TARGET_FILE:syncless_command>)
 add_test(NAME command COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_command.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 add_test(NAME command_coco COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_coco.py $<TARGET_FILE:syncless_command>)
-set_tests_properties(command command_coco PROPERTIES LABELS adoption)
+set_tests_properties(command command_coco examples PROPERTIES LABELS adoption)
 add_dependencies(adoption_programs syncless_command)
-set_tests_properties(examples exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan
-                     PROPERTIES LABELS adoption)
+set_tests_properties(exported_models flags_O0 flags_ffast-math cuda_source_asan cuda_source_tsan PROPERTIES LABELS release)
 if(TARGET fashion_mnist)  # it needs zlib
   add_dependencies(adoption_programs fashion_mnist)
   add_test(NAME demo COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.py $<TARGET_FILE:fashion_mnist>

@@ -34,12 +34,19 @@ class Call {
     TORCH_CHECK_TYPE(by_position <= names.size(), name(), ": update takes (", c10::Join(", ", names), "), got ",
                      by_position, " arguments");
     std::ranges::copy(values, given_.begin());
-    for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-      const auto keyword = text_of(PyTuple_GET_ITEM(keywords, i), 0);
+    const Py_ssize_t count = keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords);
+    const bool takes_names = by_position == 0 && std::holds_alternative<NamedMeans>(held.names);
+    for (Py_ssize_t i = 0; i < count; ++i) {
+      const std::string_view keyword = view_of(PyTuple_GET_ITEM(keywords, i), 0);
+      PyObject* const value = values.data()[by_position + i];
+      if (takes_names && keyword != "weight") {
+        means_.push_back({keyword, input_of(value, 0)});
+        continue;
+      }
       const size_t index = std::ranges::find(names, keyword) - names.begin();
       TORCH_CHECK_TYPE(index < names.size() && index >= by_position, name(), ": update takes (", c10::Join(", ", names),
                        "), got ", index < by_position ? "two values for " : "the keyword ", keyword);
-      given_.at(index) = values.data()[by_position + i];
+      given_.at(index) = value;
     }
   }
 
@@ -71,7 +78,7 @@ class Call {
 
   Input input(size_t index) { return given_[index] == nullptr ? Input() : input_of(given_[index], index); }
 
-  Input input_of(py::handle value, size_t index) {
+  [[gnu::always_inline]] Input input_of(py::handle value, size_t index) {
     if (value.is_none()) return {};
     if (THPVariable_CheckExact(value.ptr()) || !(PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr())))
       return tensor_of(value, index);
@@ -153,35 +160,37 @@ class Call {
     return py::reinterpret_borrow<py::object>(value);
   }
 
-  TaskInputs named(size_t index) {
-    TaskInputs all;
-    if (given_[index] == nullptr || given_[index] == Py_None) return all;
-    const py::dict values = dict_of(given_[index], index);
-    all.values.reserve(values.size());
-    for (const auto [key, value] : values) all.values.push_back({text_of(key, index), input_of(value, index)});
-    return all;
+  /// Appends the entries of an argument that is a dict, if it was given.
+  void add_named(size_t index, auto& all) {
+    if (given_[index] == nullptr || given_[index] == Py_None) return;
+    for (const auto [key, value] : dict_of(given_[index], index))
+      all.push_back({text_of(key, index), input_of(value, index)});
   }
 
   Results with_names() {
-    const TaskInputs first = named(0);
     if (auto* const means = std::get_if<NamedMeans>(&held_.names)) {
+      add_named(0, means_);
       const Weight weight = input(1);
-      return with_arranged([&] { return means->arrange(first.values, weight); });
+      return with_arranged([&] { return means->arrange(means_, weight); });
     }
-    const std::array rest{named(1), named(2), named(3)};
+    std::array<TaskInputs, 4> given;
+    for (size_t i = 0; i < given.size(); ++i) add_named(i, given[i].values);
     const auto& tasks = std::get<MultitaskWrapper>(held_.names);
-    return with_arranged([&] { return tasks.arrange({&first, &rest[0], &rest[1], &rest[2]}); });
+    return with_arranged([&] { return tasks.arrange({&given[0], &given[1], &given[2], &given[3]}); });
   }
 
-  /// The view lasts as long as the call.
+  std::string_view view_of(PyObject* string, size_t index) const {
+    Py_ssize_t size = 0;
+    const char* const text = PyUnicode_AsUTF8AndSize(string, &size);
+    TORCH_CHECK_VALUE(text != nullptr, place(index), " must be valid Unicode, got ", py::error_already_set().what());
+    return {text, static_cast<size_t>(size)};
+  }
+
+  /// The view lasts as long as the call, even if another thread empties the container that the string came in.
   std::string_view text_of(py::handle value, size_t index) {
     TORCH_CHECK_TYPE(PyUnicode_Check(value.ptr()), place(index), " must have strings, got ",
                      Py_TYPE(value.ptr())->tp_name);
-    Py_ssize_t size = 0;
-    const char* const text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
-    TORCH_CHECK_VALUE(text != nullptr, place(index), " must be valid Unicode, got ", py::error_already_set().what());
-    kept_.push_back(py::reinterpret_borrow<py::object>(value));
-    return {text, static_cast<size_t>(size)};
+    return view_of(kept_.emplace_back(py::reinterpret_borrow<py::object>(value)).ptr(), index);
   }
 
   detail::text::StringLists strings_of(const py::tuple& samples, size_t index) {
@@ -250,6 +259,7 @@ class Call {
   Action action_;
   std::array<PyObject*, 5> given_{};
   c10::SmallVector<py::object, 8> kept_;
+  c10::SmallVector<NamedValue, 8> means_;
   int64_t size_ = 0;  ///< The number of elements in the tensors, or at least `kLarge`.
 };
 

@@ -5,13 +5,14 @@
 
 import torch
 
-from . import _build
+from ._build import TORCH as _TORCH
+from ._build import VERSION as _VERSION
 
 # This must come first, because the compiled part may not even load with another torch.
-if str(torch.__version__) != _build.TORCH:
+if str(torch.__version__) != _TORCH:
     raise ImportError(
-        f"syncless was built for torch {_build.TORCH}, but torch {torch.__version__} is installed. Build it again, "
-        "with `pip install --force-reinstall --no-deps --no-cache-dir` and the folder, URL or archive that it came from."
+        f"syncless was built for torch {_TORCH}, but torch {torch.__version__} is installed. Build it again, "
+        "with `pip install --force-reinstall --no-deps --no-cache-dir SOURCE`, where SOURCE is its folder or URL."
     )
 
 from ._base import CompositionalMetric as CompositionalMetric
@@ -24,4 +25,4 @@ from ._metrics import *  # noqa: F403
 from ._tools import *  # noqa: F403
 from ._wrappers import *  # noqa: F403
 
-__version__: str = _build.VERSION
+__version__: str = _VERSION

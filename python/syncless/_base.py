@@ -5,6 +5,7 @@ import functools
 import operator
 import os
 import sys
+import types
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
@@ -12,7 +13,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from . import _core
+from . import _core  # type: ignore[attr-defined]
 from ._inputs import spelled
 
 Result = TypeVar("Result")
@@ -65,7 +66,7 @@ def _refuse_forward(self: object, *inputs: Any, **named: Any) -> Any:
     raise TypeError(f"{type(self).__name__}: forward would bypass your own update or compute, so define it too")
 
 
-class Metric(torch.nn.Module, Generic[Result]):
+class Metric(torch.nn.Module, Generic[Result]):  # type: ignore[misc]
     """The base class of all metrics, collections and wrappers. Calling one is `forward`.
 
     Its state adopts the device of the first tensor. As part of a module, it follows that module's device and
@@ -75,10 +76,12 @@ class Metric(torch.nn.Module, Generic[Result]):
     """
 
     sync_on_compute: bool | None
-    """Whether `compute` covers all ranks, which must then all call it. By default it does only for Lightning's `log`."""
+    """Whether `compute` covers all ranks, which must all call it. By default it does only for Lightning's `log`."""
     process_group: Any
     """The ranks that `sync_on_compute` covers. By default they are all."""
 
+    _recipe: Recipe
+    _last_batch: list[Any]  # It is a list, because setting an attribute of a module is slow.
     _batch_form: Any = None  # It is set if `forward` gives its results in another form than `compute`.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -109,7 +112,9 @@ class Metric(torch.nn.Module, Generic[Result]):
     def _attach(self, native: Any) -> None:
         self._native, self._last_batch = native, [None]
         if type(self).update is Metric.update:
-            vars(self)["update"] = native.update  # A function of Python in between would double a small update's time.
+            # A function of Python in between would double a small update's time, and torch.compile would warn of
+            # `native.update` itself.
+            self.__dict__["update"] = types.MethodType(_core.Metric.update, native)
         # Lightning's `log` takes only what counts as a metric of TorchMetrics.
         if "lightning.pytorch" in sys.modules or "pytorch_lightning" in sys.modules:
             sys.modules["torchmetrics"].Metric.register(Metric)
@@ -126,14 +131,14 @@ class Metric(torch.nn.Module, Generic[Result]):
 
         Wrong shapes, dtypes and devices raise at once, and leave the state as it was. `compute` reports wrong values.
         """
-        self._native.update(*inputs, **named)
+        _core.Metric.update(self._native, *inputs, **named)
 
     def forward(self, *inputs: Any, **named: Any) -> Result:
         """Adds a batch as `update` does, and returns the result of this batch alone on its device.
 
         If that result needs the host, as it does when samples are kept, this takes only tensors on the CPU.
         """
-        result: Result = shaped(self._batch_form or self._form, self._native.forward(*inputs, **named))
+        result: Result = shaped(self._batch_form or self._form, _core.Metric.forward(self._native, *inputs, **named))
         self._last_batch[0] = result
         return result
 
@@ -203,7 +208,7 @@ class Metric(torch.nn.Module, Generic[Result]):
             super()._load_from_state_dict(*arguments)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """A module moves and casts its parts through this. The state follows a move, unless that would drop its data."""
+        """A module moves and casts its parts through this. The state follows a move, unless that would drop data."""
         device = fn(torch.empty(0, device=self.device)).device
         if device != self.device and device.type != "meta":
             self._native.to(device)
@@ -217,7 +222,7 @@ class Metric(torch.nn.Module, Generic[Result]):
         memo[id(self.process_group)] = self.process_group
         if id(self._native) not in memo:
             memo[id(self._native)] = self._native.copy()
-        vars(twin).update(copy.deepcopy(self._attributes(), memo))
+        twin.__dict__.update(copy.deepcopy(self._attributes(), memo))
         twin._attach(twin._native)
         return twin
 

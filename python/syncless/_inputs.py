@@ -41,8 +41,7 @@ def converted(value: Any, place: str) -> Any:
         return value
     if isinstance(value, Mapping):
         return dict(value)
-    is_array = hasattr(value, "__array__")
-    if not isinstance(value, Iterable) or (is_array and value.__array__().dtype.kind not in "OTU"):
+    if (hasattr(value, "__array__") and value.__array__().dtype.kind not in "OTU") or not isinstance(value, Iterable):
         return as_tensor(value, place)
     first = items = tuple(value)
     while isinstance(first, list | tuple) and first:

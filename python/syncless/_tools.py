@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from . import _core
+from . import _core  # type: ignore[attr-defined]
 from ._base import Metric, Pending
 from ._inputs import as_tensor
 

@@ -136,7 +136,7 @@ class MetricTracker(Metric[Any]):
         return shaped(self._form, self._native.compute_all())
 
     def best_metric(self, return_step: bool = False) -> Any:
-        """Returns the best value, or a dict with that of each result. With `return_step`, the steps follow in a pair."""
+        """Returns the best value, or a dict with that of each result. With `return_step`, it also gives the steps."""
         best = {name: self._native.best_metric(name) for name in self._native.compute()}
         values, steps = (shaped(self._form, {name: pair[i] for name, pair in best.items()}) for i in (0, 1))
         return (values, steps) if return_step else values

@@ -22,10 +22,6 @@ def installed() -> tuple[str, str] | None:
     return find("-E") or find()
 
 
-def get_requires_for_dynamic_metadata(settings: object) -> list[str]:
-    return [] if installed() else [ANY_TORCH]
-
-
 def dynamic_metadata(settings: object, project: object) -> dict[str, list[str]]:
     found = installed()
     return {"dependencies": [f"torch=={found[0].partition('+')[0]}" if found else ANY_TORCH]}

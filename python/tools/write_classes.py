@@ -117,7 +117,8 @@ def function_of(name: str, classes: dict[str, str]) -> str:
     forms = ", ".join(
         f"{each!r}: ({each}, {result_of(comments.lines_of(each)[0].code).split('[')[0]})" for each in classes.values()
     )
-    return f"def {name}(task: Literal[{tasks}], **options: Any) -> Metric[Any]:\n{text}    return for_task({name!r}, {{{forms}}}, dict(options, task=task))\n"
+    body = f"    return for_task({name!r}, {{{forms}}}, dict(options, task=task))\n"
+    return f"def {name}(task: Literal[{tasks}], **options: Any) -> Metric[Any]:\n{text}{body}"
 
 
 sources = {name: class_of(name, "metric") for name in core.metric_names()}

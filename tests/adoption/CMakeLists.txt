@@ -1,11 +1,12 @@
-set_directory_properties(PROPERTIES LABELS adoption)
-
 foreach(way nvcc extension installed archive fetched subdirectory bare)
   add_test(NAME consumer_${way} COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.py ${way})
-  set_tests_properties(consumer_${way} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+  set_tests_properties(consumer_${way} PROPERTIES LABELS release SKIP_RETURN_CODE 77 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endforeach()
+foreach(way sdist git)
+  add_test(NAME pip_${way} COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_pip.py ${way})
 endforeach()
 
-set_tests_properties(consumer_nvcc consumer_bare PROPERTIES COST 100)  # the longest start first
+set_tests_properties(pip_sdist pip_git consumer_nvcc consumer_bare PROPERTIES LABELS release COST 100)  # the longest start first
 
 add_test(NAME layers COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py)
 add_test(NAME reference COMMAND ${SYNCLESS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_reference.py)
@@ -36,5 +37,8 @@ target_link_libraries(each_header PRIVATE syncless::compiled syncless::strings)
 target_compile_options(all_headers PRIVATE -O0)
 target_compile_options(each_header PRIVATE -O0)
 target_precompile_headers(each_header PRIVATE <ATen/core/Tensor.h>)  # which nearly all include
-add_dependencies(adoption_programs headers)
+add_dependencies(release_programs headers)
 add_test(NAME headers COMMAND headers)
+
+set_tests_properties(consumer_subdirectory layers reference PROPERTIES LABELS adoption)
+set_tests_properties(headers misuse PROPERTIES LABELS release)

@@ -56,7 +56,7 @@ def test_the_classes_are_typed(tmp_path):
     command = [sys.executable, "-m", "mypy", "--config-file=mypy.ini", "--cache-dir=/dev/null", "user.py"]
     (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True")
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert "RocCurve" in said and 'Argument "num_classes"' in said and "Found 1 error" in said, said
+    assert "RocCurveResult" in said and 'Argument "num_classes"' in said and "Found 1 error" in said, said
 
 
 def test_the_readme_sample_runs():
@@ -230,6 +230,11 @@ def test_wrappers_keep_inputs_by_name_and_arithmetic_works():
         assert means({"loss": loss, "weight": tensor([2.0])}, weight=4)["loss"] == loss
         extremes = means.compute()
     assert [extremes[f"loss.{part}"] for part in ("min", "raw", "max")] == [1, 3, 5]
+    losses = sl.NamedMeans(["loss", "norm"])
+    losses.update(loss=1, norm=tensor(2.0), weight=3)
+    assert losses(loss=5)["loss"] == 5 and losses.compute() == {"loss": 2, "norm": 2}
+    with pytest.raises(ValueError, match="NamedMeans: name must be one of"):
+        losses.update(los=1)
     spread = abs(2 - (sl.MaxMetric() - sl.MinMetric()) ** 2 / tensor(2.0))
     assert spread([1.0, 4.0]) == 2.5 == spread.compute_async().get()
     assert sl.Grouped(sl.MeanMetric(), 2)([1, 2, 6], groups=[0, 0, 1])["by_group"].tolist() == [1.5, 6]

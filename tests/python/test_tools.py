@@ -57,9 +57,8 @@ def test_the_logger_takes_every_source(tmp_path):
 
 def test_the_logger_writes_all_when_python_exits():
     program = "import syncless as sl; m = sl.SumMetric() + 1; m.update(2); l = sl.Logger(True); l.log(5, m, name='x')"
-    assert (
-        subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100).split() == "step 5 x 3".split()
-    )
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100)
+    assert said.split() == ["step", "5", "x", "3"]
 
 
 def test_the_counter_names_waits_and_sees_none_in_an_update():

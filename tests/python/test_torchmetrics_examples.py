@@ -21,14 +21,21 @@ MANUAL = "".join((Path(__file__).parents[2] / "docs" / page).read_text() for pag
 ABSENT = MANUAL.split("## Absent classes")[1].split("\n## ")[0]
 
 # These classes need a pretrained network in TorchMetrics, and take its output here.
-NEED_A_NETWORK = """BERTScore CLIPScore FrechetInceptionDistance InceptionScore KernelInceptionDistance
-LearnedPerceptualImagePatchSimilarity MemorizationInformedFrechetInceptionDistance""".split()
+NEED_A_NETWORK = [
+    "BERTScore",
+    "CLIPScore",
+    "FrechetInceptionDistance",
+    "InceptionScore",
+    "KernelInceptionDistance",
+    "LearnedPerceptualImagePatchSimilarity",
+    "MemorizationInformedFrechetInceptionDistance",
+]
 
 # Each of these classes gets options that its examples lack, for the reason in the manual that the text quotes.
 OPTIONS = {
     "Segmentation, clustering, `FleissKappa` and `InceptionScore` | You must set `num_classes`": {
-        "AdjustedMutualInfoScore AdjustedRandScore FowlkesMallowsIndex CompletenessScore HomogeneityScore VMeasureScore "
-        "MutualInfoScore RandScore MeanIoU": {"num_classes": 3},
+        "AdjustedMutualInfoScore AdjustedRandScore FowlkesMallowsIndex CompletenessScore HomogeneityScore "
+        "VMeasureScore MutualInfoScore RandScore MeanIoU": {"num_classes": 3},
         "FleissKappa": {"num_classes": 5},
     },
     "You must set `num_features`": {
@@ -47,9 +54,11 @@ DIFFERENCES = {
     "Gives NaN, and leaves it out of the mean": "MulticlassAUROC 0 1 2 3, MulticlassAveragePrecision 2 3, "
     "MulticlassEER 0 1, MulticlassLogAUC 0 1",
     "A ROC curve or operating point without positives": "MulticlassPrecisionAtFixedRecall 0 1, MulticlassROC 1, "
-    "MulticlassRecallAtFixedPrecision 0 1, MulticlassSensitivityAtSpecificity 0 1, MulticlassSpecificityAtSensitivity 0 1",
+    "MulticlassRecallAtFixedPrecision 0 1, MulticlassSensitivityAtSpecificity 0 1, "
+    "MulticlassSpecificityAtSensitivity 0 1",
     "A precision-recall curve without positives": "MulticlassPrecisionRecallCurve 1 2, PrecisionRecallCurve 4 5",
-    "also if they are binned": "MulticlassPrecisionRecallCurve 3, MultilabelPrecisionRecallCurve 3, MulticlassROC 3, MultilabelROC 3",
+    "also if they are binned": "MulticlassPrecisionRecallCurve 3, MultilabelPrecisionRecallCurve 3, "
+    "MulticlassROC 3, MultilabelROC 3",
     "Ranks the scores as they are": "ROC 2",
     "Takes them as margins": "HingeLoss 1 2",
     "`BinaryGroupStatRates` and `BinaryFairness`": "BinaryFairness 0 1, BinaryGroupStatRates 0 1",
@@ -60,9 +69,11 @@ DIFFERENCES = {
     "`ms` and `pan` are arguments instead of a dict": "SpatialDistortionIndex 0, QualityWithNoReference 0",
     "Gives the mean of the images' ratios": "PeakSignalNoiseRatioWithBlockedEffect 0",
     "Gives the mean of the images' scores": "RelativeAverageSpectralError 0",
-    "The inputs are padded tensors, not lists of dicts": "CompleteIntersectionOverUnion 0, DistanceIntersectionOverUnion 0, "
-    "GeneralizedIntersectionOverUnion 0, IntersectionOverUnion 0 1",
+    "The inputs are padded tensors, not lists of dicts": "CompleteIntersectionOverUnion 0, "
+    "DistanceIntersectionOverUnion 0, GeneralizedIntersectionOverUnion 0, IntersectionOverUnion 0 1",
     "It is the mean of the orders' F-scores": "CHRFScore 0",
+    "accepts unequal numbers of raters": "FleissKappa 0",
+    "Rounds them to float32": "MeanAveragePrecision 1",
     "It takes dicts with ids": "SQuAD 0",
     "There is no `compute_groups`": "MetricCollection 6",
     "The results are flat": "ClasswiseWrapper 4, MultitaskWrapper 1",
