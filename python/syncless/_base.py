@@ -111,10 +111,10 @@ class Metric(torch.nn.Module, Generic[Result]):  # type: ignore[misc]
 
     def _attach(self, native: Any) -> None:
         self._native, self._last_batch = native, [None]
+        # torch.compile breaks its graph quietly at such methods, but would warn of `native.update` itself.
+        self._update, self._forward = (types.MethodType(f, native) for f in (_core.Metric.update, _core.Metric.forward))
         if type(self).update is Metric.update:
-            # A function of Python in between would double a small update's time, and torch.compile would warn of
-            # `native.update` itself.
-            self.__dict__["update"] = types.MethodType(_core.Metric.update, native)
+            self.__dict__["update"] = self._update  # A function of Python in between doubles a small update's time.
         # Lightning's `log` takes only what counts as a metric of TorchMetrics.
         if "lightning.pytorch" in sys.modules or "pytorch_lightning" in sys.modules:
             sys.modules["torchmetrics"].Metric.register(Metric)
@@ -131,14 +131,14 @@ class Metric(torch.nn.Module, Generic[Result]):  # type: ignore[misc]
 
         Wrong shapes, dtypes and devices raise at once, and leave the state as it was. `compute` reports wrong values.
         """
-        _core.Metric.update(self._native, *inputs, **named)
+        self._update(*inputs, **named)
 
     def forward(self, *inputs: Any, **named: Any) -> Result:
         """Adds a batch as `update` does, and returns the result of this batch alone on its device.
 
         If that result needs the host, as it does when samples are kept, this takes only tensors on the CPU.
         """
-        result: Result = shaped(self._batch_form or self._form, _core.Metric.forward(self._native, *inputs, **named))
+        result: Result = shaped(self._batch_form or self._form, self._forward(*inputs, **named))
         self._last_batch[0] = result
         return result
 
@@ -215,7 +215,8 @@ class Metric(torch.nn.Module, Generic[Result]):  # type: ignore[misc]
         return cast(Self, super()._apply(fn, recurse))
 
     def _attributes(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key not in ("update", "_last_batch")}
+        attached = "update", "_update", "_forward", "_last_batch"
+        return {key: value for key, value in super().__getstate__().items() if key not in attached}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
