@@ -1,6 +1,9 @@
-"""The headline cases through the Python package, beside the same updates from C++ and TorchMetrics'."""
+"""The Python package, beside the same updates from C++ and beside its peers."""
 
+import functools
+import os
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 import syncless as sl
@@ -9,7 +12,9 @@ import torch
 from cases import describe, members_of, python_collection_of
 from headline_peers import torchmetrics_for
 from inputs import Tensors
-from measure import Place, Row, Run, agree, best_times
+from interfaces import plain_cases
+from measure import Place, Row, Run, agree, beside_fastest, best_times, repeating
+from text_suite import LATIN
 
 
 def updating(metric: Any, inputs: Tensors) -> Run:
@@ -54,3 +59,24 @@ def rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
                 "TorchMetrics µs": theirs,
                 "times faster": theirs / ours,
             }
+
+
+def call_rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]:
+    """The other calls beside TorchMetrics', and strings beside the fastest package for them."""
+    for case in (case for case in plain_cases() if is_chosen(case.label)):
+        _, peer, inputs = case.updated(place.device)
+        ours = python_collection_of(case.members)
+        ours.update(*inputs)
+        calls = {"compute": (), "clone": ()} | ({"__call__": inputs} if "Exact" not in case.label else {})
+        for call, arguments in calls.items():
+            own, theirs = (repeating(functools.partial(getattr(each, call), *arguments)) for each in (ours, peer))
+            yield beside_fastest({"case": case.label, "call": call}, own, {"TorchMetrics": theirs})
+    if place.device != "cpu" or not is_chosen("WordErrorRate"):
+        return
+    os.environ["RAYON_NUM_THREADS"] = str(place.threads)
+    werx, rate = import_module("werx"), sl.WordErrorRate()
+    for corpus in LATIN:
+        preds, target = corpus.texts()
+        assert agree(rate(preds, target), werx.wer(target, preds))
+        own, theirs = (repeating(functools.partial(*x)) for x in ((rate, preds, target), (werx.wer, target, preds)))
+        yield beside_fastest({"case": f"WordErrorRate, {corpus.label}", "call": "__call__"}, own, {"werx": theirs})

@@ -19,6 +19,7 @@ SUITES: dict[str, str] = {
     "first-call": "startup.first_call_rows",
     "headline": "headline_suite.rows",
     "python": "python_suite.rows",
+    "python-calls": "python_suite.call_rows",
     "classes": "classes.rows",
     "forms": "forms.rows",
     "growth": "classes.growth_rows",

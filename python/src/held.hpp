@@ -63,7 +63,7 @@ struct Held {
   /// Returns the metric for a call that would lose a history.
   Any& plain(std::string_view caller) {
     TORCH_CHECK_TYPE(metric.index() == 0, caller, ": metric must not be a MinMaxMetric or MetricTracker, got one of ",
-                     class_name, ". Those must be the outermost wrapper");
+                     class_name, ". Those keep a history, so they cannot be wrapped, merged or reduced");
     return base();
   }
 

@@ -73,7 +73,12 @@ class Call {
 
   /// Returns an argument as a tensor, a string, a dict or a tuple.
   py::object converted(size_t index) const {
-    return helper("converted")(py::handle(given_[index] != nullptr ? given_[index] : Py_None), place(index));
+    const auto value = py::reinterpret_borrow<py::object>(given_[index] != nullptr ? given_[index] : Py_None);
+    // The helper would take longer than scoring a sentence does.
+    if (py::isinstance<py::str>(value)) return value;
+    if (py::isinstance<py::list>(value) && py::len(value) > 0 && py::isinstance<py::str>(py::list(value)[0]))
+      return py::tuple(value);
+    return helper("converted")(value, place(index));
   }
 
   Input input(size_t index) { return given_[index] == nullptr ? Input() : input_of(given_[index], index); }
@@ -233,6 +238,7 @@ class Call {
     size_ = kLarge;
     const Weight weight = input(2);
     const auto with = [&](const auto& first, const auto& second) {
+      TORCH_CHECK_TYPE(input(3).is_absent(), place(3), " needs preds as a tensor or strings, got dicts or layers");
       return apply([&](Any& metric, bool counts) { feed_structs(metric, first, second, weight, counts); });
     };
     if (py::isinstance<py::dict>(preds)) {

@@ -282,9 +282,11 @@ def native_of(metric: Metric[Any], caller: str) -> Any:
 
 
 def _reduced(native: Any, group: Any) -> Any:
+    """Returns a copy with the data of all ranks, or `native` itself in a single process."""
+    if not (dist.is_available() and dist.is_initialized()):
+        return native
     total = native.copy()
-    if dist.is_available() and dist.is_initialized():
-        total.reduce(group or dist.group.WORLD)
+    total.reduce(group or dist.group.WORLD)
     return total
 
 
@@ -294,7 +296,8 @@ def reduce(metric: AnyMetric, group: Any = None) -> AnyMetric:
     Every rank must call this, and all get the same result. Without a process group, it returns a plain copy.
     """
     native = native_of(metric, "reduce")
-    total = copy.deepcopy(metric, {id(native): _reduced(native, group or metric.process_group)})
+    reduced = _reduced(native, group or metric.process_group)
+    total = copy.deepcopy(metric, {} if reduced is native else {id(native): reduced})
     total.sync_on_compute = False
     return total
 

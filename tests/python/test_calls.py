@@ -146,7 +146,7 @@ def test_bad_calls_raise_our_messages_and_lose_nothing():
         (ValueError, "must be new or reset", lambda: sl.MinMaxMetric(accuracy)),
         (ValueError, "must be new or reset", lambda: sl.MetricTracker(accuracy)),
         (ValueError, "other must accumulate the same", lambda: accuracy.merge_state(sl.MeanMetric())),
-        (TypeError, "outermost", lambda: sl.Running(sl.MetricTracker(sl.MeanMetric()))),
+        (TypeError, "keep a history", lambda: sl.Running(sl.MetricTracker(sl.MeanMetric()))),
         (TypeError, "Running: expected a metric", lambda: sl.Running(torch.nn.ReLU())),
         (ValueError, "Did you mean top_k", lambda: sl.MulticlassAccuracy(3, topk=2)),
         (ValueError, "average must be one of micro", lambda: sl.MulticlassAccuracy(3, average="best")),
@@ -229,6 +229,8 @@ def test_wrappers_keep_inputs_by_name_and_arithmetic_works():
     for loss in 1, 5, 3:
         assert means({"loss": loss, "weight": tensor([2.0])}, weight=4)["loss"] == loss
         extremes = means.compute()
+    best = sl.MinMaxMetric(sl.MeanMetric(sync_on_compute=True))
+    assert [best.update(value) or best.compute()["max"] for value in (4, 2)] == [4, 4]
     assert [extremes[f"loss.{part}"] for part in ("min", "raw", "max")] == [1, 3, 5]
     losses = sl.NamedMeans(["loss", "norm"])
     losses.update(loss=1, norm=tensor(2.0), weight=3)

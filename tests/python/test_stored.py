@@ -50,10 +50,10 @@ def through_a_state_dict(metric, make):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("way", ["deepcopy", "pickle", "state_dict"])
+@pytest.mark.parametrize("way", ["deepcopy", "reduce", "pickle", "state_dict"])
 def test_a_copy_has_the_data_and_is_independent(kind, way):
     original, expected = fed(KINDS[kind]()), fed(KINDS[kind]())
-    ways = {"deepcopy": copy.deepcopy, "pickle": lambda metric: pickle.loads(pickle.dumps(metric))}
+    ways = {"deepcopy": copy.deepcopy, "reduce": sl.reduce, "pickle": lambda metric: pickle.loads(pickle.dumps(metric))}
     twin = ways.get(way, lambda metric: through_a_state_dict(metric, KINDS[kind]))(original)
     assert type(twin) is type(original)
     assert_same(twin, expected)
