@@ -4,6 +4,7 @@
 
 #include "syncless/detail/engine/serial_loop.hpp"
 #include "syncless/detail/runtime/definition.hpp"
+#include "syncless/detail/statistics/input_pairs.hpp"
 
 namespace syncless::detail {
 
@@ -56,8 +57,9 @@ inline at::Tensor for_loops(const Input& input, NanStrategy strategy) {
 
 /// Returns two inputs as loops read them, in one dtype.
 inline std::array<at::Tensor, 2> for_loops(const Input& first, const Input& second, NanStrategy strategy) {
-  const at::ScalarType dtype = c10::promoteTypes(dtype_for_values(first), dtype_for_values(second));
-  return {for_loops(first, strategy).to(dtype), for_loops(second, strategy).to(dtype)};
+  std::array both = contiguous_pair(first, second, strategy, dtype_for_pair(first, second));
+  for (at::Tensor& each : both) each = each.to(device_of_loops(each.device()));
+  return both;
 }
 
 /// Allocates float64 values on the device of a tensor.

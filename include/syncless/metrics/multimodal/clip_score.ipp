@@ -1,9 +1,11 @@
+#include "syncless/detail/statistics/input_pairs.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/multimodal/clip_score.hpp"
 
 namespace syncless {
 namespace detail {
 
+/// Unlike `CosineSimilarity`, it applies the NaN strategy to a row of zeros.
 class EmbeddingCosines : public SumStatistic {
  public:
   EmbeddingCosines(std::string_view metric, NanStrategy nan_strategy)
@@ -21,9 +23,8 @@ class EmbeddingCosines : public SumStatistic {
 
   void accumulate(Pass& pass) const override {
     pass.use_rows(1, NanScope::row);
-    const Number x = pass.value(kPreds);
-    const Number y = pass.value(kTarget);
-    add_term(pass, row_sum(x * y) / (sqrt(row_sum(x * x)) * sqrt(row_sum(y * y))));
+    const Number preds = pass.value(kPreds);
+    add_term(pass, cosine_of_rows(preds, pass.value(kTarget)));
   }
 };
 

@@ -6,6 +6,7 @@
 #include <ATen/ops/avg_pool3d.h>
 
 #include "syncless/detail/statistics/images.hpp"
+#include "syncless/detail/statistics/input_pairs.hpp"
 #include "syncless/metrics/image/detail/windows.hpp"
 #include "syncless/metrics/image/similarity.hpp"
 
@@ -67,11 +68,8 @@ class Similarities : public ImageStatistic {
     const int64_t count = call[kPreds].sizes()[0];
     make_room(temporaries, {count});
     // Without constants, the rounding of float32 would show in regions that are nearly flat.
-    const at::ScalarType dtype =
-        settings_.range ? c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]))
-                        : at::kDouble;
-    std::array<at::Tensor, 2> images;
-    for (const int i : {kPreds, kTarget}) images[i] = with_nan_replaced(call[i], nan_strategy()).to(dtype).contiguous();
+    const at::ScalarType dtype = settings_.range ? dtype_for_pair(call[kPreds], call[kTarget]) : at::kDouble;
+    std::array images = contiguous_pair(call[kPreds], call[kTarget], nan_strategy(), dtype);
     const at::Tensor means = settings_.betas.empty() ? at::Tensor() : temporaries.allocate({count, scales()});
     int64_t windows = 0;
     for (int64_t scale = 0; scale < scales(); ++scale) {

@@ -1,6 +1,7 @@
 // These statistics score each image by a formula of the means in its windows.
 #pragma once
 
+#include "syncless/detail/statistics/input_pairs.hpp"
 #include "syncless/metrics/image/detail/filters.hpp"
 #include "syncless/metrics/image/detail/sliding_window.hpp"
 #include "syncless/metrics/image/local_quality.hpp"
@@ -58,12 +59,15 @@ class WindowErrors : public FlatWindowStatistic {
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const at::IntArrayRef shape = call[kPreds].sizes();
     make_room(temporaries, shape.slice(0, 1));
-    const at::ScalarType dtype = c10::promoteTypes(dtype_for_values(call[kPreds]), dtype_for_values(call[kTarget]));
+    const at::ScalarType dtype = dtype_for_pair(call[kPreds], call[kTarget]);
     std::array<at::Tensor, 2> images;
-    for (const int i : {kPreds, kTarget}) {
-      images[i] = is_relative_ ? temporaries.allocate({shape[0], 1, shape[2], shape[3]}, dtype)
-                               : with_nan_replaced(call[i], nan_strategy()).to(dtype).contiguous();
-      if (is_relative_) temporaries.add(images[i].squeeze(1));
+    if (is_relative_) {
+      for (at::Tensor& image : images) {
+        image = temporaries.allocate({shape[0], 1, shape[2], shape[3]}, dtype);
+        temporaries.add(image.squeeze(1));
+      }
+    } else {
+      images = contiguous_pair(call[kPreds], call[kTarget], nan_strategy(), dtype);
     }
     add_windows(temporaries, images, margin() - window_.size() / 2, 2 * margin());
   }

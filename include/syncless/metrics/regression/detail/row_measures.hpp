@@ -1,6 +1,7 @@
 // These statistics find one number for each row of their inputs.
 #pragma once
 
+#include "syncless/detail/statistics/input_pairs.hpp"
 #include "syncless/detail/statistics/reduced.hpp"
 #include "syncless/detail/statistics/weighted_sum.hpp"
 #include "syncless/metrics/regression/detail/divergences.hpp"
@@ -53,10 +54,7 @@ class RowMeasures : public ReducedStatistic {
     pass.use_rows(class_dim_.value_or(1), NanScope::row);
     const Number x = pass.value(kPreds);
     const Number y = pass.value(kTarget);
-    if (measure_ == Measure::cosine) {
-      const Number dot = row_sum(x * y);
-      return select(dot == 0, 0, dot / (sqrt(row_sum(x * x)) * sqrt(row_sum(y * y))));
-    }
+    if (measure_ == Measure::cosine) return select(row_sum(x * y) == 0, 0, cosine_of_rows(x, y));
     if (!has_logs_) {
       for (const Number& mass : {x, y})
         pass.flag(bad_distribution_, row_any(is_outside(mass, 0, kInfinity)) || row_sum(mass) == 0);
