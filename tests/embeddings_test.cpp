@@ -117,6 +117,32 @@ TEST_CASE("the subsets of KID are unbiased, whether or not they share their prod
   CHECK(!result(3, 20).mean.equal(result(3, 20, 1).mean));
 }
 
+TEST_CASE("products in float32 agree with those in float64, at every edge of a tile, a strip and a block") {
+  at::manual_seed(0);
+  on_each_target([](at::Device device) {
+    if (!device.is_cpu()) return;
+    for (const auto& [rows, columns, features] :
+         {std::array{1, 2, 1}, {13, 7, 37}, {41, 43, 1061}, {101, 35, 391}, {535, 150, 6}, {270, 1100, 3}}) {
+      CAPTURE(rows);
+      const Tensor first = at::randn({rows, features}) + 0.5;
+      const Tensor second = at::randn({columns, features}) * 2;
+      const auto results_in = [&](at::ScalarType dtype) {
+        sl::BERTScore bert({.reduction = sl::Reduction::none});
+        bert.update(at::stack({first, -first}).to(dtype), at::stack({second, second}).to(dtype));
+        std::vector<Tensor> results{bert.compute().precision, bert.compute().recall};
+        for (const int64_t subsets : {1, 2}) {  // Two subsets share their products.
+          sl::KernelInceptionDistance kid({.feature = features, .subsets = subsets, .subset_size = 1050});
+          kid.update(first.to(dtype), true);
+          kid.update(second.to(dtype), false);
+          results.push_back(kid.compute().mean.view(1));
+        }
+        return at::cat(results);
+      };
+      CHECK_CLOSE(results_in(at::kFloat), results_in(at::kDouble), 1e-6, /*floor=*/1);
+    }
+  });
+}
+
 TEST_CASE("MiFID finds exact copies, and their opposites, among float32 features") {
   const Tensor real = at::rand({300, 8}) + 100;
   const Tensor generated = at::cat({real.slice(0, 0, 100), real.slice(0, 100) * -2});

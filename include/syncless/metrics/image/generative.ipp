@@ -87,8 +87,8 @@ inline MetricDefinition define_memorisation(std::string_view name, const Memoriz
     const auto [generated, real] = std::array{side_of(kept, 0), side_of(kept, 1)};
     const double fid = *frechet_distance({gaussian_of(generated), gaussian_of(real)}).const_data_ptr<double>();
     if (is_nan(fid) || fid <= 1e-8) return NamedTensors{{"", tensor_of(is_nan(fid) ? kNan : 0)}};
-    const double distance = mean_cosine_distance(real, generated, kept.points.scalar_type());
-    return NamedTensors{{"", tensor_of(fid / ((distance < options.cosine_distance_eps ? distance : 1) + 1e-14))}};
+    const auto measure = reals_in(kept.points).is_wide ? mean_cosine_distance<double> : mean_cosine_distance<float>;
+    return NamedTensors{{"", tensor_of(fid / (measure(real, generated, options.cosine_distance_eps) + 1e-14))}};
   });
 }
 
@@ -99,7 +99,8 @@ inline MetricDefinition define_kernel_distance(std::string_view name, const Kern
   expect_positive(name, "gamma", options.gamma.value_or(1));
   expect_positive(name, "coef", options.coef);
   return define_of_points(name, kept_features(name, options), [=](const PointsOnHost& kept) {
-    const at::Tensor scores = KernelDistance(options, kept).scores();
+    const at::Tensor scores = reals_in(kept.points).is_wide ? KernelDistance<double>(options, kept).scores()
+                                                            : KernelDistance<float>(options, kept).scores();
     return NamedTensors{{"mean", scores.mean()}, {"std", scores.std(/*unbiased=*/false)}};
   });
 }

@@ -21,7 +21,7 @@ inline void expect_vectors(const Call& call, int64_t length, const char* option)
 /// Adds the product of the transposed rows and the rows to a square matrix. Only its lower triangle is meant to be
 /// read. On the CPU, skipping the other half is worth the extra calls.
 inline void add_lower_scatter(const at::Tensor& scatter, const at::Tensor& rows) {
-  const int64_t block = rows.is_cpu() ? 192 : rows.size(1);
+  const int64_t block = !rows.is_cpu() ? rows.size(1) : rows.size(1) < 768 ? 96 : 192;
   for (int64_t first = 0; first < rows.size(1); first += block) {
     scatter.slice(0, first, first + block)
         .slice(1, 0, first + block)

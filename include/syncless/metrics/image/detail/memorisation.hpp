@@ -5,6 +5,7 @@
 #include <ATen/ops/zeros.h>
 
 #include "syncless/detail/statistics/kept_points.hpp"
+#include "syncless/detail/statistics/row_products.hpp"
 #include "syncless/metrics/image/detail/fid_inception.hpp"
 
 namespace syncless::detail {
@@ -47,41 +48,51 @@ std::array<int64_t, 2> extremes_of(const T* products, const T* offsets, int64_t 
   std::array<int64_t, 2> places{};
   T least = products[0] - offsets[0];
   T greatest = least;
-  for (int64_t i = 1; i < count; ++i) {
-    const T value = products[i] - offsets[i];
-    if (value < least) [[unlikely]]
-      std::tie(least, places[0]) = std::pair(value, i);
-    if (value > greatest) [[unlikely]]
-      std::tie(greatest, places[1]) = std::pair(value, i);
+  constexpr int64_t kRun = 32;
+  for (int64_t first = 0; first < count; first += kRun) {
+    // The compiler makes vector code of this loop, which shows that most runs have no new extreme.
+    int beyond = 0;
+    const int64_t end = std::min(first + kRun, count);
+    for (int64_t i = first; i < end; ++i)
+      beyond |= int{products[i] - offsets[i] < least} | int{products[i] - offsets[i] > greatest};
+    for (int64_t i = first; beyond != 0 && i < end; ++i) {
+      const T value = products[i] - offsets[i];
+      if (value < least) std::tie(least, places[0]) = std::pair(value, i);
+      if (value > greatest) std::tie(greatest, places[1]) = std::pair(value, i);
+    }
   }
   return places;
 }
 
 /// Returns the weighted mean, over the samples of `from`, of the least `1 - abs(cosine)` with a sample of `to`. It is 1
-/// if either has no direction. It overwrites the features of both.
+/// if either has no direction, or if it is not below `limit`, which ends the search early. It overwrites the features
+/// of both.
 ///
 /// For unit vectors that is half the squared distance to the nearest vector, or to the opposite of the farthest. Those
-/// two are found in `dtype`, about a common centre so that similar vectors stay apart. Their
+/// two are found in `T`, about a common centre so that similar vectors stay apart. Their
 /// distances are then measured in float64, which makes that of a copy exactly 0.
-inline double mean_cosine_distance(const FeatureSide& from, const FeatureSide& to, at::ScalarType dtype) {
+template <class T>
+double mean_cosine_distance(const FeatureSide& from, const FeatureSide& to, double limit) {
+  constexpr at::ScalarType kDtype = c10::CppTypeToScalarType<T>::value;
   const auto [queries, weights] = directions_of(from);
   const at::Tensor keys = directions_of(to).features;
   if (queries.size(0) == 0 || keys.size(0) == 0) return 1;
   const at::Tensor centre = keys.mean(0);
-  const at::Tensor centred_keys = (keys - centre).to(dtype);
+  const at::Tensor centred_keys = (keys - centre).to(kDtype);
   const at::Tensor offsets = at::linalg_vector_norm(centred_keys, 2, 1).square_().div_(2);
   const int64_t count = keys.size(0);
   const int64_t features = keys.size(1);
-  constexpr int64_t kBlock = 256;
+  constexpr int64_t kBlock = RowMultiplier<T>::kBlockRows;
+  const at::Tensor products = at::empty({std::min(kBlock, queries.size(0)), count}, kDtype);
+  const double total = *weights.sum().const_data_ptr<double>();
   double sum = 0;
   for (int64_t first = 0; first < queries.size(0); first += kBlock) {
     const at::Tensor block = queries.slice(0, first, first + kBlock);
-    const at::Tensor products = (block - centre).to(dtype).mm(centred_keys.t());
-    const Reals all = reals_in(products);
+    const at::Tensor centred = (block - centre).to(kDtype);
+    RowMultiplier<T>().multiply(
+        {Rows<T>::in(centred), Rows<T>::in(centred_keys), products.mutable_data_ptr<T>(), count});
     for (int64_t i = 0; i < block.size(0); ++i) {
-      const auto [farthest, nearest] = all.is_wide
-                                           ? extremes_of(all.doubles() + i * count, reals_in(offsets).doubles(), count)
-                                           : extremes_of(all.floats() + i * count, reals_in(offsets).floats(), count);
+      const auto [farthest, nearest] = extremes_of(Rows<T>::in(products)[i], offsets.const_data_ptr<T>(), count);
       const double* const query = block.const_data_ptr<double>() + i * features;
       const auto half_square = [&](int64_t place, double sign) {
         const double* const key = keys.const_data_ptr<double>() + place * features;
@@ -91,8 +102,9 @@ inline double mean_cosine_distance(const FeatureSide& from, const FeatureSide& t
       };
       sum += weights.const_data_ptr<double>()[first + i] * std::min(half_square(nearest, 1), half_square(farthest, -1));
     }
+    if (!(sum / total < limit)) return 1;
   }
-  return sum / *weights.sum().const_data_ptr<double>();
+  return sum / total;
 }
 
 }  // namespace syncless::detail

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <ATen/ops/linalg_vector_norm.h>
+#include <ATen/ops/ones.h>
 
 #include "syncless/detail/statistics/generic.hpp"
-#include "syncless/detail/statistics/loops.hpp"
+#include "syncless/detail/statistics/row_products.hpp"
 #include "syncless/metrics/text/bert_score.hpp"
 
 namespace syncless::detail {
@@ -101,15 +102,19 @@ class TokenMatches : public Statistic {
     std::array<at::Tensor, 2> scales;
     std::array<at::Tensor, 2> weights;
     MatchTokens loop{};
+    const bool is_by_text = goes_by_text(embeddings);
     for (const int side : {kPreds, kTarget}) {
-      scales[side] = at::linalg_vector_norm(embeddings[side], 2, 2).reciprocal_();
+      scales[side] = is_by_text ? at::ones(embeddings[side].sizes().slice(0, 2), embeddings[side].options())
+                                : at::linalg_vector_norm(embeddings[side], 2, 2).reciprocal_();
       if (const Input mask = part(call[side], kMask); mask.is_tensor())
         scales[side].masked_fill_(mask.tensor().eq(0).to(scales[side].device()), kInfinity);
       loop.sides[side] = {reals_in(scales[side]), {}, scales[side].size(1)};
       if (const Input given = part(call[side], kWeights); given.is_tensor())
         loop.sides[side].weights = reals_in(weights[side] = for_loops(given, nan_strategy()));
     }
-    const at::Tensor products = products_of(embeddings, loop);
+    const at::Tensor products = !is_by_text ? embeddings[kPreds].bmm(embeddings[kTarget].mT()).contiguous()
+                                : loop.sides[0].scales.is_wide ? products_by_text<double>(embeddings, scales)
+                                                               : products_by_text<float>(embeddings, scales);
     const int64_t texts = products.size(0);
     const int64_t tokens = products.size(1) + products.size(2);
     const at::Tensor cosines = doubles_beside(products, {texts, std::max<int64_t>(1, tokens)});
@@ -158,24 +163,43 @@ class TokenMatches : public Statistic {
  private:
   static constexpr int64_t kMostTokens = 1 << 16;
 
-  /// Returns the product of each predicted token with each true one. The host can see where each text ends, and leaves
-  /// the products of the padding after that unset, unless the texts are too small to be worth a call each.
-  static at::Tensor products_of(const std::array<at::Tensor, 2>& embeddings, const MatchTokens& loop) {
+  /// Says whether the host takes one text at a time. It does unless that means a call of libtorch for each small text.
+  static bool goes_by_text(const std::array<at::Tensor, 2>& embeddings) {
     const auto& [preds, target] = embeddings;
     constexpr int64_t kFewProducts = 1 << 18;
-    if (!preds.is_cpu() || preds.size(1) * target.size(1) * preds.size(2) < kFewProducts)
-      return preds.bmm(target.transpose(1, 2)).contiguous();
-    at::Tensor products = at::empty({preds.size(0), preds.size(1), target.size(1)}, preds.options());
-    for (int64_t text = 0; text < preds.size(0); ++text) {
-      const auto tokens_of = [&](int side) {
-        const MatchTokens::Side& own = loop.sides[side];
-        int64_t end = own.tokens;
-        while (end > 0 && MatchTokens::is_padding(own.scales[text * own.tokens + end - 1])) --end;
-        return embeddings[side][text].slice(0, 0, end);
-      };
-      const auto [rows, columns] = std::array{tokens_of(kPreds), tokens_of(kTarget)};
-      products[text].slice(0, 0, rows.size(0)).slice(1, 0, columns.size(0)).addmm_(rows, columns.t(), /*beta=*/0);
-    }
+    const bool is_cheap = preds.scalar_type() == at::kFloat && !RowMultiplier<float>().calls_libtorch();
+    return preds.is_cpu() && (is_cheap || preds.size(1) * target.size(1) * preds.size(2) >= kFewProducts);
+  }
+
+  /// Returns the product of each predicted token with each true one, and divides the scales that are not masked by the
+  /// norms while the text is in the cache. The products of the padding at the end of a text stay unset.
+  template <class T>
+  static at::Tensor products_by_text(const std::array<at::Tensor, 2>& embeddings,
+                                     const std::array<at::Tensor, 2>& scales) {
+    const auto& [preds, target] = embeddings;
+    const int64_t texts = preds.size(0);
+    const std::array tokens{preds.size(1), target.size(1)};
+    const std::array all{Rows<T>::in(preds), Rows<T>::in(target)};
+    const std::array all_scales{scales[0].mutable_data_ptr<T>(), scales[1].mutable_data_ptr<T>()};
+    const at::Tensor products = at::empty({texts, tokens[0], tokens[1]}, preds.options());
+    T* const out = products.mutable_data_ptr<T>();
+    const RowMultiplier<T> multiplier;
+    multiplier.share_out(texts, tokens[0] * tokens[1] * preds.size(2), [&](int64_t text) {
+      std::array<Rows<T>, 2> own;
+      std::array<Rows<T>, 2> next;
+      for (const int side : {kPreds, kTarget}) {
+        const int64_t first = text * tokens[side];
+        const int64_t end = first + tokens[side];
+        own[side] = all[side].slice(first, first);
+        if (text + 1 < texts) next[side] = all[side].slice(end, end + tokens[side]);
+        for (int64_t token = first; token < end; ++token) {
+          T& scale = all_scales[side][token];
+          if (!MatchTokens::is_padding(scale)) scale /= std::sqrt(multiplier.square(all[side][token], preds.size(2)));
+          if (!MatchTokens::is_padding(scale)) own[side].count = token + 1 - first;
+        }
+      }
+      multiplier.multiply({own[kPreds], own[kTarget], out + text * tokens[0] * tokens[1], tokens[1]}, next);
+    });
     return products;
   }
 
