@@ -166,6 +166,34 @@ TEST_CASE("a text at its limit is scored, and one past it is refused") {
   CHECK_ERROR(sl::MatchErrorRate().update(ids, ids), "the tokens in a row of preds must be from 0 to 131072");
 }
 
+TEST_CASE("EED of long texts equals a table that is filled one cell at a time") {
+  // A third of the prediction is extra, so that deletions run across the parts of a row. The id 0 is the space.
+  const Tensor target = at::randint(5, {90});
+  for (const int64_t length : {63, 64, 133, 135}) {
+    const Tensor preds = at::cat({target.slice(0, 0, 20), at::full({45}, 7), target.slice(0, 20)}).slice(0, 0, length);
+    const int64_t* const found = preds.const_data_ptr<int64_t>();
+    std::vector<double> costs(length + 1, 1);
+    std::vector<int> visits(length + 1);
+    costs[0] = 0;
+    for (const int64_t wanted : std::span(target.const_data_ptr<int64_t>(), target.numel())) {
+      const std::vector<double> above = costs;
+      costs[0] += 1;
+      for (int64_t i = 1; i <= length; ++i)
+        costs[i] = std::min({above[i - 1] + (found[i - 1] != wanted), above[i] + 1, costs[i - 1] + 0.1});
+      const auto lowest = std::ranges::min_element(costs);
+      ++visits[lowest - costs.begin()];
+      for (const double jumped = *lowest + 6; double& cost : costs) cost = wanted == 0 ? std::min(cost, jumped) : cost;
+    }
+    double penalty = 0;
+    for (const int count : visits) penalty += 0.25 * std::abs(count - 1);
+    on_each_target([&](at::Device device) {
+      sl::ExtendedEditDistance metric({.alpha = 6, .rho = 0.25, .deletion = 0.1, .word_delimiter = 0});
+      metric.update(preds.unsqueeze(0).to(device), target.unsqueeze(0).to(device));
+      CHECK_CLOSE(metric.compute(), (costs.back() + penalty) / (90 + penalty), 1e-15);
+    });
+  }
+}
+
 TEST_CASE("bad ids and options are refused") {
   const Tensor ids = longs({1, 2}).view({1, 2});
   CHECK_ERROR(sl::WordErrorRate().update(at::ones({1, 2, 9}), ids), "Take the argmax of scores first");
