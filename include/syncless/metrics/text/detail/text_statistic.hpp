@@ -1,7 +1,7 @@
 // The statistic of every text metric. A scorer gives each sample a row of numbers, and the state is their weighted sum.
 #pragma once
 
-#include <ATen/ops/zeros.h>
+#include <ATen/EmptyTensor.h>
 
 #include "syncless/detail/engine/serial_loop.hpp"
 #include "syncless/detail/statistics/kept_values.hpp"
@@ -15,6 +15,13 @@ inline constexpr int64_t kLongestAligned = 1 << 17;
 /// Limits the ids of a sample, or the bytes of its strings, with one more for each reference.
 inline constexpr int64_t kLargestSample = 1 << 26;
 inline constexpr int64_t kMostOrders = 32;
+
+/// Returns zeros in float64 on the host. It skips the dispatcher, which takes longer than scoring a sentence.
+inline at::Tensor host_zeros(at::IntArrayRef shape) {
+  at::Tensor zeros = at::detail::empty_cpu(shape, at::kDouble);
+  std::fill_n(zeros.mutable_data_ptr<double>(), zeros.numel(), 0);
+  return zeros;
+}
 
 class TextStatistic;
 
@@ -60,12 +67,11 @@ class TextStatistic : public Statistic {
   void extend(const Call& call, const Temporaries& temporaries) const override {
     const int64_t samples = call[kPreds].sizes()[0];
     const Strings* const strings = strings_of(call);
-    const auto [rows, faults] = strings != nullptr
-                                    ? std::pair(strings->rows_of(*this), at::zeros({samples}, at::kDouble))
-                                    : rows_of_ids(call, device_of_loops(temporaries.device));
+    const auto [rows, faults] = strings != nullptr ? std::pair(strings->rows_of(*this), host_zeros({samples}))
+                                                   : rows_of_ids(call, device_of_loops(temporaries.device));
     if (keeps_samples()) each_->extend(temporaries, at::kDouble, {samples});
-    temporaries.add(moved(keeps_samples() ? rows.select(1, -1).contiguous() : rows, temporaries.device));
-    temporaries.add(moved(faults, temporaries.device));
+    for (const at::Tensor& each : {keeps_samples() ? rows.select(1, -1).contiguous() : rows, faults})
+      temporaries.add(each.device() == temporaries.device ? each : moved(each, temporaries.device));
   }
 
   void accumulate(Pass& pass) const override {

@@ -4,7 +4,6 @@
 #include <ATen/Parallel.h>
 
 #include <atomic>
-#include <deque>
 
 #include "syncless/detail/engine/cpu/threads.hpp"
 #include "syncless/metrics/text/detail/strings/splitter.hpp"
@@ -44,8 +43,8 @@ class StringBatch final : public Strings {
   /// The memory of one thread.
   struct Worker {
     Splitter splitter;
-    std::vector<SampleBuilder> builders;
-    std::vector<Sample> samples;
+    std::vector<SampleBuilder> builders = {};
+    std::vector<Sample> samples = {};
     Text text = {};
     ArenaMemory memory = {};
   };
@@ -62,7 +61,7 @@ class StringBatch final : public Strings {
     for (Job& job : jobs_) {
       if (job.rows.defined()) continue;
       const Scoring& scoring = job.statistic->scoring();
-      job.rows = at::zeros({static_cast<int64_t>(samples), scoring.entries}, at::kDouble);
+      job.rows = host_zeros({static_cast<int64_t>(samples), scoring.entries});
       job.cells = job.rows.mutable_data_ptr<double>();
       for (size_t form = 0; form < scoring.tokenizers.size(); ++form) {
         job.forms[form] = std::ranges::find(plan.tokenizers, scoring.tokenizers[form]) - plan.tokenizers.begin();
@@ -77,15 +76,26 @@ class StringBatch final : public Strings {
     for (const std::string_view prediction : preds_.strings) bytes += prediction.size();
     const size_t shares = std::max<size_t>(1, std::min(bytes / kBytesOfShare, samples));
     std::atomic<size_t> next = 0;
-    const auto work = [&] {
-      const size_t forms = plan.tokenizers.size();
-      Worker worker{Splitter(unicode_), std::vector<SampleBuilder>(forms), std::vector<Sample>(forms)};
+    const auto work_with = [&](Worker& worker) {
+      worker.builders.resize(plan.tokenizers.size());
+      worker.samples.resize(plan.tokenizers.size());
       for (size_t share = next++; share < shares; share = next++) {
         for (size_t index = share * samples / shares, end = (share + 1) * samples / shares; index < end; ++index) {
           tokenize(index, plan, worker);
           for (const Job& job : plan.jobs) score(index, job, worker);
         }
       }
+    };
+    // Allocating a worker's memory takes longer than scoring a sentence, so small batches use one that lasts.
+    constexpr size_t kFewBytes = 1 << 12;
+    for (const std::string_view reference : target_.strings) bytes += reference.size() + 1;
+    if (bytes < kFewBytes) {
+      static thread_local Worker lasting{Splitter(unicode_)};
+      return work_with(lasting);
+    }
+    const auto work = [&] {
+      Worker worker{Splitter(unicode_)};
+      work_with(worker);
     };
     const int64_t threads = std::min({static_cast<int64_t>(shares), int64_t{at::get_num_threads()}, cpu::kMaxThreads});
     threads == 1 ? work() : cpu::on_threads(threads, work);
@@ -140,7 +150,7 @@ class StringBatch final : public Strings {
   StringLists preds_;
   StringLists target_;
   Unicode unicode_;
-  mutable std::deque<Job> jobs_;  ///< An input is constant, but the batch lives for only one update.
+  mutable std::vector<Job> jobs_;  ///< An input is constant, but the batch lives for only one update.
 };
 
 }  // namespace syncless::detail::text
