@@ -1,8 +1,10 @@
 """Times the text metrics on strings beside their fastest peers. The words are those of Python's own manual."""
 
+import contextlib
 import functools
 import os
 import random
+import signal
 import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from typing import Any
 import syncless_bench
 import torch
 from cases import Options, collection_of
-from measure import Place, Row, agree, beside_fastest, repeating
+from measure import Place, Row, agree, beside_fastest, best_times, repeating
 from torch.nn.utils.rnn import pad_sequence
 
 Lines = list[str]
@@ -58,8 +60,10 @@ SENTENCES = Corpus("3,004 sentences", 3004, range(5, 40))
 DOCUMENTS = Corpus("10,000 words", 1, range(10_000, 10_001))
 LATIN = [SENTENCES, DOCUMENTS]
 ALL = [*LATIN, Corpus("3,004 sentences, Cyrillic", 3004, range(5, 40), is_cyrillic=True)]
-# The peers of TER and EED would take hours on a document.
-SHORT = [Corpus("100 sentences", 100, range(5, 40)), Corpus("200 words", 1, range(200, 201))]
+# The peers of TER and EED are slow.
+FEW = [Corpus("100 sentences", 100, range(5, 40)), Corpus("200 words", 1, range(200, 201)), DOCUMENTS]
+SMALL_BATCHES = [Corpus("1 sentence", 1, range(22, 23)), Corpus("32 sentences", 32, range(5, 40))]
+PEER_SECONDS = 60  # of CPU time, after which a peer is stopped
 
 
 def cases() -> Iterator[tuple[str, Options, list[Corpus], Peers]]:
@@ -111,7 +115,7 @@ def cases() -> Iterator[tuple[str, Options, list[Corpus], Peers]]:
     yield (
         "WordErrorRate",
         {},
-        ALL,
+        ALL + SMALL_BATCHES,
         {"werx": lambda a, b: werx.wer(b, a), "rapidfuzz": lambda a, b: rate(words(a), words(b))},
     )
     yield (
@@ -133,8 +137,8 @@ def cases() -> Iterator[tuple[str, Options, list[Corpus], Peers]]:
     bleu: Peers = {"bleuscore": lambda a, b: bleuscore.compute([[line] for line in b], a, 4, False)["bleu"]}
     yield "SacreBLEUScore", {}, ALL, bleu | by_sacrebleu(sacrebleu.BLEU())
     yield "CHRFScore", {"n_word_order": 0}, ALL, {"fastchrf": chrf_of_each} | by_sacrebleu(sacrebleu.CHRF())
-    yield "TranslationEditRate", {}, SHORT, by_sacrebleu(sacrebleu.TER())
-    yield "ExtendedEditDistance", {}, SHORT, {"TorchMetrics": text.extended_edit_distance}
+    yield "TranslationEditRate", {}, FEW, by_sacrebleu(sacrebleu.TER())
+    yield "ExtendedEditDistance", {}, FEW, {"TorchMetrics": text.extended_edit_distance}
     keys = ["rouge1", "rouge2", "rougeL"]
     rouge: Peers = {"rouge-rust": lambda a, b: sum(fast_rouge.score_batch_flat(b, a).rouge1_fmeasure) / len(a)}
     yield "ROUGEScore", {"rouge_keys": keys}, LATIN, rouge | by_rouge_score_rs(keys, False)
@@ -143,16 +147,38 @@ def cases() -> Iterator[tuple[str, Options, list[Corpus], Peers]]:
     yield "SQuAD", {}, LATIN, {"TorchMetrics": squad}
 
 
+def within_limit(action: Callable[[], Any]) -> Any:
+    """Raises TimeoutError once the action has had its CPU time."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)
+    try:
+        return action()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def compared(name: str, options: Options, corpus: Corpus, peers: Peers) -> Row:
     preds, target = corpus.texts()
     ours = collection_of([(name, options)])
     run = syncless_bench.scoring_strings(ours, preds, target)
     run(1)
-    results = [peer(preds, target) for peer in peers.values()]
-    agrees = all(agree(ours.results()[0], result, 1e-6) for result in results if result is not None)
-    theirs = [repeating(functools.partial(peer, preds, target)) for peer in peers.values()]
     labels: Row = {"case": ", ".join([name, *options]), "text": corpus.label}
-    return beside_fastest(labels, run, dict(zip(peers, theirs, strict=True))) | {"agrees": agrees}
+    calls = {library: functools.partial(peer, preds, target) for library, peer in peers.items()}
+    results = {}
+    for library, call in calls.items():
+        with contextlib.suppress(TimeoutError):
+            results[library] = within_limit(call)
+    if not results:
+        (own,) = best_times([run], rounds=7, budget=1)
+        limit = PEER_SECONDS * 1e6
+        bounds = {"its µs": f"over {limit:,.0f}", "times faster": f"over {int(limit / own):,}", "agrees": None}
+        return labels | {"µs": own, "fastest peer": ", ".join(peers), **bounds}
+    agrees = all(agree(ours.results()[0], result, 1e-6) for result in results.values() if result is not None)
+    return beside_fastest(labels, run, {library: repeating(calls[library]) for library in results}) | {"agrees": agrees}
 
 
 def compared_on_ids(corpus: Corpus) -> Row:

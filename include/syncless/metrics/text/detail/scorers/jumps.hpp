@@ -46,7 +46,7 @@ SYNCLESS_SHARED_STRUCT(JumpScorer, {
   // parts are interleaved, and advance together, so that a cost need not wait for the one before it.
   template <class T, int kCount>
   struct Stretch {
-    static constexpr int kWidth = sizeof(T) / sizeof(double);
+    static constexpr int kWidth = sizeof(T) / 8;
     static constexpr int kParts = kCount * kWidth;
 
     int first;
@@ -83,7 +83,7 @@ SYNCLESS_SHARED_STRUCT(JumpScorer, {
   // Finds the next cost of each part.
   template <int kCount, class T>
   SYNCLESS_SHARED void step(double* costs, const double* symbols, double wanted, Front<T>* front) const {
-    constexpr int kWidth = sizeof(T) / sizeof(double);
+    constexpr int kWidth = sizeof(T) / 8;
     const T top = load<T>(costs);
     const T gap = load<T>(symbols) - wanted;
     const T paired = front->corner + least(gap * gap, T{} + 1);  // Unlike a comparison, this never branches.
