@@ -31,6 +31,9 @@ class Call {
       : held_(held), action_(action) {
     const std::vector<std::string>& names = held.arguments;
     const size_t by_position = values.size();
+    TORCH_CHECK(!names.empty(), name(), ": update needs a member, got none");
+    TORCH_CHECK_VALUE(names.size() <= given_.size(), name(), ": update can take ", given_.size(),
+                      " arguments, got a metric that needs (", c10::Join(", ", names), ")");
     TORCH_CHECK_TYPE(by_position <= names.size(), name(), ": update takes (", c10::Join(", ", names), "), got ",
                      by_position, " arguments");
     std::ranges::copy(values, given_.begin());
@@ -154,7 +157,6 @@ class Call {
   }
 
   Results with_inputs(const std::array<Input, 5>& inputs) {
-    TORCH_CHECK(!held_.arguments.empty(), name(), ": update needs a member, got none");
     const std::array all{&inputs[0], &inputs[1], &inputs[2], &inputs[3], &inputs[4]};
     return with_arranged([&] { return detail::Inputs(all).first(held_.arguments.size()); });
   }

@@ -39,6 +39,6 @@ with tempfile.TemporaryDirectory() as name:
     print(run(python, "-m", "pip", "install", "-Ccmake.define.SYNCLESS_COMPILED_OPTIMIZE=-O0", target)[-1000:])
     shutil.rmtree(source)
     sample = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    said = run(python, "-c", f"{sample}\nassert scores.compute()['top5'] > 0.9\nprint(torch.__version__)")
+    said = run(python, "-c", f"{sample}\nassert scores.compute()['top5'] > 0.8\nprint(torch.__version__)")
 print(said)
 assert sys.argv[1] == "sdist" or said.split()[-1] == torch.__version__

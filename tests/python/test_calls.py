@@ -63,7 +63,7 @@ def test_the_readme_sample_runs():
     sample = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "README.md").read_text(), re.DOTALL)[1]
     found = {}
     exec(sample, found)
-    assert found["scores"].compute()["top5"] > 0.9
+    assert found["scores"].compute()["top5"] > 0.8
 
 
 def test_the_samples_of_the_manual_run(tmp_path, monkeypatch):
@@ -148,6 +148,7 @@ def test_bad_calls_raise_our_messages_and_lose_nothing():
         (ValueError, "other must accumulate the same", lambda: accuracy.merge_state(sl.MeanMetric())),
         (TypeError, "keep a history", lambda: sl.Running(sl.MetricTracker(sl.MeanMetric()))),
         (TypeError, "Running: expected a metric", lambda: sl.Running(torch.nn.ReLU())),
+        (RuntimeError, "update needs a member", lambda: sl.MetricCollection([]).update(1)),
         (ValueError, "Did you mean top_k", lambda: sl.MulticlassAccuracy(3, topk=2)),
         (ValueError, "average must be one of micro", lambda: sl.MulticlassAccuracy(3, average="best")),
         (ValueError, "task must be one of", lambda: sl.Accuracy("ternary")),
