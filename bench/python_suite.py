@@ -78,5 +78,6 @@ def call_rows(place: Place, is_chosen: Callable[[str], object]) -> Iterator[Row]
     for corpus in LATIN:
         preds, target = corpus.texts()
         assert agree(rate(preds, target), werx.wer(target, preds))
-        own, theirs = (repeating(functools.partial(*x)) for x in ((rate, preds, target), (werx.wer, target, preds)))
+        own = repeating(functools.partial(rate, preds, target))
+        theirs = repeating(functools.partial(werx.wer, target, preds))
         yield beside_fastest({"case": f"WordErrorRate, {corpus.label}", "call": "__call__"}, own, {"werx": theirs})
