@@ -20,6 +20,8 @@ class _Named(Metric[dict[str, Tensor]]):
     def clone(self, prefix: str | None = None, postfix: str | None = None) -> Self:
         """Returns an independent copy with the same data, whose results may have another prefix and postfix."""
         twin = super().clone()
+        if prefix is None and postfix is None:
+            return twin
         names, before, after = self._recipe.options
         options = names, before if prefix is None else prefix, after if postfix is None else postfix
         twin._recipe = self._recipe._replace(options=options)
@@ -58,8 +60,9 @@ def _members_of(metric: Metric[Any]) -> Iterator[tuple[str, Metric[Any]]]:
         return
     names, prefix, postfix = metric._recipe.options
     for name, recipe in zip(names, metric._recipe.operands, strict=True):
-        member = metric.clone()
+        member: Metric[Any] = Metric()
         member._recipe, member._native = recipe, recipe.build()
+        member.sync_on_compute, member.process_group = metric.sync_on_compute, metric.process_group
         yield prefix + name + postfix, member
 
 
